@@ -1,72 +1,99 @@
 // Package config reads settings, and decides which source may set what.
+//
+// The struct tags here are the whole schema. `toml` names a key, `check` names a rule of
+// checks.go for its value, and `config` holds flags:
+//
+//	workspace  a workspace's file may add to it
+//	restricts  a list that only grows, and that must not be lost to a mistake
+//	endpoint   it says where code is sent, so a mistake must not fall back to another place
 package config
+
+import "time"
 
 // Settings is the merged result of every source.
 type Settings struct {
-	Model     string
-	MaxSteps  int
-	Secrets   []string
-	Providers map[string]Provider
-	Models    map[string]Limits
-	Approval  Approval
-	Prompt    Prompt
-	Actions   map[string]Action
-	Edits     Edits
-	Shell     Shell
-	MCP       map[string]MCPServer
+	Model     string               `toml:"model" check:"model" config:"endpoint"`
+	MaxSteps  int                  `toml:"max_steps"`
+	Secrets   []string             `toml:"secrets" check:"glob" config:"workspace,restricts"`
+	Providers map[string]Provider  `toml:"providers" config:"endpoint"`
+	Models    map[string]Limits    `toml:"models"`
+	Approval  Approval             `toml:"approval" config:"restricts"`
+	Prompt    Prompt               `toml:"prompt"`
+	Actions   map[string]Action    `toml:"actions" config:"workspace"`
+	Edits     Edits                `toml:"edits"`
+	Shell     Shell                `toml:"shell"`
+	MCP       map[string]MCPServer `toml:"mcp"`
+
+	// Broken says why a restriction or an endpoint could not be read. While it is set, nothing
+	// should run: it would have fewer restrictions, or another endpoint, than the user meant.
+	Broken string
 }
+
+// The wire formats that Provider.API can name.
+const (
+	APIAnthropic = "anthropic"
+	APIResponses = "openai-responses"
+	APIChat      = "openai-chat"
+)
 
 // Provider says how to reach a model server.
 type Provider struct {
-	API     string
-	BaseURL string
-	APIKey  string
+	API           string            `toml:"api" check:"api"`
+	BaseURL       string            `toml:"base_url" check:"url" config:"endpoint"`
+	APIKey        string            `toml:"api_key"`
+	APIKeyEnv     string            `toml:"api_key_env" check:"variable"`
+	APIKeyCommand []string          `toml:"api_key_command"`
+	Headers       map[string]string `toml:"headers" check:"header"`
 	Limits
 }
 
-// Limits are set for a provider, or for one of its models.
+// Limits are set for a provider, or for one of its models. Zero means not set.
 type Limits struct {
-	ContextWindow int
+	ContextWindow   int            `toml:"context_window"`
+	MaxOutputTokens int            `toml:"max_output_tokens"`
+	ReasoningEffort string         `toml:"reasoning_effort"`
+	IdleTimeout     time.Duration  `toml:"idle_timeout"`
+	ExtraBody       map[string]any `toml:"extra_body"`
 }
 
 // Approval decides which calls run unasked.
 type Approval struct {
-	Auto  string
-	Allow []string
-	Deny  []string
+	Auto  string   `toml:"auto" check:"risk" config:"restricts"`
+	Allow []string `toml:"allow" check:"rule"`
+	Deny  []string `toml:"deny" check:"rule" config:"workspace,restricts"`
 }
 
 // Prompt shapes the system prompt. A section's key replaces its text, but Instructions adds to it.
 type Prompt struct {
-	Identity     string
-	Instructions string
-	Runtime      string
-	Datetime     string
-	Tools        string
-	Omit         []string
+	Identity     string   `toml:"identity"`
+	Instructions string   `toml:"instructions" config:"workspace"`
+	Runtime      string   `toml:"runtime"`
+	Datetime     string   `toml:"datetime"`
+	Tools        string   `toml:"tools"`
+	Omit         []string `toml:"omit" check:"section"`
 }
 
 // Action is a code action of the user's own.
 type Action struct {
-	Title  string
-	Prompt string
+	Title  string `toml:"title" config:"workspace"`
+	Prompt string `toml:"prompt" config:"workspace"`
 }
 
 // Edits says where changes land.
 type Edits struct {
-	Unopened string
+	Unopened string `toml:"unopened" check:"route"`
 }
 
-// Shell widens the command sandbox.
+// Shell widens the command sandbox. Paths are as the user wrote them, so they may start with "~".
 type Shell struct {
-	Writable []string
-	Readable []string
+	Writable []string `toml:"writable"`
+	Readable []string `toml:"readable"`
 }
 
 // MCPServer is started by Command, or reached at URL.
 type MCPServer struct {
-	Command []string
-	URL     string
-	Env     map[string]string
-	Headers map[string]string
+	Command []string          `toml:"command"`
+	URL     string            `toml:"url" check:"url"`
+	Env     map[string]string `toml:"env"`
+	Headers map[string]string `toml:"headers" check:"header"`
 }

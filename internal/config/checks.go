@@ -1,0 +1,116 @@
+package config
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// check says what is wrong with a value under the rule of a `check` tag. It never quotes the value.
+func check(rule, value string) string {
+	switch rule {
+	case "api":
+		return oneOf(value, APIAnthropic, APIResponses, APIChat)
+	case "risk":
+		return oneOf(value, "safe", "low", "medium", "high")
+	case "route":
+		return oneOf(value, "disk", "editor")
+	case "section":
+		return oneOf(value, "identity", "instructions", "runtime", "datetime", "tools")
+	case "model":
+		provider, name, _ := strings.Cut(value, "/")
+		return unless(provider != "" && name != "", `must be provider/name, such as "ollama/qwen3"`)
+	case "url":
+		u, err := url.Parse(value)
+		return unless(err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "",
+			"must be a URL that starts with http:// or https://")
+	case "variable":
+		return unless(isName(value, "_"), "must be the name of an environment variable, not its value")
+	case "header":
+		return unless(!strings.ContainsFunc(value, unicode.IsControl), "must be one line of text")
+	case "glob":
+		return unless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
+	case "rule":
+		return checkRule(value)
+	}
+	return ""
+}
+
+func checkRule(rule string) string {
+	tool, pattern, hasPattern := strings.Cut(rule, ":")
+	if !isName(tool, "_-*") || hasPattern && strings.TrimSpace(pattern) == "" {
+		return `must be TOOL or TOOL:PATTERN, such as "shell_run:git push *"`
+	}
+	takesPath := tool == "change" || strings.HasPrefix(tool, "file_") || strings.HasPrefix(tool, "directory_")
+	return unless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
+}
+
+// checkEntryName checks a key that the user chose for an entry of the table at path.
+func checkEntryName(path keyPath, name string) string {
+	switch path[len(path)-1] {
+	case "providers":
+		return unless(name != "" && !strings.Contains(name, "/"), "a provider's name cannot be empty or hold a slash")
+	case "models":
+		return unless(check("model", name) == "", `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
+	case "headers":
+		return unless(isName(name, "-_."), "is not a header name")
+	}
+	return ""
+}
+
+func unless(ok bool, fault string) string {
+	if ok {
+		return ""
+	}
+	return fault
+}
+
+func oneOf(value string, choices ...string) string {
+	return unless(slices.Contains(choices, value), `must be one of "`+strings.Join(choices, `", "`)+`"`)
+}
+
+// isName says whether s is made of ASCII letters, digits and the extra characters.
+func isName(s, extra string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(extra, r)
+	})
+}
+
+// nearest returns the key that name is most likely a misspelling of, or "".
+func nearest(name string, keys []string) string {
+	name = strings.ToLower(name)
+	best, limit := "", 2
+	if len(name) <= 3 {
+		limit = 1
+	}
+	for _, key := range keys {
+		if len(name) > len(key)+limit {
+			continue
+		}
+		if d := editDistance(name, key); d <= limit {
+			best, limit = key, d-1
+		}
+	}
+	return best
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

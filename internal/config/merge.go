@@ -1,0 +1,255 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// merger lays one source over the settings, key by key.
+type merger struct {
+	source
+	problems []Problem
+	fatal    *Problem
+}
+
+// key is one field of the schema.
+type key reflect.StructField
+
+func keysOf(table reflect.Type) map[string]key {
+	keys := map[string]key{}
+	for _, field := range reflect.VisibleFields(table) {
+		if name := field.Tag.Get("toml"); name != "" {
+			keys[name] = key(field)
+		}
+	}
+	return keys
+}
+
+func (k key) has(flag string) bool { return strings.Contains(k.Tag.Get("config"), flag) }
+
+// vital says whether losing the key would loosen a restriction or change the endpoint.
+func (m *merger) vital(k key) bool {
+	if m.workspace {
+		return k.has("restricts") && (k.has("workspace") || k.Type.Kind() == reflect.Struct)
+	}
+	return k.has("restricts") || k.has("endpoint")
+}
+
+func (m *merger) report(path keyPath, message string, fatal bool) {
+	p := m.problem(path, message)
+	if len(m.problems) < maxProblems {
+		m.problems = append(m.problems, p)
+	}
+	if fatal && m.fatal == nil {
+		m.fatal = &p
+	}
+}
+
+func (m *merger) table(into reflect.Value, values map[string]any, path keyPath) {
+	keys := keysOf(into.Type())
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		k, known := keys[name]
+		switch value := values[name]; {
+		case value == nil:
+		case !known:
+			m.unknown(path, name, keys)
+		case m.workspace && !k.has("workspace") && k.Type.Kind() != reflect.Struct:
+			m.report(path.child(name), "a workspace may not set this; move it to your own config.toml", false)
+		default:
+			if fault := m.set(into.FieldByIndex(k.Index), k, value, path.child(name)); fault != "" {
+				m.report(path.child(name), fault, m.vital(k))
+			}
+		}
+	}
+}
+
+// unknown fails closed where the key is a misspelt or misplaced restriction.
+func (m *merger) unknown(path keyPath, name string, siblings map[string]key) {
+	message, fatal := "unknown key", false
+	if near := nearest(name, slices.Sorted(maps.Keys(siblings))); near != "" {
+		message += "; did you mean " + near + "?"
+		fatal = m.vital(siblings[near]) && near != "model"
+	} else if home, k := homeOf(name); home != "" {
+		message += "; it belongs " + home
+		fatal = m.vital(k) && name != "model"
+	}
+	m.report(path.child(name), message, fatal)
+}
+
+// homeOf says where a key of this name stands. In TOML it is easily written under the wrong table.
+func homeOf(name string) (string, key) {
+	top := keysOf(reflect.TypeFor[Settings]())
+	if k, ok := top[name]; ok {
+		return "at the top, before any [table]", k
+	}
+	for _, table := range slices.Backward(slices.Sorted(maps.Keys(top))) {
+		fields := top[table].Type
+		if fields.Kind() == reflect.Map {
+			fields, table = fields.Elem(), table+".NAME"
+		}
+		if fields.Kind() != reflect.Struct {
+			continue
+		}
+		if k, ok := keysOf(fields)[name]; ok {
+			return "under [" + table + "]", k
+		}
+	}
+	return "", key{}
+}
+
+// set stores a value, or says what is wrong with it.
+func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault string) {
+	switch target := into.Addr().Interface().(type) {
+	case *string:
+		return m.setString(target, k, value)
+	case *[]string:
+		return setList(target, k, value)
+	case *int:
+		number, ok := asNumber(value)
+		if !ok || number < 1 || number > math.MaxInt32 || number != math.Trunc(number) {
+			return "must be a whole number above 0, without quotes"
+		}
+		*target = int(number)
+		return ""
+	case *time.Duration:
+		return setDuration(target, value)
+	}
+	values, ok := asTable(value)
+	switch {
+	case !ok:
+		return "must be a table"
+	case into.Kind() == reflect.Struct:
+		m.table(into, values, path)
+	default:
+		m.entries(into, k, values, path)
+	}
+	return ""
+}
+
+// entries merges a table whose keys the user chooses.
+func (m *merger) entries(into reflect.Value, k key, values map[string]any, path keyPath) {
+	if into.IsNil() && len(values) > 0 {
+		into.Set(reflect.MakeMap(into.Type()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, entry := values[name], reflect.New(into.Type().Elem()).Elem()
+		if old := into.MapIndex(reflect.ValueOf(name)); old.IsValid() {
+			if m.workspace {
+				m.report(path.child(name), "is already defined, and a workspace may only add", false)
+				continue
+			}
+			entry.Set(old)
+		}
+		fault := checkEntryName(path, name)
+		switch {
+		case fault != "":
+		case entry.Kind() == reflect.Interface:
+			if _, err := json.Marshal(value); err != nil {
+				fault = "must be a value that JSON can hold"
+			}
+			entry = reflect.ValueOf(&value).Elem()
+		case value == nil:
+			continue
+		default:
+			fault = m.set(entry, k, value, path.child(name))
+		}
+		if fault != "" {
+			m.report(path.child(name), fault, m.vital(k))
+			continue
+		}
+		into.SetMapIndex(reflect.ValueOf(name), entry)
+	}
+}
+
+func (m *merger) setString(target *string, k key, value any) string {
+	s, ok := value.(string)
+	if !ok {
+		return "must be text, in quotes"
+	}
+	if rule := k.Tag.Get("check"); rule != "" {
+		// An editor's settings form sends "" for a field that was left empty.
+		if s = strings.TrimSpace(s); s == "" {
+			return ""
+		}
+		if fault := check(rule, s); fault != "" {
+			return fault
+		}
+	}
+	if m.workspace && *target != "" {
+		s = *target + "\n\n" + s
+	}
+	*target = s
+	return ""
+}
+
+func setList(target *[]string, k key, value any) (fault string) {
+	items, ok := value.([]any)
+	if table, isTable := value.(map[string]any); !ok && (!isTable || len(table) > 0) {
+		return `must be a list of text, such as ["a", "b"]`
+	}
+	var list []string
+	for i, item := range items {
+		s, ok := item.(string)
+		itemFault := "must be text, in quotes"
+		if ok {
+			itemFault = check(k.Tag.Get("check"), s)
+		}
+		if itemFault == "" {
+			list = append(list, s)
+		} else if fault == "" {
+			fault = fmt.Sprintf("item %d %s", i+1, itemFault)
+		}
+	}
+	if k.has("restricts") {
+		*target = unique(append(*target, list...))
+	} else if fault == "" {
+		*target = list
+	}
+	return fault
+}
+
+func unique(list []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(list, func(s string) bool {
+		repeated := seen[s]
+		seen[s] = true
+		return repeated
+	})
+}
+
+func setDuration(target *time.Duration, value any) string {
+	var duration time.Duration
+	if s, ok := value.(string); ok {
+		duration, _ = time.ParseDuration(s)
+	} else if seconds, _ := asNumber(value); seconds > 0 && seconds < math.MaxInt32 {
+		duration = time.Duration(seconds * float64(time.Second))
+	}
+	if duration <= 0 {
+		return `must be a number of seconds, or a time such as "90s" or "10m"`
+	}
+	*target = duration
+	return ""
+}
+
+func asNumber(value any) (float64, bool) {
+	if whole, ok := value.(int64); ok {
+		return float64(whole), true
+	}
+	number, ok := value.(float64)
+	return number, ok
+}
+
+// asTable also takes an empty list, which is how Lua encodes an empty table.
+func asTable(value any) (map[string]any, bool) {
+	if list, ok := value.([]any); ok {
+		return nil, len(list) == 0
+	}
+	table, ok := value.(map[string]any)
+	return table, ok
+}
