@@ -1,0 +1,149 @@
+package text
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"strings"
+)
+
+// Diff returns whole-line edits that turn a into b. Time and memory grow about
+// linearly; texts that differ throughout get larger edits than needed. Stored
+// undo data relies on the result for given texts never changing.
+func Diff(a, b string) []Edit {
+	if a == b {
+		return nil
+	}
+	from, to := splitLines(a), splitLines(b)
+	var edits []Edit
+	for _, h := range diffTexts(from, to) {
+		edits = append(edits, Edit{from.starts[h.aStart], from.starts[h.aEnd], to.slice(h.bStart, h.bEnd)})
+	}
+	return edits
+}
+
+// hunk says that lines aStart up to aEnd became lines bStart up to bEnd.
+type hunk struct{ aStart, aEnd, bStart, bEnd int }
+
+func (h hunk) growth() int { return h.bEnd - h.bStart - (h.aEnd - h.aStart) }
+
+// lines is a text with the offset of each line and, last, its length.
+type lines struct {
+	text   string
+	starts []int
+}
+
+func splitLines(s string) lines {
+	starts := make([]int, 1, strings.Count(s, "\n")+2)
+	for offset := 0; offset < len(s); {
+		offset = lineEnd(s, offset)
+		starts = append(starts, offset)
+	}
+	return lines{s, starts}
+}
+
+func (l lines) count() int                  { return len(l.starts) - 1 }
+func (l lines) slice(start, end int) string { return l.text[l.starts[start]:l.starts[end]] }
+func (l lines) at(i int) string             { return l.slice(i, i+1) }
+
+func diffTexts(a, b lines) []hunk {
+	table := newLineTable(a.count()+b.count(), false)
+	return diffIDs(table.ids(a), table.ids(b), len(table.texts))
+}
+
+// lineTable numbers distinct lines in the order in which it meets them. It is
+// several times faster than a map, which would take most of a diff's time.
+type lineTable struct {
+	ignoreEOL bool
+	seed      maphash.Seed
+	slots     []int32 // open addressing; an index of texts plus one
+	texts     []string
+}
+
+func newLineTable(maxLines int, ignoreEOL bool) *lineTable {
+	return &lineTable{
+		ignoreEOL: ignoreEOL,
+		seed:      maphash.MakeSeed(),
+		slots:     make([]int32, 1<<bits.Len(uint(maxLines+maxLines/4))),
+		texts:     make([]string, 0, maxLines/2+maxLines/16),
+	}
+}
+
+func (t *lineTable) ids(l lines) []int32 {
+	ids := make([]int32, l.count())
+	next := int32(0)
+	for i := range ids {
+		line := l.at(i)
+		if t.ignoreEOL {
+			line = trimEOL(line)
+		}
+		// In a second version of a text, most lines follow the same line as before.
+		if int(next) >= len(t.texts) || t.texts[next] != line {
+			next = t.id(line)
+		}
+		ids[i] = next
+		next++
+	}
+	return ids
+}
+
+func (t *lineTable) id(line string) int32 {
+	for hash := maphash.String(t.seed, line); ; hash++ {
+		slot := &t.slots[hash&uint64(len(t.slots)-1)]
+		if *slot == 0 {
+			t.texts = append(t.texts, line)
+			*slot = int32(len(t.texts))
+		}
+		if t.texts[*slot-1] == line {
+			return *slot - 1
+		}
+	}
+}
+
+// diffIDs compares lines by their numbers, which are below distinct.
+//
+// The first pass counts a replaced line as cheaper than a removed plus an added
+// one, which keeps changes in their place among repeated lines. The second finds
+// the common lines in what the first left, which is everything if it gave up.
+func diffIDs(a, b []int32, distinct int) []hunk {
+	m := newMatcher(len(a), len(b), distinct)
+	as, bs := numbered(a), numbered(b)
+	if restA, restB := m.matchEnds(as, bs); len(restA) > 0 && len(restB) > 0 {
+		m.matchCheapest(restA, restB, cheapSwapCost)
+	}
+	for _, h := range m.hunks(len(b)) {
+		m.matchCommon(as[h.aStart:h.aEnd], bs[h.bStart:h.bEnd])
+	}
+	return slide(m.hunks(len(b)), a, b)
+}
+
+// slide moves each plain insertion or removal over equal lines: into a
+// neighbouring hunk where it can, and otherwise as far down as it goes.
+func slide(hunks []hunk, a, b []int32) []hunk {
+	out := hunks[:0]
+	for i, h := range hunks {
+		if n := len(out); n > 0 && h.canRise(h.aStart-out[n-1].aEnd, a, b) {
+			gap := h.aStart - out[n-1].aEnd
+			h, out = hunk{out[n-1].aStart, h.aEnd - gap, out[n-1].bStart, h.bEnd - gap}, out[:n-1]
+		}
+		limit := len(a)
+		if i+1 < len(hunks) {
+			limit = hunks[i+1].aStart
+		}
+		for h.aEnd < limit && (h.aStart == h.aEnd && b[h.bStart] == b[h.bEnd] || h.bStart == h.bEnd && a[h.aStart] == a[h.aEnd]) {
+			h = hunk{h.aStart + 1, h.aEnd + 1, h.bStart + 1, h.bEnd + 1}
+		}
+		out = append(out, h)
+	}
+	return out
+}
+
+func (h hunk) canRise(distance int, a, b []int32) bool {
+	for up := 1; up <= distance; up++ {
+		inserts := h.aStart == h.aEnd && b[h.bStart-up] == b[h.bEnd-up]
+		removes := h.bStart == h.bEnd && a[h.aStart-up] == a[h.aEnd-up]
+		if !inserts && !removes {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,168 @@
+package text
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxGrowth is how many bytes one call of Replace may add to a text.
+const maxGrowth = 64 << 20
+
+// Replacement puts New, taken literally, in place of Old. Old must match once,
+// unless All is set.
+type Replacement struct {
+	Old, New string
+	All      bool
+}
+
+// Replace makes the replacements in order, each in the result of those before.
+// It returns their sum as small edits of s, and the number of places replaced.
+//
+// Old is matched exactly but for line ends and a BOM; failing that, ignoring
+// trailing whitespace; failing that, with one consistent shift of indentation,
+// which is then applied to New. Errors tell a model what to send instead.
+func Replace(s string, reps []Replacement) (edits []Edit, count int, err error) {
+	body := strings.TrimPrefix(s, bom)
+	d := newDraft(body)
+	for i, rep := range reps {
+		step, n, err := d.replace(rep, len(body)+maxGrowth)
+		if err != nil {
+			return nil, 0, numberError(err, i, len(reps))
+		}
+		edits, count = compose(body, edits, step), count+n
+	}
+	return Narrow(s, moved(edits, len(s)-len(body))), count, nil
+}
+
+func numberError(err error, index, total int) error {
+	if index == 0 {
+		return fmt.Errorf("edit 1 of %d: %w", total, err)
+	}
+	return fmt.Errorf("edit %d of %d (in the text as the edits before it leave it): %w", index+1, total, err)
+}
+
+// replace makes one replacement, and returns it as edits of the draft before.
+func (d *draft) replace(rep Replacement, maxSize int) ([]Edit, int, error) {
+	if old, ok := strings.CutPrefix(rep.Old, bom); ok {
+		rep.Old, rep.New = old, strings.TrimPrefix(rep.New, bom)
+	}
+	if rep.Old == "" {
+		if d.size > 0 {
+			return nil, 0, errors.New("old_text is empty but the file is not; to insert, give a neighbouring line as old_text and repeat it in new_text")
+		}
+		*d = *newDraft(rep.New)
+		return []Edit{{New: rep.New}}, 1, nil
+	}
+	p := newPattern(rep)
+	windows := d.windows(p.oldLines)
+	count, err := p.findIn(windows)
+	switch {
+	case err != nil:
+		return nil, 0, err
+	case count == 0:
+		return nil, 0, notFoundError(d.String(), p.oldLines)
+	case count > 1 && !rep.All:
+		return nil, 0, ambiguousError(d.String(), windows, count)
+	}
+	var step []Edit
+	for _, w := range slices.Backward(windows) {
+		if len(w.matches) == 0 {
+			continue
+		}
+		edits, err := p.edits(w, maxSize-d.size)
+		if err != nil {
+			return nil, 0, err
+		}
+		d.rewrite(w, Apply(w.raw, edits))
+		slices.Reverse(edits)
+		step = append(step, moved(edits, w.offset)...)
+	}
+	slices.Reverse(step)
+	return step, count, nil
+}
+
+// edits turns the matches in w into edits of its raw text that add at most room bytes.
+func (p *pattern) edits(w *window, room int) ([]Edit, error) {
+	var edits, changes []Edit
+	var lastOld, lastNew string
+	for _, m := range w.matches {
+		replacement, err := p.replacement(w, m)
+		if err != nil {
+			return nil, err
+		}
+		if old := w.text[m.start:m.end]; old != lastOld || replacement != lastNew {
+			changes, lastOld, lastNew = smallEdits(old, replacement), old, replacement
+		}
+		for _, c := range changes {
+			e := Edit{w.rawOffset(m.start + c.Start), w.rawOffset(m.start + c.End), c.New}
+			if strings.Contains(c.New, "\n") {
+				e.New = strings.ReplaceAll(c.New, "\n", w.eolAt(m.start+c.Start, p.newEOL))
+			}
+			if room -= e.growth(); room < 0 {
+				return nil, fmt.Errorf("the file would grow by more than %d MB; replace fewer places", maxGrowth>>20)
+			}
+			edits = append(edits, e)
+		}
+	}
+	return edits, nil
+}
+
+// smallEdits turns a into b line by line where it can, so that each line keeps its own line end.
+func smallEdits(a, b string) []Edit {
+	if !strings.Contains(a, "\n") {
+		return Narrow(a, []Edit{{0, len(a), b}})
+	}
+	from, to := splitLines(a), splitLines(b)
+	var edits []Edit
+	for _, h := range diffTexts(from, to) {
+		for ; h.growth() == 0 && h.aEnd-h.aStart > 1; h.aStart, h.bStart = h.aStart+1, h.bStart+1 {
+			edits = append(edits, Edit{from.starts[h.aStart], from.starts[h.aStart+1], to.at(h.bStart)})
+		}
+		edits = append(edits, Edit{from.starts[h.aStart], from.starts[h.aEnd], to.slice(h.bStart, h.bEnd)})
+	}
+	return Narrow(a, edits)
+}
+
+// compose returns edits of s that do what first and then second do. It uses up both.
+func compose(s string, first, second []Edit) []Edit {
+	out := make([]Edit, 0, len(first)+len(second))
+	shift := 0 // from offsets in s to those that second uses
+	for len(second) > 0 {
+		for len(first) > 0 && first[0].Start+shift+len(first[0].New) < second[0].Start {
+			out, shift, first = append(out, first[0]), shift+first[0].growth(), first[1:]
+		}
+		start := second[0].Start - shift
+		if len(first) > 0 {
+			start = min(start, first[0].Start)
+		}
+		// Gather the edits of both lists that touch each other.
+		startShift, end, i, j := shift, start+shift, 0, 0
+		for {
+			if i < len(first) && first[i].Start+shift <= end {
+				end = max(end, first[i].Start+shift+len(first[i].New))
+				shift += first[i].growth()
+				i++
+			} else if j < len(second) && second[j].Start <= end {
+				end = max(end, second[j].End)
+				j++
+			} else {
+				break
+			}
+		}
+		between := Apply(s[start:end-shift], moved(first[:i], -start))
+		out = append(out, Edit{start, end - shift, Apply(between, moved(second[:j], -start-startShift))})
+		first, second = first[i:], second[j:]
+	}
+	return append(out, first...)
+}
+
+// moved shifts edits in place.
+func moved(edits []Edit, by int) []Edit {
+	for i := range edits {
+		edits[i].Start += by
+		edits[i].End += by
+	}
+	return edits
+}
