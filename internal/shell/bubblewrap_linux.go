@@ -1,0 +1,218 @@
+package shell
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-ls/internal/shell/process"
+)
+
+const (
+	// setupTimeout bounds the probe, and the git that prepares an index.
+	setupTimeout = 10 * time.Second
+	// secretNotice stands in for a secret. It is a comment in most files that hold one.
+	secretNotice = "# The agent-ls sandbox hides this file from commands.\n"
+)
+
+// bubblewrap shows a command the machine read-only, in namespaces of its own.
+type bubblewrap struct {
+	path string
+	abi  int // of Landlock, which closes the sockets that mounts leave open
+}
+
+func (b bubblewrap) describe() Sandbox {
+	gaps := []string{
+		committedGap, cacheGap,
+		"A protected name that is a symbolic link can be replaced, and a file that you replace while a command runs is open to that command.",
+	}
+	if b.abi < abiSocketFiles {
+		gaps = append(gaps, "On this kernel, a socket file outside /run and the temporary folders is hidden only if it was listening under that name when the command started.")
+	}
+	if b.abi < abiScopes {
+		gaps = append(gaps, "On this kernel, a command that is given the network can also reach abstract sockets, such as X11's.")
+	}
+	return Sandbox{Name: Bubblewrap, Full: true, Gaps: gaps}
+}
+
+// base returns the arguments for a read-only machine with no network unless asked.
+func (b bubblewrap) base(network bool) []string {
+	args := []string{b.path, "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent", "--cap-drop", "ALL"}
+	if os.Geteuid() == 0 {
+		args = append(args, "--cap-add", "CAP_DAC_OVERRIDE") // See dropCapabilities.
+	}
+	if !network {
+		args = append(args, "--unshare-net")
+	}
+	return append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+}
+
+func (b bubblewrap) works() bool {
+	step := restriction{ABI: b.abi}.wrap([]string{"/bin/sh", "-c", ":"})
+	result, err := execute(context.Background(), process.Spec{Args: append(b.base(false), step...), Dir: "/"}, setupTimeout, nil)
+	return err == nil && result.ExitCode == 0
+}
+
+func (b bubblewrap) confine(ctx context.Context, j *job) error {
+	j.access = j.Policy.access()
+	scratch, err := j.tempDir()
+	if err != nil {
+		return err
+	}
+	// A later mount covers an earlier one, so the order below is the order of precedence.
+	m := &mounts{job: j, args: b.base(j.Network)}
+	m.emptySharedFolders()
+	readOnly := m.reserve(j.access.readOnly)
+	readOnly = append(readOnly, m.reserve(slices.DeleteFunc(slices.Clone(j.access.hidden), exists))...)
+	m.bindWritable(slices.Concat(readOnly, j.access.hidden))
+	for _, path := range outermost(readOnly) {
+		m.bind("--ro-bind", path)
+	}
+	for _, repo := range j.access.repositories {
+		if index := b.maskedIndex(ctx, j, repo, scratch); index != "" {
+			m.add("--ro-bind", index, filepath.Join(repo.gitDir, "index"))
+		}
+	}
+	if err := m.hide(scratch); err != nil {
+		return err
+	}
+	m.hideSockets()
+	m.add("--chdir", j.spec.Dir, "--")
+
+	j.setenv("TMPDIR", "/tmp")
+	if !slices.ContainsFunc(j.access.repositories, func(r repository) bool { return within(j.spec.Dir, r.tree) }) {
+		// go build would take the placeholder for .git as a broken repository, and fail.
+		j.setenv("GOFLAGS", strings.TrimSpace(j.Policy.goSetting("GOFLAGS")+" -buildvcs=false"))
+	}
+	own := slices.Concat([]string{"/dev/shm"}, m.emptied, j.access.writable)
+	j.spec.Args = append(m.args, restriction{ABI: b.abi, Sockets: own, Internet: true}.wrap(j.spec.Args)...)
+	return nil
+}
+
+// mounts builds bwrap's arguments.
+type mounts struct {
+	*job
+	args    []string
+	emptied []string // folders that the command gets empty
+	shown   []string // what is bound into those again
+}
+
+func (m *mounts) add(args ...string) { m.args = append(m.args, args...) }
+
+func (m *mounts) bind(option, path string) {
+	m.add(option, path, path)
+	m.shown = append(m.shown, path)
+}
+
+func (m *mounts) visible(path string) bool {
+	return !withinAny(path, m.emptied) && !within(path, "/dev") || withinAny(path, m.shown)
+}
+
+// emptySharedFolders replaces the folders where programs keep sockets and temporary files, and
+// brings back what a command needs from them.
+func (m *mounts) emptySharedFolders() {
+	home := resolve(m.Policy.Home)
+	for _, dir := range []string{"/tmp", "/var/tmp", "/run", "/var/run", m.Policy.getenv("XDG_RUNTIME_DIR")} {
+		if dir = resolve(dir); filepath.IsAbs(dir) && isDir(dir) && !slices.Contains(m.emptied, dir) {
+			m.emptied = append(m.emptied, dir)
+			m.add("--tmpfs", dir)
+		}
+	}
+	needed := append([]string{home, resolve("/etc/resolv.conf"), "/run/current-system", "/run/opengl-driver"}, m.access.readable...)
+	for _, repo := range m.access.repositories {
+		needed = append(needed, repo.tree, repo.gitDir, repo.commonDir)
+	}
+	// Version managers put links under /run or /tmp on the PATH.
+	dirs := filepath.SplitList(m.Policy.getenv("PATH"))
+	for i, dir := range dirs {
+		if withinAny(dir, m.emptied) && !withinAny(dir, m.access.writable) {
+			if dirs[i] = resolve(dir); !withinAny(dirs[i], m.access.writable) {
+				needed = append(needed, dirs[i])
+			}
+		}
+	}
+	if len(dirs) > 0 {
+		m.setenv("PATH", strings.Join(dirs, ":"))
+	}
+	needed = slices.DeleteFunc(needed, func(path string) bool { return m.visible(path) || slices.Contains(m.emptied, path) || !exists(path) })
+	for _, path := range outermost(needed) {
+		m.bind("--ro-bind", path)
+	}
+}
+
+// bindWritable binds the writable folders, and pins the way to each guarded path in them: a renamed
+// parent would take the guard along and free its name. A folder that is a mount point cannot be
+// renamed, even when a later mount covers it; covering it keeps moves across it working.
+func (m *mounts) bindWritable(guarded []string) {
+	var pins []string
+	for _, path := range guarded {
+		for _, dir := range ancestors(path) {
+			if withinAny(filepath.Dir(dir), m.access.writable) && isDir(dir) {
+				pins = append(pins, dir)
+			}
+		}
+	}
+	slices.Sort(pins)
+	for _, dir := range slices.Compact(pins) {
+		if root := slices.IndexFunc(m.access.writable, func(root string) bool { return within(dir, root) }); !m.visible(dir) {
+			m.bind("--ro-bind", m.access.writable[root])
+		}
+		m.add("--ro-bind", dir, dir)
+	}
+	for _, root := range m.access.writable {
+		m.bind("--bind", root)
+	}
+}
+
+func (m *mounts) hide(scratch string) error {
+	empty, notice := filepath.Join(scratch, "empty"), filepath.Join(scratch, "notice")
+	for path, text := range map[string]string{empty: "", notice: secretNotice} {
+		if err := os.WriteFile(path, []byte(text), 0o444); err != nil {
+			return err
+		}
+	}
+	for _, path := range m.access.hidden {
+		switch {
+		case !exists(path) || !m.visible(path):
+		case isDir(path):
+			m.add("--tmpfs", path)
+			for _, shown := range m.access.readable {
+				if within(shown, path) {
+					m.add("--ro-bind-try", shown, shown)
+				}
+			}
+			m.add("--remount-ro", path)
+		case slices.Contains(m.access.secrets, path):
+			m.add("--ro-bind", notice, path)
+		default:
+			m.add("--ro-bind", empty, path)
+		}
+	}
+	return nil
+}
+
+// hideSockets covers the socket files that are listening now, as a read-only mount lets a
+// connection through.
+func (m *mounts) hideSockets() {
+	table, _ := os.ReadFile("/proc/net/unix")
+	names := []string{m.Policy.getenv("SSH_AUTH_SOCK")}
+	for line := range strings.Lines(string(table)) {
+		if _, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
+			names = append(names, "/"+name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		path := resolve(name)
+		if !filepath.IsAbs(path) || !m.visible(path) || withinAny(path, m.access.hidden) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
+			m.add("--ro-bind", os.DevNull, path)
+		}
+	}
+}

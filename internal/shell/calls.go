@@ -1,0 +1,79 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// calls returns every command that a line may run, as far as can be guessed. Unlike split it takes
+// any syntax, and looks through wrappers. opaque says that the line also runs text as a program.
+func calls(line string) (commands [][]word, opaque bool) {
+	if !parsable(line) {
+		return nil, true
+	}
+	file, err := parse(line)
+	if err != nil {
+		return nil, true
+	}
+	opaque = ambiguous(line)
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return true
+		}
+		words := make([]word, len(call.Args))
+		for i, arg := range call.Args {
+			words[i] = readWord(arg)
+		}
+		// Each wrapper has options of its own, so any later word may be the program.
+		starts := 1
+		if isWrapper(words) {
+			starts = min(len(words), maxWrapperWords)
+			opaque = opaque || starts < len(words) || hasWord(words[:1], "xargs") ||
+				slices.ContainsFunc(words, func(w word) bool { return strings.Contains(w.text, " ") })
+		}
+		opaque = opaque || words[0].dynamic
+		for i := range starts {
+			commands = append(commands, words[i:])
+			opaque = opaque || runsText(words[i:]) && (i == 0 || words[i].text != ".")
+		}
+		return true
+	})
+	return commands, opaque
+}
+
+// maxWrapperWords bounds the search for the program among a wrapper's arguments.
+const maxWrapperWords = 64
+
+func isWrapper(command []word) bool {
+	name := programName(command[0].text)
+	return oneOf(name, wrappers) || len(command) > 1 && oneOf(command[1].text, "run exec x dlx") &&
+		oneOf(name, "uv poetry pipenv pdm conda bundle npm pnpm yarn")
+}
+
+func runsText(command []word) bool {
+	name := programName(command[0].text)
+	if name == "git" {
+		return hasWord(command, "foreach --exec -x") ||
+			slices.ContainsFunc(command, func(w word) bool { return strings.HasPrefix(w.text, "alias.") })
+	}
+	return oneOf(name, shells) || isInterpreter(name) && name != "sed" && (len(command) == 1 || hasWord(command, "-c -e -p -r --eval -"))
+}
+
+// subcommand returns a command's words from its first operand on, past the program's own options.
+func subcommand(command []word) []word {
+	takesValue := "-C --prefix --cwd --dir --directory --filter --workspace --manifest-path --project"
+	if programName(command[0].text) == "git" {
+		takesValue = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+	}
+	args := command[1:]
+	for len(args) > 0 && (isOption(args[0]) || strings.HasPrefix(args[0].text, "+")) {
+		if oneOf(args[0].text, takesValue) && len(args) > 1 {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	return args
+}

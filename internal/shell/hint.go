@@ -1,0 +1,61 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// hint explains a failure that looks like the sandbox's doing.
+func (j *job) hint(box Sandbox, result Result) string {
+	output := strings.ToLower(result.Output)
+	says := func(signs ...string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
+	}
+	// A pipe into tail or a later command hides the exit code, so the plainest signs count without it.
+	failed := result.ExitCode != 0
+	denied := says("permission denied", "operation not permitted", "eacces", "eperm")
+	const unsandboxed = " If the command needs that, ask again with unsandboxed: true."
+
+	if failed && strings.HasPrefix(output, "bwrap: ") {
+		return "The sandbox could not start. Try once more, or ask again with unsandboxed: true."
+	}
+	offline := says("network is unreachable", "could not resolve host", "temporary failure in name resolution", "eai_again", "enetunreach") ||
+		failed && says("dial tcp", "dial udp", "no such host", "enotfound", "econnrefused", "connection refused", "couldn't connect",
+			"failed to connect", "name or service not known", "nodename nor servname", "failed to establish a new connection", "dns error") ||
+		failed && denied && says("socket", "listen", "connect", "bind")
+	if offline && !j.Network {
+		reach := "The sandbox has no network, and its loopback is its own: servers that run on this machine are out of reach."
+		if box.Name != Bubblewrap {
+			reach = "The sandbox may have caused this: it blocks the network, and under Landlock also the loopback."
+		}
+		return reach + " If the command needs it, ask again with network: true, or with unsandboxed: true for a socket file."
+	}
+	if name := j.hiddenName(j.Line + "\n" + result.Output); failed && name != "" {
+		return "The sandbox hides " + name + " from commands, which may have caused this." + unsandboxed +
+			" The user can also list it under readable in the [shell] settings."
+	}
+	if says("read-only file system", "erofs") || failed && (denied || says("device or resource busy")) {
+		return "The sandbox may have caused this: a command can write only the workspace (not .git or protected files), $TMPDIR and package caches." + unsandboxed
+	}
+	if failed && says(".sock", "docker daemon", "connect to bus", "authentication agent", "open display", "dial unix") {
+		return "The sandbox may have caused this: it hides the user's sockets." + unsandboxed
+	}
+	if failed && box.Name == Bubblewrap && says("no such file") && says("/tmp/") {
+		return "The sandbox may have caused this: each command gets an empty /tmp of its own. Keep files in the workspace, or ask again with unsandboxed: true."
+	}
+	return ""
+}
+
+// hiddenName returns the name of a hidden file that the text mentions.
+func (j *job) hiddenName(text string) string {
+	names := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n/'\"`:;,()=<>", r) })
+	for _, path := range j.access.hidden {
+		name := filepath.Base(path)
+		// A plain word, such as the "credentials" or "gh" of some key stores, says nothing by itself.
+		if strings.Contains(text, path) || strings.ContainsAny(name, "._") && slices.Contains(names, name) {
+			return name
+		}
+	}
+	return ""
+}

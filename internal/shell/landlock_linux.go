@@ -1,0 +1,52 @@
+package shell
+
+import (
+	"context"
+	"slices"
+)
+
+// landlock confines a command with nothing but the kernel. Its rules only add rights, so whatever
+// lies in a writable folder is open.
+type landlock struct{ abi int }
+
+func (l landlock) describe() Sandbox {
+	gaps := []string{
+		"Commands can read secrets and change .git and protected files inside the workspace or another writable folder.",
+		"Commands have no loopback of their own, so a test that listens on one needs the network.",
+		"Outside the workspace, commands can list hidden folders, change the modes and times of files, and write /dev/shm.",
+	}
+	if !canFilterSockets() {
+		gaps = append(gaps, "On this processor, commands can reach the network.")
+	}
+	if l.abi < abiSocketFiles {
+		gaps = append(gaps, "On this kernel, commands can connect to your socket files, such as Docker's or the session bus, and act through them.")
+	}
+	if l.abi < abiScopes {
+		gaps = append(gaps, "On this kernel, commands can signal your processes and connect to abstract sockets.")
+	}
+	if l.abi < abiTruncate {
+		gaps = append(gaps, "On this kernel, commands can truncate files outside the workspace.")
+	}
+	return Sandbox{Name: Landlock, Gaps: append(gaps, committedGap, cacheGap)}
+}
+
+func (l landlock) confine(_ context.Context, j *job) error {
+	j.access = j.Policy.access()
+	temp, err := j.tempDir()
+	if err != nil {
+		return err
+	}
+	j.setenv("TMPDIR", temp)
+	j.access.hidden = slices.DeleteFunc(j.access.hidden, func(path string) bool { return withinAny(path, j.access.writable) })
+	own := append([]string{temp}, j.access.writable...)
+	j.spec.Args = restriction{
+		ABI:      l.abi,
+		Files:    true,
+		Writable: append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/shm"}, own...),
+		Readable: append([]string{"/dev/random", "/dev/urandom"}, j.access.readable...),
+		Hidden:   append([]string{"/dev"}, j.access.hidden...),
+		Sockets:  own,
+		Internet: j.Network,
+	}.wrap(j.spec.Args)
+	return nil
+}

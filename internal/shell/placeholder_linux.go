@@ -1,0 +1,107 @@
+package shell
+
+// A protected name that does not exist needs something to mount on. That placeholder is an empty
+// folder, which git does not show, marked by its sticky bit. Removing it would end the protection of
+// every command that has it mounted, in any server, so each holds a shared lock on it and the last
+// one out removes it. One that a killed server left is removed after the next command.
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// maxClaimTries bounds the race with other commands that remove a placeholder as we take it.
+const maxClaimTries = 100
+
+// reserve returns what to mount read-only so that the paths stay as they are.
+func (m *mounts) reserve(paths []string) []string {
+	var points []string
+	for _, path := range paths {
+		if !withinAny(path, m.access.writable) {
+			continue
+		}
+		if point := m.claim(path); point != "" {
+			points = append(points, point)
+		}
+	}
+	return points
+}
+
+func (m *mounts) claim(path string) (point string) {
+	for range maxClaimTries {
+		point = path
+		for _, dir := range ancestors(path) {
+			if info, err := os.Lstat(dir); err != nil || !info.IsDir() || isPlaceholder(dir) {
+				point = dir
+			} else {
+				break
+			}
+		}
+		err := os.Mkdir(point, 0o755|fs.ModeSticky)
+		made := err == nil
+		if !made && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+		info, err := os.Lstat(point)
+		switch {
+		case err != nil:
+			continue
+		case info.Mode()&fs.ModeSymlink != 0:
+			return "" // It leads nowhere, and a link cannot be mounted on.
+		case !made && (!info.IsDir() || info.Mode()&fs.ModeSticky == 0):
+			return point
+		case m.hold(point):
+			return point
+		}
+	}
+	// We cannot make the name. A command could, by first changing the mode of a folder that is ours.
+	parent := filepath.Dir(point)
+	if info, err := os.Stat(parent); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return ""
+	}
+	return parent
+}
+
+func isPlaceholder(path string) bool {
+	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSticky == 0 {
+		return false
+	}
+	entries, _ := os.ReadDir(path)
+	return len(entries) == 0
+}
+
+// hold locks a placeholder until the job ends. It fails where another command just removed it.
+func (m *mounts) hold(path string) bool {
+	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return false
+	}
+	lock := func(how int) error { return syscall.Flock(int(dir.Fd()), how) }
+	current := func() bool {
+		held, _ := dir.Stat()
+		named, _ := os.Lstat(path)
+		return os.SameFile(held, named)
+	}
+	if errors.Is(lock(syscall.LOCK_SH), syscall.EINTR) || !current() {
+		dir.Close()
+		return false
+	}
+	m.cleanups = append(m.cleanups, func() {
+		defer dir.Close()
+		_ = lock(syscall.LOCK_UN)
+		if errors.Is(lock(syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+			return
+		}
+		if current() && errors.Is(syscall.Rmdir(path), syscall.ENOTEMPTY) {
+			// The user put files in it meanwhile, so it is theirs now.
+			if info, err := dir.Stat(); err == nil {
+				_ = dir.Chmod(info.Mode() &^ fs.ModeSticky)
+			}
+		}
+		_ = lock(syscall.LOCK_UN) // A child between fork and exec may share the descriptor.
+	})
+	return true
+}

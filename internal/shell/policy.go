@@ -1,0 +1,109 @@
+package shell
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Policy says what a sandboxed command may touch.
+type Policy struct {
+	// Folders are the workspace, with links resolved.
+	Folders []string
+	// Protected are names with slashes, relative to each folder, that stay as they are, even absent.
+	Protected []string
+	// Repositories are nested repositories, absolute: each is a working tree or its .git.
+	Repositories []string
+	// Secrets are the absolute paths of the secret files in the workspace.
+	Secrets []string
+	// Private are absolute files and folders to hide: key stores, our settings and our state.
+	Private []string
+	// Writable and Readable are the user's settings. They may start with ~, or be relative to each folder.
+	Writable, Readable []string
+	Home               string
+	// Env is the command's whole environment.
+	Env []string
+}
+
+// access is a policy as absolute paths with no links in them. The paths need not exist.
+type access struct {
+	writable []string
+	// readOnly and hidden win over writable, and readable wins over hidden.
+	readOnly     []string
+	hidden       []string
+	readable     []string
+	secrets      []string // the part of hidden that is the workspace's secrets
+	repositories []repository
+}
+
+func (p Policy) access() access {
+	a := access{writable: p.writable(), repositories: p.repositories()}
+	for _, path := range p.expand(p.Readable) {
+		a.readable = append(a.readable, resolve(path))
+	}
+	for _, folder := range p.Folders {
+		for _, name := range append([]string{".git"}, p.Protected...) {
+			a.readOnly = append(a.readOnly, resolve(filepath.Join(folder, filepath.FromSlash(name))))
+		}
+	}
+	for _, repo := range a.repositories {
+		a.readOnly = append(a.readOnly, resolve(filepath.Join(repo.tree, ".git")), repo.gitDir, repo.commonDir)
+	}
+	for i, path := range slices.Concat(p.Secrets, p.Private, p.registryTokens()) {
+		path = resolve(path)
+		if withinAny(path, a.readable) {
+			a.readOnly = append(a.readOnly, path)
+			continue
+		}
+		a.hidden = append(a.hidden, path)
+		if i < len(p.Secrets) {
+			a.secrets = append(a.secrets, path)
+		}
+	}
+	a.readOnly, a.hidden = outermost(a.readOnly), outermost(a.hidden)
+	return a
+}
+
+func (p Policy) writable() []string {
+	roots := slices.Clone(p.Folders)
+	extra := append(p.expand(p.Writable), p.caches()...)
+	slices.SortFunc(extra, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	for _, path := range extra {
+		// Where a command can write the way to a path, it could have left a link there to anywhere.
+		steered := slices.ContainsFunc(ancestors(path), func(dir string) bool { return withinAny(resolve(dir), roots) })
+		if !steered && exists(path) {
+			roots = append(roots, resolve(path))
+		}
+	}
+	return outermost(roots)
+}
+
+// registryTokens are the files in which the tools that commands run keep the user's credentials.
+func (p Policy) registryTokens() []string {
+	paths := p.expand([]string{"~/.npmrc", "~/.netrc", "~/.pypirc", "~/.git-credentials"})
+	if cargo := p.cargoHome(); filepath.IsAbs(cargo) {
+		paths = append(paths, filepath.Join(cargo, "credentials"), filepath.Join(cargo, "credentials.toml"))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })
+}
+
+func (p Policy) expand(settings []string) []string {
+	var paths []string
+	for _, path := range settings {
+		switch {
+		case path == "":
+		case path == "~" || strings.HasPrefix(path, "~/"):
+			if p.Home != "" {
+				paths = append(paths, filepath.Join(p.Home, path[1:]))
+			}
+		case filepath.IsAbs(path):
+			paths = append(paths, filepath.Clean(path))
+		default:
+			for _, folder := range p.Folders {
+				paths = append(paths, filepath.Join(folder, path))
+			}
+		}
+	}
+	return paths
+}

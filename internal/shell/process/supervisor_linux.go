@@ -1,0 +1,154 @@
+package process
+
+// On Linux a copy of this binary stands between us and the program. As a subreaper it inherits every
+// orphan, so a daemon that left its process group is still found. It ends them all when the program
+// exits or when its lifeline, a pipe from us, closes: that also happens if we are killed.
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Self, as a Spec's program or among its arguments, names this binary. It works in another mount
+// namespace, and after an upgrade has replaced the file.
+const Self = "/proc/self/fd/3"
+
+const (
+	supervisorName = "agent-ls-supervisor"
+	selfFD         = 3
+	lifelineFD     = 4
+	// giveUp bounds the wait for a process that cannot be killed, such as one that sudo started.
+	giveUp = 2 * time.Second
+)
+
+func init() {
+	if len(os.Args) > 1 && os.Args[0] == supervisorName {
+		syscall.Exit(supervise(os.Args[1:]))
+	}
+}
+
+func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
+	theirs, ours, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{supervisorName}, cmd.Args...)
+	cmd.ExtraFiles = []*os.File{nil, theirs}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		ours.Close()
+		return nil, err
+	}
+	return func() {
+		ours.Close()
+		select {
+		case <-exited:
+		case <-time.After(giveUp + time.Second):
+			_ = cmd.Process.Kill() // The supervisor itself was stopped.
+		}
+	}, nil
+}
+
+func supervise(args []string) int {
+	syscall.CloseOnExec(lifelineFD)
+	pid, err := spawn(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", args[0], err)
+		return 127
+	}
+	// The program's streams must close when it closes them.
+	for fd := range 3 {
+		_ = syscall.Close(fd)
+	}
+
+	code, released, empty := make(chan int, 1), make(chan struct{}), make(chan struct{})
+	go func() {
+		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
+		close(released)
+	}()
+	go func() {
+		defer close(empty)
+		for {
+			var status syscall.WaitStatus
+			switch ended, err := syscall.Wait4(-1, &status, 0, nil); {
+			case ended == pid:
+				code <- statusCode(status)
+			case err != nil && err != syscall.EINTR:
+				return
+			}
+		}
+	}()
+	result := 128 + int(syscall.SIGKILL)
+	select {
+	case result = <-code:
+	case <-released:
+	}
+	endDescendants(empty)
+	return result
+}
+
+func spawn(args []string) (pid int, err error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return 0, err
+	}
+	files := []uintptr{0, 1, 2}
+	for _, arg := range args {
+		if arg == Self && len(files) == selfFD {
+			self, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
+			if err != nil {
+				return 0, err
+			}
+			files = append(files, uintptr(self))
+		}
+	}
+	// In a group of its own, a script's `kill 0` does not reach the supervisor.
+	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
+}
+
+func endDescendants(empty <-chan struct{}) {
+	signal, pause := syscall.SIGTERM, time.Millisecond
+	for deadline := time.Now().Add(giveUp); time.Now().Before(deadline); {
+		select {
+		case <-empty:
+			return
+		case <-time.After(pause):
+		}
+		for _, pid := range descendants() {
+			_ = syscall.Kill(pid, signal)
+		}
+		if pause = 10 * time.Millisecond; signal == syscall.SIGTERM {
+			signal, pause = syscall.SIGKILL, grace
+		}
+	}
+}
+
+func descendants() []int {
+	children := map[int][]int{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// The line reads "pid (name) state parent ...", and the name can hold anything.
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+			parent, _ := strconv.Atoi(string(fields[1]))
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	found := []int{os.Getpid()}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i])
+	}
+	return found[1:]
+}

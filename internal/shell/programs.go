@@ -1,0 +1,29 @@
+package shell
+
+import "strings"
+
+// What the rules know about programs, as lists for oneOf.
+const (
+	shells = "sh bash dash zsh ksh fish ash csh tcsh pwsh powershell cmd eval source . trap alias su ssh watch script parallel"
+
+	// wrappers run the command that is in their arguments.
+	wrappers = "env sudo doas command builtin exec nohup nice ionice time timeout setsid stdbuf xargs find fd chroot flock " +
+		"strace ltrace taskset unshare nsenter busybox caffeinate npx pnpx bunx uvx direnv mise"
+
+	destructivePrograms = "rm rmdir mv cp ln dd shred truncate tee chmod chown chgrp install rsync scp tar unzip patch " +
+		"kill pkill killall mkfs mount umount shutdown reboot systemctl launchctl crontab curl wget nc socat " +
+		"psql mysql sqlite3 redis-cli mongosh set shopt hash enable"
+
+	// plainPrograms do the same kind of thing whatever their arguments.
+	plainPrograms = "ls cat head tail wc grep egrep fgrep echo printf pwd cd which stat file du df diff cmp cut tr nl basename dirname " +
+		"realpath true false sleep mkdir touch jq pytest jest vitest mocha tsc eslint prettier mypy pyright black gofmt rustfmt rspec phpunit ctest"
+
+	// openSubcommands run, fetch or destroy whatever their arguments name.
+	openSubcommands = "run exec x dlx eval shell api env config install i add get create init rm remove uninstall delete destroy " +
+		"drop prune clean reset kill push publish apply deploy"
+)
+
+func isInterpreter(name string) bool {
+	return oneOf(name, shells) || oneOf(strings.TrimRight(name, "0123456789."),
+		"python pypy py node nodejs deno bun tsx ts-node ruby perl php lua luajit rscript julia java osascript awk gawk sed")
+}

@@ -1,0 +1,173 @@
+// Package shell runs command lines in the operating system's sandbox, and matches them against rules.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"agent-ls/internal/shell/process"
+)
+
+const (
+	// DefaultTimeout applies to a command that sets none.
+	DefaultTimeout = 2 * time.Minute
+	// MaxLineBytes is the longest command line. Linux takes 128 KiB in one argument.
+	MaxLineBytes = 120 << 10
+
+	// drainTimeout bounds the wait for output that a process outside the tree holds open.
+	drainTimeout = time.Second
+)
+
+// Command is a line for bash, and the limits that it runs under.
+type Command struct {
+	Line string
+	// Dir is absolute. The default is the first workspace folder.
+	Dir         string
+	Timeout     time.Duration
+	Network     bool
+	Unsandboxed bool
+	Policy      Policy
+	// Output, if set, gets cleaned text in batches, one call at a time and never after Run returns.
+	Output func(string)
+}
+
+// Result is what became of a command that started.
+type Result struct {
+	// Output is the start and the end of both streams as plain text, within MaxOutputBytes.
+	Output string
+	// ExitCode is -1 after a timeout or a cancel, and 128 plus the number after another signal.
+	ExitCode  int
+	TimedOut  bool
+	Sandboxed bool
+	Truncated bool
+	// Hint tells the model what to do where a failure looks caused by the sandbox.
+	Hint string
+}
+
+// Run runs a command and ends every process that it leaves. A non-zero exit or a timeout is no
+// error. After a cancel it returns the output so far with the context's error.
+func Run(ctx context.Context, c Command) (Result, error) {
+	if c.Unsandboxed {
+		return run(ctx, c, unconfined{})
+	}
+	return run(ctx, c, choose(c.Policy.Folders))
+}
+
+func run(ctx context.Context, c Command, box confiner) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{ExitCode: -1}, err
+	}
+	j, err := newJob(c)
+	if err != nil {
+		return Result{ExitCode: -1}, err
+	}
+	defer j.release()
+	if err := box.confine(ctx, j); err != nil {
+		return Result{ExitCode: -1}, cmp.Or(ctx.Err(), fmt.Errorf("cannot set up the sandbox: %w", err))
+	}
+	result, err := execute(ctx, j.spec, cmp.Or(c.Timeout, DefaultTimeout), c.Output)
+	result.Sandboxed = box.describe().Name != None
+	if err == nil && result.Sandboxed {
+		result.Hint = j.hint(box.describe(), result)
+	}
+	return result, err
+}
+
+// A job is a command on its way to running: a sandbox rewrites its spec.
+type job struct {
+	Command
+	spec     process.Spec
+	access   access
+	cleanups []func()
+}
+
+func newJob(c Command) (*job, error) {
+	if c.Dir == "" && len(c.Policy.Folders) > 0 {
+		c.Dir = c.Policy.Folders[0]
+	}
+	switch {
+	case len(c.Line) > MaxLineBytes:
+		return nil, fmt.Errorf("the command has %d bytes, over the limit of %d; write it to a script and run that", len(c.Line), MaxLineBytes)
+	case strings.ContainsRune(c.Line, 0):
+		return nil, errors.New("the command holds a NUL byte; write it as an escape, such as printf '\\0'")
+	}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("cannot run in %q, which is not a directory", c.Dir)
+	}
+	j := &job{Command: c, spec: process.Spec{Dir: resolve(c.Dir), Env: unattended(c.Policy.Env)}}
+	j.setenv("PWD", j.spec.Dir)
+	return j, j.useShell()
+}
+
+func (j *job) setenv(name, value string) {
+	j.spec.Env = append(without(j.spec.Env, name), name+"="+value)
+}
+
+// tempDir makes a folder that lasts as long as the job.
+func (j *job) tempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "agent-ls-")
+	if err != nil {
+		return "", err
+	}
+	j.cleanups = append(j.cleanups, func() { removeTree(dir) })
+	return resolve(dir), nil
+}
+
+func (j *job) release() {
+	for _, cleanup := range j.cleanups {
+		cleanup()
+	}
+}
+
+func execute(ctx context.Context, spec process.Spec, timeout time.Duration, stream func(string)) (Result, error) {
+	result := Result{ExitCode: -1}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return result, fmt.Errorf("cannot start the command: %w", err)
+	}
+	defer reader.Close()
+	spec.Stdout, spec.Stderr = writer, writer
+	tree, err := process.Start(spec)
+	writer.Close()
+	if err != nil {
+		return result, fmt.Errorf("cannot start the command: %w", err)
+	}
+
+	out := &output{streaming: stream != nil}
+	drained := make(chan struct{})
+	var tasks conc.WaitGroup
+	tasks.Go(func() {
+		defer close(drained)
+		_, _ = io.Copy(out, reader) // It ends at EOF, or when the reader is closed below.
+		out.finish()
+	})
+	if stream != nil {
+		tasks.Go(func() { out.stream(stream, drained) })
+	}
+
+	select {
+	case <-tree.Done():
+		result.ExitCode = tree.ExitCode()
+	case <-time.After(timeout):
+		result.TimedOut = true
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	tree.End()
+	select {
+	case <-drained:
+	case <-time.After(drainTimeout):
+		reader.Close()
+	}
+	tasks.Wait()
+	result.Output, result.Truncated = out.text()
+	return result, err
+}
