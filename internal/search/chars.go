@@ -1,0 +1,58 @@
+package search
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// decodeChar reads UTF-8, and any byte that is not part of it as Latin-1. Deciding byte by byte
+// lets a file be searched without first reading all of it to learn its encoding.
+func decodeChar(data []byte) (rune, int) {
+	r, size := utf8.DecodeRune(data)
+	if size == 1 {
+		return rune(data[0]), 1
+	}
+	return r, size
+}
+
+// legacyByte returns the single byte, outside ASCII, that decodeChar also reads as r.
+func legacyByte(r rune) (byte, bool) { return byte(r), utf8.RuneSelf <= r && r <= 0xFF }
+
+// excerpt returns a line as it is shown. A long one is cut around the match that ends at the byte
+// matchEnd and has at least matchLength characters.
+func excerpt(line []byte, matchEnd, matchLength int) string {
+	start, end := 0, len(line)
+	if len(line) > MaxLineLength {
+		start = min(matchEnd, len(line))
+		end = start
+		room := MaxLineLength
+		back := func(keep int) {
+			for ; room > keep && start > 0; room-- {
+				_, size := utf8.DecodeLastRune(line[:start])
+				start -= size
+			}
+		}
+		back(max(MaxLineLength-matchLength, 0) / 2)
+		for ; room > 0 && end < len(line); room-- {
+			_, size := utf8.DecodeRune(line[end:])
+			end += size
+		}
+		back(0)
+	}
+	var shown strings.Builder
+	shown.Grow(end - start)
+	if start > 0 {
+		shown.WriteString(CutMark)
+	}
+	for rest := line[start:end]; len(rest) > 0; {
+		r, size := decodeChar(rest)
+		if rest = rest[size:]; r == '\r' {
+			r = ' '
+		}
+		shown.WriteRune(r)
+	}
+	if end < len(line) {
+		shown.WriteString(CutMark)
+	}
+	return shown.String()
+}

@@ -1,0 +1,13 @@
+//go:build unix && !linux
+
+package search
+
+import "os"
+
+func (d *dir) reopen() (*os.File, error) {
+	again, err := d.openDir(".")
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(again.fd), "."), nil
+}

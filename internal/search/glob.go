@@ -1,0 +1,106 @@
+package search
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// The limits of a glob: its bytes, and the plain globs that its braces stand for.
+const (
+	MaxGlobSize         = 4096
+	MaxGlobAlternatives = 1024
+)
+
+// glob selects files. The zero value selects all.
+type glob struct {
+	pattern string
+	negated bool
+	byName  bool
+	base    string // the folders that the pattern starts with, ending in a slash
+}
+
+func parseGlob(pattern string) (glob, error) {
+	fault := ""
+	switch {
+	case len(pattern) > MaxGlobSize:
+		fault = fmt.Sprintf("it is longer than %d bytes; use a shorter one", MaxGlobSize)
+	case !doublestar.ValidatePattern(pattern):
+		fault = fmt.Sprintf("%q is not a valid glob; close each [ and {, or put a backslash before it", pattern)
+	case alternatives(pattern) > MaxGlobAlternatives:
+		fault = fmt.Sprintf("its braces make more than %d alternatives; use fewer", MaxGlobAlternatives)
+	case strings.Contains("/"+pattern+"/", "/../"):
+		fault = `it cannot hold ".."; name the folder in path instead`
+	}
+	if fault != "" {
+		return glob{}, &ArgumentError{"glob", fault}
+	}
+	var g glob
+	pattern, g.negated = strings.CutPrefix(pattern, "!")
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	g.byName = !strings.Contains(pattern, "/")
+	g.pattern = strings.TrimPrefix(pattern, "./")
+	if !g.negated {
+		plain := g.pattern[:strings.IndexAny(g.pattern+"*", `*?[{\`)]
+		g.base = plain[:strings.LastIndexByte(plain, '/')+1]
+	}
+	return g, nil
+}
+
+// alternatives returns an upper bound, and stops counting past the limit.
+func alternatives(pattern string) int {
+	total := 1
+	var open []int
+	for i := 0; i < len(pattern) && total <= MaxGlobAlternatives; i++ {
+		switch last := len(open) - 1; {
+		case pattern[i] == '\\':
+			i++
+		case pattern[i] == '{':
+			open = append(open, 1)
+		case pattern[i] == ',' && last >= 0:
+			open[last]++
+		case pattern[i] == '}' && last >= 0:
+			total, open = total*open[last], open[:last]
+		}
+	}
+	return total
+}
+
+// selects reports whether the item is a file to search or find.
+func (g *glob) selects(it *Item) bool {
+	if it.Type != TypeFile || it.Ignored || isGit(it.name) {
+		return false
+	}
+	if g.byName || g.pattern == "" {
+		return g.pattern == "" || doublestar.MatchUnvalidated(g.pattern, it.name) != g.negated
+	}
+	return g.anySpelling(it, func(path string) bool { return doublestar.MatchUnvalidated(g.pattern, path) }) != g.negated
+}
+
+// mayHold reports whether a folder can hold a selected file.
+func (g *glob) mayHold(folder *Item) bool {
+	return g.base == "" || g.anySpelling(folder, func(path string) bool {
+		return strings.HasPrefix(path+"/", g.base) || strings.HasPrefix(g.base, path+"/")
+	})
+}
+
+// anySpelling tests the item's path within Dir and within Start and, for a pattern with a leading
+// slash, its absolute path too.
+func (g *glob) anySpelling(it *Item, test func(path string) bool) bool {
+	root := ""
+	if absolute := strings.HasPrefix(g.pattern, "/"); absolute || filepath.IsAbs(g.pattern) {
+		if test(filepath.ToSlash(filepath.Join(it.parent.Dir, it.Path))) {
+			return true
+		}
+		root = "/"
+	}
+	if test(root + it.Path) {
+		return true
+	}
+	within, ok := strings.CutPrefix(it.Path, it.parent.Start+"/")
+	return ok && test(root+within)
+}

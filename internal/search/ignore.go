@@ -1,0 +1,118 @@
+package search
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/text"
+)
+
+// maxSettingsSize is how much is read of an ignore file or of git's settings.
+const maxSettingsSize = 4 << 20
+
+// The kinds of ignore file, weakest first.
+const (
+	gitIgnore = iota
+	plainIgnore
+	agentIgnore
+	ignoreKinds
+)
+
+var ignoreFiles = [ignoreKinds]string{".gitignore", ".ignore", ".agentignore"}
+
+// rules are the ignore files that apply in a folder. A stronger kind decides before a weaker,
+// a nearer file before one further up, and a later line before an earlier.
+type rules struct {
+	nearest  [ignoreKinds]*ruleFile
+	foldCase bool // git's core.ignoreCase
+}
+
+type ruleFile struct {
+	rules    []rule
+	at       anchor
+	foldCase bool
+	outer    *ruleFile
+}
+
+// anchor turns a path within a tree into one within the folder of an ignore file.
+type anchor struct {
+	strip  int    // for a folder in the tree
+	prefix string // for a folder above it
+}
+
+// readSettings closes the file and returns its text, or nothing if it is not text.
+func readSettings(file io.ReadCloser) string {
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, maxSettingsSize))
+	if err != nil {
+		return ""
+	}
+	content, _, err := text.Decode(raw)
+	if err != nil {
+		return ""
+	}
+	return content
+}
+
+func (r *rules) add(kind int, content string, at anchor) {
+	file := &ruleFile{at: at, foldCase: r.foldCase, outer: r.nearest[kind]}
+	for line := range strings.Lines(content) {
+		if rule, ok := parseRule(line, r.foldCase); ok {
+			file.rules = append(file.rules, rule)
+		}
+	}
+	if len(file.rules) > 0 {
+		slices.Reverse(file.rules)
+		r.nearest[kind] = file
+	}
+}
+
+func (r *rules) ignores(path string, isDir bool) bool {
+	for kind := ignoreKinds - 1; kind >= 0; kind-- {
+		if rule := r.nearest[kind].find(path, isDir); rule != nil {
+			return !rule.negated
+		}
+	}
+	return false
+}
+
+// admit drops the rules that exclude a folder which was asked for outright: "build/**" or "*"
+// would otherwise hide all that is in it.
+func (r *rules) admit(folder string) {
+	if !r.ignores(folder, true) {
+		return
+	}
+	for kind, file := range r.nearest {
+		if rule := file.find(folder, true); rule != nil && !rule.negated {
+			r.nearest[kind] = nil
+		}
+	}
+}
+
+// find returns the rule that decides about a path, or nil.
+func (f *ruleFile) find(path string, isDir bool) *rule {
+	for ; f != nil; f = f.outer {
+		within := f.at.prefix + path[f.at.strip:]
+		if f.foldCase {
+			within = lowerASCII(within)
+		}
+		name := within[strings.LastIndexByte(within, '/')+1:]
+		for i := range f.rules {
+			if f.rules[i].matches(within, name, isDir) {
+				return &f.rules[i]
+			}
+		}
+	}
+	return nil
+}
+
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return string(lower)
+}

@@ -1,0 +1,197 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Sort is an order of entries.
+type Sort string
+
+// The orders of a listing.
+const (
+	// SortName is tree order: in each folder its folders, each followed by its contents, then its
+	// files, ignoring case. A cut list keeps the shallowest entries.
+	SortName Sort = "name"
+	// SortSize and SortModified are flat: greatest first, then by path.
+	SortSize     Sort = "size"
+	SortModified Sort = "modified"
+)
+
+// ListOptions select and order the entries of a listing.
+type ListOptions struct {
+	// Depth is 1, or 0, for the direct children.
+	Depth int
+	// Limit is the most entries to return; 0 means all.
+	Limit int
+	// IncludeHidden adds names that start with a dot. A .git is then listed, but not entered.
+	IncludeHidden bool
+	// Sort is SortName if empty.
+	Sort Sort
+}
+
+// Entry is a line of a listing.
+type Entry struct {
+	// Path is within the tree's Dir.
+	Path string
+	// Type is TypeFile, TypeDirectory or TypeSymlink.
+	Type Type
+	// Size is that of a file's unsaved text where it has any, and 0 for all but files.
+	Size int64
+	// Modified is in UTC, and the time of the listing for what is not yet on disk.
+	Modified time.Time
+}
+
+// List returns what is in the folder Start, ignored or not, and whether the limit cut the list.
+// A folder below Start that cannot be read is listed without its contents.
+func List(ctx context.Context, tree Tree, options ListOptions) (entries []Entry, truncated bool, err error) {
+	l := lister{ListOptions: options, tree: tree, now: time.Now().UTC()}
+	l.Depth = max(l.Depth, 1)
+	if l.Limit <= 0 {
+		l.Limit = math.MaxInt / 2
+	}
+	if l.Sort == SortSize || l.Sort == SortModified {
+		err = l.greatest(ctx)
+	} else {
+		err = l.shallowest(ctx)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return l.entries, l.truncated, nil
+}
+
+type lister struct {
+	ListOptions
+	tree      Tree
+	now       time.Time
+	entries   []Entry
+	truncated bool
+}
+
+// shallowest takes one level after another, so that it reads nothing below the one that fills the list.
+func (l *lister) shallowest(ctx context.Context) error {
+	for level, deeper := 1, true; level <= l.Depth && deeper && !l.truncated; level++ {
+		deeper = false
+		err := l.walk(ctx, level, level, byKindAndName, func(e Entry) bool {
+			if l.truncated = len(l.entries) == l.Limit; !l.truncated {
+				l.entries = append(l.entries, e)
+				deeper = deeper || e.Type == TypeDirectory
+			}
+			return !l.truncated
+		})
+		if err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(l.entries, inTreeOrder)
+	return nil
+}
+
+func (l *lister) greatest(ctx context.Context) error {
+	compare := func(a, b Entry) int {
+		order := b.Modified.Compare(a.Modified)
+		if l.Sort == SortSize {
+			order = cmp.Compare(b.Size, a.Size)
+		}
+		if order != 0 {
+			return order
+		}
+		return compareNames(a.Path, b.Path)
+	}
+	trim := func() {
+		slices.SortFunc(l.entries, compare)
+		if len(l.entries) > l.Limit {
+			l.entries, l.truncated = l.entries[:l.Limit], true
+		}
+	}
+	defer trim()
+	return l.walk(ctx, 1, l.Depth, nil, func(e Entry) bool {
+		if !l.truncated || compare(e, l.entries[l.Limit-1]) < 0 {
+			if l.entries = append(l.entries, e); len(l.entries) == 2*l.Limit {
+				trim()
+			}
+		}
+		return true
+	})
+}
+
+// walk delivers the entries from one level to another.
+func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent) int, deliver func(Entry) bool) error {
+	shown := func(it *Item) bool { return l.IncludeHidden || it.name[0] != '.' }
+	w := walk[Entry]{
+		foldersOnly: true,
+		order:       order,
+		enters:      func(it *Item) bool { return it.parent.depth < to && shown(it) },
+		deliver:     deliver,
+		newVisitor: func(context.Context) visitor[Entry] {
+			return func(it *Item, emit func(Entry) bool) {
+				if it.parent.depth < from || !shown(it) {
+					return
+				}
+				if entry, ok := l.describe(it); ok {
+					emit(entry)
+				}
+			}
+		},
+	}
+	return w.run(ctx, []Tree{l.tree})
+}
+
+func (l *lister) describe(it *Item) (Entry, bool) {
+	entry := Entry{Path: it.Path, Type: it.Type, Modified: l.now}
+	unsaved, isBuffer := l.tree.Buffers[it.Path]
+	info, err := it.Stat()
+	if err == nil {
+		entry.Modified = info.modifiedTime()
+	} else if !errors.Is(err, fs.ErrNotExist) || !isBuffer && len(it.parent.unsaved[it.Path]) == 0 {
+		return entry, false
+	}
+	switch {
+	case it.Type == TypeOther:
+		entry.Type = TypeFile
+	case it.Type == TypeFile && isBuffer:
+		entry.Size = int64(len(unsaved))
+	case it.Type == TypeFile:
+		entry.Size = info.Size
+	}
+	return entry, true
+}
+
+func byKindAndName(a, b dirent) int {
+	switch {
+	case (a.typ == TypeDirectory) == (b.typ == TypeDirectory):
+		return compareNames(a.name, b.name)
+	case a.typ == TypeDirectory:
+		return -1
+	}
+	return 1
+}
+
+func compareNames(a, b string) int {
+	return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+}
+
+func inTreeOrder(a, b Entry) int {
+	for a.Path != "" && b.Path != "" {
+		if first, second := a.cutName(), b.cutName(); first != second {
+			return byKindAndName(first, second)
+		}
+	}
+	return cmp.Compare(len(a.Path), len(b.Path))
+}
+
+// cutName takes the first name off the path.
+func (e *Entry) cutName() dirent {
+	name, rest, isFolder := strings.Cut(e.Path, "/")
+	if e.Path = rest; isFolder {
+		return dirent{name, TypeDirectory}
+	}
+	return dirent{name, e.Type}
+}

@@ -1,0 +1,245 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	// readSize is small enough for the processor's cache, and for a cancel to be seen soon.
+	readSize = 64 << 10
+	// binaryProbe is how much of a file's start must be free of NUL for it to be text, as in git.
+	binaryProbe = 8000
+	// margin is what is kept on each side of the place reached in a huge line: more than is ever shown.
+	margin = (MaxLineLength + 2) * utf8.UTFMax
+)
+
+// scanner searches one file after another, in a buffer of fixed size.
+type scanner struct {
+	ctx          context.Context
+	pattern      *pattern
+	dfa          *dfa
+	contextLines int
+	buf          []byte
+	hits         []int // where each needle is next found in the block
+
+	// The rest is of the current file.
+	reader io.Reader
+	report func(Match)
+	data   []byte  // what was read and not yet dropped, from the start of buf
+	err    error   // io.EOF once data holds the file's last byte
+	line   int     // the number of the line that is next
+	recent []Line  // the lines before it, as far as the context goes
+	open   []Match // matches that still lack lines after them
+}
+
+// newScanner needs a size of at least binaryProbe.
+func newScanner(ctx context.Context, p *pattern, contextLines, size int) *scanner {
+	return &scanner{
+		ctx: ctx, pattern: p, dfa: newDFA(ctx, p.program), contextLines: contextLines,
+		buf:  make([]byte, size+1), // with room for the newline that a last line may lack
+		hits: make([]int, len(p.needles)),
+	}
+}
+
+func (s *scanner) scanItem(it *Item, report func(Match)) error {
+	file, err := it.Open()
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return s.scan(file, report)
+}
+
+func (s *scanner) scan(reader io.Reader, report func(Match)) error {
+	s.reader, s.report = reader, report
+	s.err, s.line, s.recent, s.open = nil, 1, nil, nil
+	s.begin()
+	if bytes.IndexByte(s.data[:min(len(s.data), binaryProbe)], 0) >= 0 {
+		return nil
+	}
+	for len(s.data) > 0 && s.ctx.Err() == nil {
+		if end := bytes.LastIndexByte(s.data, '\n') + 1; end > 0 {
+			s.scanBlock(s.data[:end])
+			s.advance(end)
+		} else {
+			s.scanHugeLine()
+		}
+	}
+	for _, match := range s.open {
+		report(match)
+	}
+	if errors.Is(s.err, io.EOF) {
+		return nil
+	}
+	return s.err
+}
+
+// advance drops n bytes and fills the buffer.
+func (s *scanner) advance(n int) {
+	if s.err == nil {
+		runtime.Gosched() // as between tasks
+	}
+	s.fill(copy(s.buf, s.data[n:]))
+	s.endLastLine()
+}
+
+func (s *scanner) endLastLine() {
+	if last := len(s.data) - 1; s.err != nil && last >= 0 && s.data[last] != '\n' {
+		s.data = append(s.data, '\n')
+	}
+}
+
+// fill reads on after the bytes that the buffer keeps.
+func (s *scanner) fill(kept int) {
+	for size := len(s.buf) - 1; s.err == nil && kept < size; {
+		var n int
+		n, s.err = s.reader.Read(s.buf[kept:size])
+		kept += n
+	}
+	s.data = s.buf[:kept]
+}
+
+// begin reads the start of the file as UTF-8, without a byte order mark.
+func (s *scanner) begin() {
+	s.fill(0)
+	switch {
+	case bytes.HasPrefix(s.data, []byte("\xEF\xBB\xBF")):
+		s.fill(copy(s.buf, s.data[3:]))
+	case bytes.HasPrefix(s.data, []byte("\xFF\xFE")), bytes.HasPrefix(s.data, []byte("\xFE\xFF")):
+		raw := io.MultiReader(bytes.NewReader(bytes.Clone(s.data)), s.reader)
+		s.reader, s.err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(raw), nil
+		s.fill(0)
+	}
+	s.endLastLine()
+}
+
+// scanBlock searches whole lines.
+func (s *scanner) scanBlock(block []byte) {
+	for i := range s.hits {
+		s.hits[i] = -1
+	}
+	pos := 0
+	for pos < len(block) && s.ctx.Err() == nil {
+		matchEnd := s.nextMatch(block, pos)
+		if matchEnd < 0 {
+			break
+		}
+		start, end := lineAround(block, pos, matchEnd)
+		s.pass(block[pos:start])
+		line := trimLineEnd(block[start:end])
+		s.addLine(line, excerpt(line, matchEnd-start, s.pattern.minLength), true)
+		pos = end
+	}
+	// Most files are one block without a match, and their lines need no counting.
+	if s.err == nil || len(s.open) > 0 {
+		s.pass(block[pos:])
+	}
+}
+
+// nextMatch returns where the first match in the lines from pos ends, or -1.
+func (s *scanner) nextMatch(block []byte, pos int) int {
+	for pos < len(block) {
+		start, end := pos, len(block)
+		if len(s.hits) > 0 {
+			for i := range s.hits {
+				if s.hits[i] < pos {
+					s.hits[i] = s.pattern.needles[i].index(block, pos)
+				}
+			}
+			hit := slices.Min(s.hits)
+			if hit == len(block) {
+				break
+			}
+			start, end = lineAround(block, pos, hit)
+		}
+		if state, at := s.dfa.run(lineStart, block, start, end); state == matched {
+			return at
+		}
+		pos = end
+	}
+	return -1
+}
+
+// scanHugeLine searches a line that is longer than the buffer.
+func (s *scanner) scanHugeLine() {
+	head := bytes.Clone(s.data[:margin])
+	state, pos, shown := lineStart, 0, ""
+	for s.ctx.Err() == nil {
+		end := bytes.IndexByte(s.data, '\n') + 1
+		line, stop := trimLineEnd(s.data[:end]), end
+		if end == 0 {
+			line, stop = s.data, len(s.data)-margin
+		}
+		if state != matched {
+			if state, pos = s.dfa.run(state, s.data, pos, stop); state == matched {
+				shown = excerpt(line, pos, s.pattern.minLength)
+			}
+		}
+		if end > 0 {
+			s.addLine(head, shown, state == matched)
+			s.advance(end)
+			return
+		}
+		s.advance(stop - margin)
+		pos -= stop - margin
+	}
+}
+
+// pass goes over lines without a match, and looks only at those that can be context.
+func (s *scanner) pass(lines []byte) {
+	take := func() {
+		end := bytes.IndexByte(lines, '\n') + 1
+		s.addLine(trimLineEnd(lines[:end]), "", false)
+		lines = lines[end:]
+	}
+	for len(lines) > 0 && len(s.open) > 0 {
+		take()
+	}
+	tail := len(lines)
+	for n := 0; n < s.contextLines && tail > 0; n++ {
+		tail = bytes.LastIndexByte(lines[:tail-1], '\n') + 1
+	}
+	s.line += bytes.Count(lines[:tail], []byte{'\n'})
+	for lines = lines[tail:]; len(lines) > 0; {
+		take()
+	}
+}
+
+// addLine takes the next line, with the text to show if it is a match.
+func (s *scanner) addLine(raw []byte, shown string, isMatch bool) {
+	var line Line
+	if s.contextLines > 0 {
+		line = Line{s.line, excerpt(raw, 0, 0)}
+	}
+	for i := range s.open {
+		s.open[i].After = append(s.open[i].After, line)
+	}
+	if isMatch {
+		s.open = append(s.open, Match{Line: s.line, Text: shown, Before: slices.Clone(s.recent)})
+	}
+	if len(s.open) > 0 && len(s.open[0].After) == s.contextLines {
+		s.report(s.open[0])
+		s.open = slices.Delete(s.open, 0, 1)
+	}
+	if s.contextLines > 0 {
+		s.recent = append(s.recent[max(len(s.recent)+1-s.contextLines, 0):], line)
+	}
+	s.line++
+}
+
+// lineAround returns the bounds, with its newline, of the line that holds at. A line starts at from.
+func lineAround(block []byte, from, at int) (start, end int) {
+	return from + bytes.LastIndexByte(block[from:at], '\n') + 1, at + bytes.IndexByte(block[at:], '\n') + 1
+}
+
+func trimLineEnd(line []byte) []byte {
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
+}

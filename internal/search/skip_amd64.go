@@ -1,0 +1,15 @@
+package search
+
+import "golang.org/x/sys/cpu"
+
+func skip(p *probeSet, data []byte, limit int) int {
+	if limit >= 32 && cpu.X86.HasAVX2 {
+		return skipVectors(p, &data[0], limit)
+	}
+	return skipWords(p, data, limit)
+}
+
+// skipVectors is skipWords with 32 places at a time.
+//
+//go:noescape
+func skipVectors(p *probeSet, data *byte, limit int) int
