@@ -1,0 +1,157 @@
+package agentproto
+
+import (
+	"encoding/json"
+	"time"
+
+	"agent-ls/internal/text"
+)
+
+// Mode says what may run unasked in a turn.
+type Mode string
+
+// The modes.
+const (
+	ModeAgent    Mode = "agent"
+	ModeAutoEdit Mode = "autoEdit"
+	ModePlan     Mode = "plan"
+)
+
+// ChatParams asks for one turn.
+type ChatParams struct {
+	Message        string          `json:"message"`
+	ConversationID string          `json:"conversationId,omitzero"`
+	Context        []ContextItem   `json:"context,omitzero"`
+	Model          string          `json:"model,omitzero"`
+	Mode           Mode            `json:"mode,omitzero"`
+	EditRange      *Location       `json:"editRange,omitzero"`
+	ReplaceTurnID  string          `json:"replaceTurnId,omitzero"`
+	StreamToken    json.RawMessage `json:"streamToken,omitzero"`
+	WorkDoneToken  json.RawMessage `json:"workDoneToken,omitzero"`
+}
+
+// ContextItem is a file, selection or folder, a labelled text, or an image in base64.
+type ContextItem struct {
+	URI       string      `json:"uri,omitzero"`
+	Range     *text.Range `json:"range,omitzero"`
+	Text      string      `json:"text,omitzero"`
+	Label     string      `json:"label,omitzero"`
+	Image     string      `json:"image,omitzero"`
+	MediaType string      `json:"mediaType,omitzero"`
+}
+
+// Location is a range in a document.
+type Location struct {
+	URI   string     `json:"uri"`
+	Range text.Range `json:"range"`
+}
+
+// ChatResult sums up a turn.
+type ChatResult struct {
+	ConversationID string     `json:"conversationId"`
+	TurnID         string     `json:"turnId"`
+	Text           string     `json:"text"`
+	StopReason     StopReason `json:"stopReason"`
+	Usage          Usage      `json:"usage"`
+	Changes        []Change   `json:"changes"`
+}
+
+// StopReason is why a turn ended.
+type StopReason string
+
+// StopCancelled and StopError appear only in the done event.
+const (
+	StopEnd       StopReason = "end"
+	StopLength    StopReason = "length"
+	StopRefusal   StopReason = "refusal"
+	StopDenied    StopReason = "denied"
+	StopStepLimit StopReason = "stepLimit"
+	StopLoop      StopReason = "loop"
+	StopCancelled StopReason = "cancelled"
+	StopError     StopReason = "error"
+)
+
+// Usage counts a turn's tokens so far, and how full the model's context is.
+type Usage struct {
+	InputTokens   int `json:"inputTokens"`
+	CachedTokens  int `json:"cachedTokens"`
+	OutputTokens  int `json:"outputTokens"`
+	ContextTokens int `json:"contextTokens"`
+	ContextWindow int `json:"contextWindow"`
+}
+
+// The types of Event.
+const (
+	EventStart      = "start"
+	EventText       = "text"
+	EventReasoning  = "reasoning"
+	EventToolCall   = "toolCall"
+	EventToolOutput = "toolOutput"
+	EventToolResult = "toolResult"
+	EventReset      = "reset"
+	EventSteered    = "steered"
+	EventUsage      = "usage"
+	EventNotice     = "notice"
+	EventDone       = "done"
+)
+
+// The levels of a notice.
+const (
+	LevelInfo    = "info"
+	LevelWarning = "warning"
+)
+
+// Event is one item of a turn's stream. Type says which fields are set.
+// Its JSON form is also part of the stored conversation format.
+type Event struct {
+	Type           string          `json:"type"`
+	ConversationID string          `json:"conversationId,omitzero"`
+	TurnID         string          `json:"turnId,omitzero"`
+	Model          string          `json:"model,omitzero"`
+	Mode           Mode            `json:"mode,omitzero"`
+	Message        string          `json:"message,omitzero"`
+	Attachments    []string        `json:"attachments,omitzero"`
+	Text           string          `json:"text,omitzero"`
+	CallID         string          `json:"callId,omitzero"`
+	Tool           string          `json:"tool,omitzero"`
+	Arguments      json.RawMessage `json:"arguments,omitzero"`
+	Summary        string          `json:"summary,omitzero"`
+	Risk           Risk            `json:"risk,omitzero"`
+	Result         *ToolResult     `json:"result,omitzero"`
+	Usage          *Usage          `json:"usage,omitzero"`
+	Level          string          `json:"level,omitzero"`
+	StopReason     StopReason      `json:"stopReason,omitzero"`
+}
+
+// SteerParams adds a message to a running turn.
+type SteerParams struct {
+	ConversationID string `json:"conversationId"`
+	Message        string `json:"message"`
+}
+
+// SteerResult is false where the turn has ended.
+type SteerResult struct {
+	Accepted bool `json:"accepted"`
+}
+
+// ConversationParams names a conversation.
+type ConversationParams struct {
+	ConversationID string `json:"conversationId"`
+}
+
+// Conversation is one row of a listing.
+type Conversation struct {
+	ConversationID string    `json:"conversationId"`
+	Title          string    `json:"title"`
+	UpdatedAt      time.Time `json:"updatedAt"`
+}
+
+// ListConversationsResult is newest first.
+type ListConversationsResult struct {
+	Conversations []Conversation `json:"conversations"`
+}
+
+// GetConversationResult replays a conversation.
+type GetConversationResult struct {
+	Events []Event `json:"events"`
+}

@@ -1,0 +1,49 @@
+// Package agentproto holds the agent/* messages, for the server and its clients.
+package agentproto
+
+// Version is announced in capabilities.experimental.agent.
+const Version = 1
+
+// Requests to the server.
+const (
+	MethodChat               = "agent/chat"
+	MethodSteer              = "agent/steer"
+	MethodListTools          = "agent/listTools"
+	MethodCallTool           = "agent/callTool"
+	MethodListModels         = "agent/listModels"
+	MethodStatus             = "agent/status"
+	MethodCompletePath       = "agent/completePath"
+	MethodListConversations  = "agent/listConversations"
+	MethodGetConversation    = "agent/getConversation"
+	MethodDeleteConversation = "agent/deleteConversation"
+	MethodCompact            = "agent/compact"
+	MethodChanges            = "agent/changes"
+	MethodUndo               = "agent/undo"
+	MethodRedo               = "agent/redo"
+	MethodKeep               = "agent/keep"
+	MethodListApprovals      = "agent/listApprovals"
+	MethodRevokeApproval     = "agent/revokeApproval"
+)
+
+// Messages to the client.
+const (
+	MethodApprove        = "agent/approve"
+	MethodSave           = "agent/save"
+	MethodDiagnostics    = "agent/diagnostics"
+	MethodLookup         = "agent/lookup"
+	MethodDidChangeFiles = "agent/didChangeFiles"
+)
+
+// ClientFlags is a client's capabilities.experimental.agent.
+type ClientFlags struct {
+	Approve     bool `json:"approve,omitzero"`
+	Save        bool `json:"save,omitzero"`
+	Diagnostics bool `json:"diagnostics,omitzero"`
+	Lookup      bool `json:"lookup,omitzero"`
+}
+
+// Failure is the data of error -32803.
+type Failure struct {
+	Reason         string `json:"reason"`
+	ConversationID string `json:"conversationId,omitzero"`
+}

@@ -1,0 +1,126 @@
+package agentproto
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// Risk is how much harm a call could do.
+type Risk string
+
+// The risks, lowest first.
+const (
+	RiskSafe     Risk = "safe"
+	RiskLow      Risk = "low"
+	RiskMedium   Risk = "medium"
+	RiskHigh     Risk = "high"
+	RiskCritical Risk = "critical"
+)
+
+// Above reports whether r is the greater risk. Every risk is above an unknown one.
+func (r Risk) Above(other Risk) bool {
+	order := []Risk{RiskSafe, RiskLow, RiskMedium, RiskHigh, RiskCritical}
+	return slices.Index(order, r) > slices.Index(order, other)
+}
+
+// Tool describes a tool to a client.
+type Tool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	Category    string          `json:"category"`
+	Tags        []string        `json:"tags"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Risk        Risk            `json:"risk"`
+	Available   bool            `json:"available"`
+}
+
+// ListToolsResult holds every tool, available or not.
+type ListToolsResult struct {
+	Tools []Tool `json:"tools"`
+}
+
+// CallToolParams calls a tool with no model.
+type CallToolParams struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments,omitzero"`
+}
+
+// The codes of a failed ToolResult.
+const (
+	CodeInvalidArguments = "INVALID_ARGUMENTS"
+	CodeOutsideWorkspace = "OUTSIDE_WORKSPACE"
+	CodeNotFound         = "NOT_FOUND"
+	CodeAccessDenied     = "ACCESS_DENIED"
+	CodeDenied           = "DENIED"
+	CodeConflict         = "CONFLICT"
+	CodeFailed           = "FAILED"
+)
+
+// ToolResult is the outcome of a call. The model gets Content, or Message where there is none.
+type ToolResult struct {
+	OK      bool            `json:"ok"`
+	Content string          `json:"content"`
+	Message string          `json:"message"`
+	Data    map[string]any  `json:"data"`
+	Code    string          `json:"code,omitzero"`
+	Errors  []ArgumentError `json:"errors,omitzero"`
+	Changes []Change        `json:"changes,omitzero"`
+	TurnID  string          `json:"turnId,omitzero"`
+}
+
+// ArgumentError is one fault in a call's arguments.
+type ArgumentError struct {
+	Parameter string `json:"parameter"`
+	Code      string `json:"code"`
+	Message   string `json:"message"`
+}
+
+// Decision answers a question.
+type Decision string
+
+// The decisions.
+const (
+	Deny              Decision = "deny"
+	Allow             Decision = "allow"
+	AllowConversation Decision = "allowConversation"
+	AllowAlways       Decision = "allowAlways"
+)
+
+// Question asks the user about one call.
+type Question struct {
+	ConversationID string          `json:"conversationId,omitzero"`
+	CallID         string          `json:"callId"`
+	Tool           string          `json:"tool"`
+	Arguments      json.RawMessage `json:"arguments"`
+	Summary        string          `json:"summary"`
+	Risk           Risk            `json:"risk"`
+	// Detail holds any warnings, then what a lasting allowance would cover, a line each.
+	Detail string `json:"detail,omitzero"`
+	// Command is the whole command line, where the call runs one.
+	Command   string     `json:"command,omitzero"`
+	Changes   []Change   `json:"changes,omitzero"`
+	Decisions []Decision `json:"decisions"`
+}
+
+// Answer is the user's reply to a Question.
+type Answer struct {
+	Decision Decision `json:"decision"`
+	Feedback string   `json:"feedback,omitzero"`
+}
+
+// Approval is a lasting allowance.
+type Approval struct {
+	ID     string `json:"id"`
+	Detail string `json:"detail"`
+}
+
+// ListApprovalsResult holds this workspace's lasting allowances.
+type ListApprovalsResult struct {
+	Approvals []Approval `json:"approvals"`
+}
+
+// RevokeApprovalParams names one of them.
+type RevokeApprovalParams struct {
+	ID string `json:"id"`
+}

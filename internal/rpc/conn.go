@@ -1,0 +1,226 @@
+// Package rpc is a JSON-RPC connection as LSP needs it, for the server and its clients.
+// Unlike the library's defaults it keeps messages in order, survives bad ones and panics,
+// cancels in both directions, and never blocks its read loop on a peer that stopped reading.
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/panics"
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+)
+
+// Error codes that LSP adds to JSON-RPC.
+const (
+	CodeNotInitialized jsonrpc2.Code = -32002
+	CodeCancelled      jsonrpc2.Code = -32800
+	CodeFailed         jsonrpc2.Code = -32803
+)
+
+// How long handlers get to end, and then their last messages to go out, once a connection is over.
+const (
+	endGrace   = 3 * time.Second
+	flushGrace = time.Second
+)
+
+// Message is a request or a notification. Its fields are valid only until the Handler returns.
+type Message struct {
+	Method string
+	Params json.RawMessage
+	IsCall bool
+}
+
+// Handler runs on the read loop, one message after another, so it must not wait or call the peer.
+// A request that needs to returns a Later as its result. ctx ends when the request is cancelled.
+type Handler func(ctx context.Context, msg Message) (any, error)
+
+// Later is the rest of a request's work, which runs beside the messages that follow.
+type Later func() (any, error)
+
+// Conn is one end of a connection.
+type Conn struct {
+	stream *stream
+	conn   jsonrpc2.Conn
+
+	mu       sync.Mutex
+	inFlight map[jsonrpc2.ID]context.CancelFunc
+}
+
+// New makes a connection. Nothing is read or written until Serve runs.
+func New(in io.Reader, out io.Writer) *Conn {
+	s := newStream(in, out)
+	return &Conn{
+		stream:   s,
+		conn:     jsonrpc2.NewConn(s, jsonrpc2.WithCodec(codec{})),
+		inFlight: map[jsonrpc2.ID]context.CancelFunc{},
+	}
+}
+
+// Serve handles messages until ctx or the input ends, then cancels the handlers that still run.
+// It reports only input whose framing was broken.
+func (c *Conn) Serve(ctx context.Context, handle Handler) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.stream.onEnd = cancel
+	var writer conc.WaitGroup
+	writer.Go(c.stream.out.drain)
+	c.conn.Go(context.Background(), func(pooled context.Context, r *jsonrpc2.Request) (any, error) {
+		return c.dispatch(ctx, pooled, r, handle)
+	})
+	<-ctx.Done()
+	c.awaitHandlers()
+	if c.stream.out.close(flushGrace) {
+		writer.Wait()
+	}
+	return c.stream.failure()
+}
+
+func (c *Conn) awaitHandlers() {
+	for deadline := time.Now().Add(endGrace); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		c.mu.Lock()
+		running := len(c.inFlight)
+		c.mu.Unlock()
+		if running == 0 {
+			return
+		}
+	}
+}
+
+// The library recycles pooled, so no context may derive from it.
+func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handle Handler) (any, error) {
+	msg := Message{Method: r.Method(), Params: json.RawMessage(r.Params()), IsCall: r.IsCall()}
+	if !msg.IsCall {
+		if msg.Method == protocol.MethodCancelRequest {
+			c.cancelRequest(msg.Params)
+		} else if _, err := guarded(func() (any, error) { return handle(root, msg) }); err != nil {
+			slog.Warn("notification ignored", "method", msg.Method, "error", err)
+		}
+		return nil, nil
+	}
+	ctx, untrack := c.track(root, r.ID())
+	defer untrack()
+	result, err := guarded(func() (any, error) { return handle(ctx, msg) })
+	if later, ok := result.(Later); ok && err == nil {
+		jsonrpc2.Async(pooled)
+		result, err = guarded(later)
+	}
+	if err != nil {
+		return nil, wireError(err)
+	}
+	return result, nil
+}
+
+func guarded(work Later) (result any, err error) {
+	if p := panics.Try(func() { result, err = work() }); p != nil {
+		slog.Error("panic", "value", p.Value, "stack", string(p.Stack))
+		return nil, jsonrpc2.Errorf(jsonrpc2.InternalError, "This is a bug in agent-ls; its log has the details: %v", p.Value)
+	}
+	return result, err
+}
+
+func wireError(err error) error {
+	if coded, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return coded
+	}
+	if errors.Is(err, context.Canceled) {
+		return jsonrpc2.NewError(CodeCancelled, "Cancelled")
+	}
+	return jsonrpc2.NewError(CodeFailed, err.Error())
+}
+
+func (c *Conn) track(root context.Context, id jsonrpc2.ID) (context.Context, func()) {
+	ctx, cancel := context.WithCancel(root)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inFlight[id] = cancel
+	return ctx, func() {
+		cancel()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.inFlight, id)
+	}
+}
+
+func (c *Conn) cancelRequest(params json.RawMessage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cancel := c.inFlight[idIn(params)]; cancel != nil {
+		cancel()
+	}
+}
+
+// idIn reads the id of a JSON object; it is unset where there is none.
+func idIn(object []byte) jsonrpc2.ID {
+	var number struct{ ID *int64 }
+	if json.Unmarshal(object, &number) == nil && number.ID != nil {
+		return jsonrpc2.NewNumberID(*number.ID)
+	}
+	var name struct{ ID *string }
+	if json.Unmarshal(object, &name) == nil && name.ID != nil {
+		return jsonrpc2.NewStringID(*name.ID)
+	}
+	return jsonrpc2.ID{}
+}
+
+// Call sends a request and waits for its result. When ctx ends first, the request is withdrawn.
+func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	id, err := c.conn.Call(ctx, method, params, result)
+	if number, ok := id.Number(); ok && err != nil && ctx.Err() != nil {
+		c.Notify(protocol.MethodCancelRequest, map[string]int64{"id": number})
+		return ctx.Err()
+	}
+	return err
+}
+
+// Notify queues a notification. One that cannot be sent means that the connection is ending.
+func (c *Conn) Notify(method string, params any) {
+	if err := c.conn.Notify(context.Background(), method, params); err != nil {
+		slog.Debug("notification not sent", "method", method, "error", err)
+	}
+}
+
+// Pace waits while the peer is far behind in reading, so that a stream cannot fill the memory.
+func (c *Conn) Pace(ctx context.Context) { c.stream.out.awaitRoom(ctx) }
+
+// Decode reads params into a T. Absent params are the zero T, as is the [] of an empty Lua table.
+func Decode[T any](params json.RawMessage) (T, error) {
+	var value T
+	if len(params) == 0 || string(params) == "[]" {
+		return value, nil
+	}
+	err := json.Unmarshal(params, &value)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return value, InvalidParams("%s has the wrong type (%s)", orParams(wrong.Field), wrong.Value)
+	} else if err != nil {
+		return value, jsonrpc2.Errorf(jsonrpc2.ParseError, "Invalid JSON: %v", err)
+	}
+	return value, nil
+}
+
+func orParams(field string) string {
+	if field == "" {
+		return "params"
+	}
+	return field
+}
+
+// InvalidParams is error -32602.
+func InvalidParams(format string, args ...any) error {
+	return jsonrpc2.NewError(jsonrpc2.InvalidParams, "Invalid params: "+fmt.Sprintf(format, args...))
+}
+
+// codec writes by the protocol library's rules, which its types need, and reads leniently,
+// as editors send null and [] where the specification allows neither.
+type codec struct{}
+
+func (codec) Marshal(v any) ([]byte, error)      { return protocol.Marshal(v) }
+func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }

@@ -1,0 +1,131 @@
+package rpc
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"sync"
+
+	"go.lsp.dev/jsonrpc2"
+)
+
+// MaxMessageBytes bounds one incoming message. A larger one is skipped and answered with an error.
+const MaxMessageBytes = 128 << 20
+
+// A buffer that grew past this is dropped after use, so one large message is not paid for all day.
+const keptBufferBytes = 256 << 10
+
+// stream frames messages. It answers malformed ones itself and reads on.
+type stream struct {
+	in    *bufio.Reader
+	body  []byte
+	out   *outbox
+	onEnd func()
+
+	mu     sync.Mutex
+	broken error
+}
+
+func newStream(in io.Reader, out io.Writer) *stream {
+	s := &stream{in: bufio.NewReaderSize(in, 16<<10)}
+	s.out = newOutbox(out, func() { s.onEnd() })
+	return s
+}
+
+func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
+	for {
+		length, err := s.readHeader()
+		if err == nil && length > MaxMessageBytes {
+			s.refuse(jsonrpc2.ID{}, jsonrpc2.InvalidRequest,
+				fmt.Sprintf("The message has %d bytes, and the limit is %d MiB", length, MaxMessageBytes>>20))
+			if _, err = io.CopyN(io.Discard, s.in, length); err == nil {
+				continue
+			}
+		}
+		if err == nil {
+			err = s.readBody(int(length))
+		}
+		if err != nil {
+			s.onEnd()
+			return nil, 0, err
+		}
+		msg, err := jsonrpc2.DecodeMessage(s.body)
+		switch {
+		case err == nil:
+			return msg, length, nil
+		case json.Valid(s.body):
+			s.refuse(idIn(s.body), jsonrpc2.InvalidRequest, `The message is no JSON-RPC 2.0 object with "jsonrpc" and "method"`)
+		default:
+			s.refuse(jsonrpc2.ID{}, jsonrpc2.ParseError, "The message is not valid JSON")
+		}
+	}
+}
+
+func (s *stream) readHeader() (int64, error) {
+	length, started := int64(-1), false
+	for {
+		line, err := s.in.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			return 0, s.fail("a header line is too long")
+		} else if err != nil {
+			return 0, err
+		}
+		name, value, isField := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
+		switch {
+		case len(name) == 0 && !started:
+			continue
+		case len(name) == 0 && length >= 0:
+			return length, nil
+		case len(name) == 0 || !isField:
+			return 0, s.fail("a message has no Content-Length header")
+		case bytes.EqualFold(name, []byte("Content-Length")):
+			if length, err = strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64); err != nil || length < 0 {
+				return 0, s.fail("a Content-Length is no number of bytes")
+			}
+		}
+		started = true
+	}
+}
+
+func (s *stream) readBody(length int) error {
+	if cap(s.body) > keptBufferBytes {
+		s.body = nil
+	}
+	s.body = slices.Grow(s.body[:0], length)[:length]
+	_, err := io.ReadFull(s.in, s.body)
+	return err
+}
+
+func (s *stream) refuse(id jsonrpc2.ID, code jsonrpc2.Code, message string) {
+	s.out.put(jsonrpc2.AppendResponse(nil, id, nil, jsonrpc2.NewError(code, message)))
+}
+
+func (s *stream) fail(cause string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.broken = errors.New("the input is not LSP: " + cause)
+	return s.broken
+}
+
+func (s *stream) failure() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.broken
+}
+
+func (s *stream) Write(ctx context.Context, msg jsonrpc2.Message) (int64, error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	body := jsonrpc2.AppendMessage(nil, msg)
+	s.out.put(body)
+	return int64(len(body)), nil
+}
+
+func (s *stream) Close() error { return nil }
