@@ -1,0 +1,131 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+type event struct {
+	Type    string
+	Index   int
+	Message struct{ Usage *usage }
+	Usage   *usage
+	Block   struct {
+		piece
+		ID, Name, Data string
+		Input          json.RawMessage
+	} `json:"content_block"`
+	Delta struct {
+		piece
+		StopReason string `json:"stop_reason"`
+	}
+}
+
+type piece struct {
+	Type, Text, Thinking, Signature string
+	PartialJSON                     string `json:"partial_json"`
+}
+
+type usage struct {
+	Input      int `json:"input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+	Output     int `json:"output_tokens"`
+}
+
+type block struct {
+	slot
+	thinking, signature strings.Builder
+	call                *wire.PendingCall
+	// input is for servers that send a call's arguments whole, at its start.
+	input json.RawMessage
+}
+
+type decoder struct {
+	reply   *wire.Builder
+	blocks  []*block
+	byIndex map[int]*block
+	// usage is decoded over, as a later event repeats only some of its fields.
+	usage usage
+	ended bool
+}
+
+func newDecoder(reply *wire.Builder) wire.Decoder {
+	return &decoder{reply: reply, byIndex: map[int]*block{}}
+}
+
+func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
+	e := event{Usage: &d.usage}
+	e.Message.Usage = &d.usage
+	known := func() bool {
+		return strings.HasPrefix(e.Type, "content_block_") || strings.HasPrefix(e.Type, "message_")
+	}
+	if failure := wire.DecodeEvent(data, &e, known); failure != nil {
+		return false, failure
+	}
+	switch e.Type {
+	case "error":
+		return false, wire.ParseFailure(data)
+	case "content_block_start":
+		b := &block{slot: slot{Type: e.Block.Type, Data: e.Block.Data}, input: e.Block.Input}
+		if b.Type == "tool_use" {
+			b.call = d.reply.Call(e.Block.ID, e.Block.Name)
+		}
+		d.reply.Keep(len(data))
+		d.blocks, d.byIndex[e.Index] = append(d.blocks, b), b
+		d.add(b, e.Block.piece)
+	case "content_block_delta":
+		d.add(cmp.Or(d.byIndex[e.Index], &block{}), e.Delta.piece)
+	case "message_delta":
+		return false, d.stop(e.Delta.StopReason)
+	case "message_stop":
+		d.ended = true
+	}
+	return d.ended, nil
+}
+
+func (d *decoder) add(b *block, p piece) {
+	b.Length += len(p.Text)
+	d.reply.Text(p.Text)
+	d.reply.Reasoning(p.Thinking)
+	b.thinking.WriteString(p.Thinking)
+	d.reply.Keep(len(p.Signature))
+	b.signature.WriteString(p.Signature)
+	if b.call != nil {
+		d.reply.Arguments(b.call, p.PartialJSON)
+	}
+}
+
+func (d *decoder) stop(reason string) *wire.Failure {
+	switch reason {
+	case "max_tokens":
+		d.reply.Stop = llm.StopLength
+	case "refusal":
+		d.reply.Stop = llm.StopRefusal
+	case "model_context_window_exceeded", "schema_enforcement_failed":
+		return &wire.Failure{Message: reason, Codes: []string{reason}}
+	}
+	return nil
+}
+
+func (d *decoder) Finish() bool {
+	u := d.usage
+	d.reply.Usage = llm.Usage{Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, Output: u.Output}
+	slots := make([]slot, len(d.blocks))
+	for i, b := range d.blocks {
+		slots[i] = b.slot
+		slots[i].Thinking, slots[i].Signature = b.thinking.String(), b.signature.String()
+		if b.call != nil && b.call.Arguments() == "" && string(b.input) != "null" {
+			d.reply.Arguments(b.call, strings.ToValidUTF8(string(b.input), "\uFFFD"))
+		}
+	}
+	if slices.ContainsFunc(slots, func(s slot) bool { return strings.HasSuffix(s.Type, "thinking") }) {
+		d.reply.Opaque = slots
+	}
+	return d.ended
+}

@@ -1,0 +1,188 @@
+// Package anthropic speaks Anthropic's Messages API.
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+const defaultMaxTokens = 32000
+
+// Provider is an llm.Provider.
+type Provider struct {
+	client    *wire.Client
+	adaptive  bool
+	maxTokens atomic.Int64
+}
+
+// New returns a provider. With adaptive, it asks for readable summaries of the model's thinking,
+// without which current models show nothing between their calls.
+func New(client *wire.Client, adaptive bool) *Provider {
+	p := &Provider{client: client, adaptive: adaptive}
+	p.maxTokens.Store(int64(cmp.Or(client.MaxOutputTokens, defaultMaxTokens)))
+	return p
+}
+
+// Stream implements llm.Provider.
+func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	return p.client.Stream(ctx, &wire.Format{
+		Path:       "messages",
+		ValidID:    func(id string) bool { return wire.IsWord(id, 64) },
+		IDLength:   24,
+		Encode:     p.encode,
+		NewDecoder: newDecoder,
+		Optional:   []string{"thinking"},
+		Adapt:      p.lowerMaxTokens,
+	}, req, emit)
+}
+
+// lowerMaxTokens learns the model's limit from "max_tokens: 32000 > 8192, which is the maximum".
+func (p *Provider) lowerMaxTokens(failure *wire.Failure) bool {
+	var sent, limit int64
+	_, figures, _ := strings.Cut(failure.Message, "max_tokens: ")
+	if _, err := fmt.Sscanf(figures, "%d > %d", &sent, &limit); err != nil || limit < 1 || limit >= sent {
+		return false
+	}
+	p.maxTokens.Store(limit)
+	return true
+}
+
+func (p *Provider) encode(req llm.Request) wire.Object {
+	body := wire.Object{"model": p.client.Model, "max_tokens": p.maxTokens.Load(), "stream": true, "messages": encodeHistory(req.Messages)}
+	if !wire.Blank(req.System) {
+		system := textBlock(req.System)
+		markCached(system)
+		body["system"] = []wire.Object{system}
+	}
+	if len(req.Tools) > 0 {
+		tools := make([]wire.Object, len(req.Tools))
+		for i, tool := range req.Tools {
+			tools[i] = wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Schema}
+		}
+		body["tools"] = tools
+		if req.TextOnly {
+			body["tool_choice"] = wire.Object{"type": "none"}
+		}
+	}
+	if p.adaptive {
+		body["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}
+	}
+	if p.client.ReasoningEffort != "" {
+		body["output_config"] = wire.Object{"effort": p.client.ReasoningEffort}
+	}
+	return body
+}
+
+type message struct {
+	Role    llm.Role      `json:"role"`
+	Content []wire.Object `json:"content"`
+}
+
+func encodeHistory(history []llm.Message) []message {
+	var messages []message
+	for i, m := range history {
+		switch {
+		case m.Role == llm.RoleAssistant:
+			messages = append(messages, message{llm.RoleAssistant, assistantBlocks(m)})
+		case m.Role == llm.RoleTool:
+			messages = append(messages, message{llm.RoleUser, resultBlocks(m.Results)})
+		case i > 0 && history[i-1].Role == llm.RoleTool:
+			last := &messages[len(messages)-1]
+			last.Content = append(last.Content, userBlocks(m.Text, m.Images)...)
+		default:
+			messages = append(messages, message{llm.RoleUser, userBlocks(m.Text, m.Images)})
+		}
+	}
+	// The cache looks back only 20 blocks, which one step of parallel calls can exceed, so the end
+	// of the previous request is marked as well as the end of this one.
+	for _, i := range []int{len(messages) - 1, len(messages) - 3} {
+		if i >= 0 {
+			markCached(messages[i].Content[len(messages[i].Content)-1])
+		}
+	}
+	return messages
+}
+
+func markCached(block wire.Object) { block["cache_control"] = wire.Object{"type": "ephemeral"} }
+
+func textBlock(text string) wire.Object { return wire.Object{"type": "text", "text": text} }
+
+func userBlocks(text string, images []llm.Image) (blocks []wire.Object) {
+	for _, image := range images {
+		source := wire.Object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
+		blocks = append(blocks, wire.Object{"type": "image", "source": source})
+	}
+	if text != "" {
+		blocks = append(blocks, textBlock(text))
+	}
+	return blocks
+}
+
+func resultBlocks(results []llm.Result) []wire.Object {
+	blocks := make([]wire.Object, len(results))
+	for i, result := range results {
+		blocks[i] = wire.Object{"type": "tool_result", "tool_use_id": result.CallID, "content": result.Text}
+		if len(result.Images) > 0 {
+			blocks[i]["content"] = userBlocks(result.Text, result.Images)
+		}
+		if result.IsError {
+			blocks[i]["is_error"] = true
+		}
+	}
+	return blocks
+}
+
+// slot is one block of a reply, in its opaque part. Thinking must go back unchanged and in its
+// place among the other blocks, whose content is in the message itself.
+type slot struct {
+	Type      string `json:"type"`
+	Length    int    `json:"length,omitempty"`
+	Thinking  string `json:"thinking,omitempty"`
+	Signature string `json:"signature,omitempty"`
+	Data      string `json:"data,omitempty"`
+}
+
+func assistantBlocks(m llm.Message) (blocks []wire.Object) {
+	var slots []slot
+	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &slots) != nil {
+		slots = nil
+	}
+	text, calls := m.Text, m.Calls
+	shown := 0 // A message may not end in thinking.
+	addText := func(piece string) {
+		if !wire.Blank(piece) {
+			blocks = append(blocks, textBlock(piece))
+			shown = len(blocks)
+		}
+	}
+	addCall := func() {
+		blocks = append(blocks, wire.Object{"type": "tool_use", "id": calls[0].ID, "name": calls[0].Name, "input": json.RawMessage(calls[0].Arguments)})
+		calls, shown = calls[1:], len(blocks)
+	}
+	for i, s := range slots {
+		switch {
+		case s.Type == "thinking":
+			blocks = append(blocks, wire.Object{"type": s.Type, "thinking": s.Thinking, "signature": s.Signature})
+		case s.Type == "redacted_thinking":
+			blocks = append(blocks, wire.Object{"type": s.Type, "data": s.Data})
+		case s.Type == "text":
+			var piece string
+			piece, text = wire.CutText(text, s.Length, !slices.ContainsFunc(slots[i+1:], func(s slot) bool { return s.Type == "text" }))
+			addText(piece)
+		case s.Type == "tool_use" && len(calls) > 0:
+			addCall()
+		}
+	}
+	for addText(text); len(calls) > 0; {
+		addCall()
+	}
+	return blocks[:shown]
+}

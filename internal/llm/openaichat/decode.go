@@ -1,0 +1,221 @@
+package openaichat
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+type chunk struct {
+	Error   any
+	Choices []struct {
+		Delta        delta
+		Error        json.RawMessage
+		Finish       string `json:"finish_reason"`
+		NativeFinish string `json:"native_finish_reason"`
+	}
+	Usage *struct {
+		Prompt     int `json:"prompt_tokens"`
+		Completion int `json:"completion_tokens"`
+		Details    struct {
+			Cached int `json:"cached_tokens"`
+		} `json:"prompt_tokens_details"`
+	}
+}
+
+type delta struct {
+	Content            any // a string, or Mistral's parts
+	Refusal, Reasoning string
+	ReasoningContent   *string       `json:"reasoning_content"`
+	Details            []wire.Object `json:"reasoning_details"`
+	Calls              []callPiece   `json:"tool_calls"`
+}
+
+type callPiece struct {
+	Index    *int
+	ID       string
+	Extra    json.RawMessage `json:"extra_content"`
+	Function struct {
+		Name      string
+		Arguments json.RawMessage
+	}
+}
+
+type call struct {
+	*wire.PendingCall
+	position int
+}
+
+// detail is one entry of OpenRouter's reasoning_details, whose text arrives in pieces.
+type detail struct {
+	key    string
+	fields wire.Object
+	text   strings.Builder
+}
+
+type decoder struct {
+	reply   *wire.Builder
+	think   thinkTags
+	opaque  opaque
+	details []*detail
+	byIndex map[int]*call
+	last    *call
+	calls   int
+	ended   bool
+}
+
+func newDecoder(reply *wire.Builder) wire.Decoder {
+	return &decoder{reply: reply, think: thinkTags{reply: reply}, byIndex: map[int]*call{}, opaque: opaque{Extra: map[int]json.RawMessage{}}}
+}
+
+func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
+	if string(data) == "[DONE]" {
+		d.ended = true
+		return true, nil
+	}
+	var c chunk
+	if failure := wire.DecodeEvent(data, &c, func() bool { return len(c.Choices) > 0 }); failure != nil {
+		return false, failure
+	}
+	if c.Error != nil {
+		return false, wire.ParseFailure(data)
+	}
+	if u := c.Usage; u != nil {
+		d.reply.Usage = llm.Usage{Input: u.Prompt, Cached: u.Details.Cached, Output: u.Completion}
+	}
+	if len(c.Choices) == 0 {
+		return false, nil
+	}
+	choice := c.Choices[0]
+	if present(choice.Error) {
+		return false, wire.ParseFailure(choice.Error)
+	}
+	d.addDelta(choice.Delta)
+	d.ended = d.ended || choice.Finish != ""
+	return false, cmp.Or(d.stop(choice.Finish), d.stop(choice.NativeFinish))
+}
+
+func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
+
+// stop heeds only the reasons that void the calls: "stop" and "tool_calls" are often wrong.
+func (d *decoder) stop(reason string) *wire.Failure {
+	switch strings.ToLower(reason) {
+	case "length", "max_tokens", "max_output_tokens", "model_length":
+		d.reply.Stop = llm.StopLength
+	case "content_filter", "refusal":
+		d.reply.Stop = llm.StopRefusal
+	case "error", "abort", "insufficient_system_resource", "malformed_function_call":
+		return &wire.Failure{Message: "the reply ended with " + reason, Codes: []string{"server_error"}}
+	}
+	return nil
+}
+
+func (d *decoder) addDelta(delta delta) {
+	// A server that sends both fields sends the same text in each.
+	if delta.ReasoningContent != nil {
+		d.opaque.ReasoningContent = true
+		delta.Reasoning = cmp.Or(*delta.ReasoningContent, delta.Reasoning)
+	}
+	d.reply.Reasoning(delta.Reasoning)
+	for _, fields := range delta.Details {
+		d.addDetail(fields)
+	}
+	addContent(delta.Content, d.think.add, d.reply.Reasoning)
+	if delta.Refusal != "" {
+		d.reply.Stop = llm.StopRefusal
+		d.reply.Text(delta.Refusal)
+	}
+	for _, piece := range delta.Calls {
+		d.addCallPiece(piece)
+	}
+}
+
+func addContent(content any, text, reasoning func(string)) {
+	switch content := content.(type) {
+	case string:
+		text(content)
+	case []any:
+		for _, part := range content {
+			fields, _ := part.(wire.Object)
+			addContent(fields["thinking"], reasoning, reasoning)
+			addContent(fields["text"], text, reasoning)
+		}
+	}
+}
+
+// textField names the field of a detail that arrives in pieces; encrypted details have none.
+func textField(fields wire.Object) string {
+	switch fields["type"] {
+	case "reasoning.text":
+		return "text"
+	case "reasoning.summary":
+		return "summary"
+	}
+	return ""
+}
+
+func (d *decoder) addDetail(fields wire.Object) {
+	key, name := fmt.Sprint(fields["type"], fields["index"]), textField(fields)
+	if name == "" || len(d.details) == 0 || d.details[len(d.details)-1].key != key {
+		d.details = append(d.details, &detail{key: key, fields: wire.Object{}})
+	}
+	entry := d.details[len(d.details)-1]
+	piece, _ := fields[name].(string)
+	entry.text.WriteString(piece)
+	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil || value == "" })
+	maps.Copy(entry.fields, fields)
+	d.reply.Keep(len(fmt.Sprint(fields)))
+}
+
+func (d *decoder) addCallPiece(piece callPiece) {
+	c := d.last
+	if piece.Index != nil {
+		c = d.byIndex[*piece.Index]
+	}
+	arguments := strings.ToValidUTF8(string(piece.Function.Arguments), "\uFFFD")
+	if len(arguments) == 0 || arguments[0] != '{' { // Some servers send the object itself.
+		arguments = ""
+		_ = json.Unmarshal(piece.Function.Arguments, &arguments) // Absent means empty.
+	}
+	if c == nil || c.endsBefore(piece, arguments) {
+		c = &call{d.reply.Call(piece.ID, piece.Function.Name), d.calls}
+		d.calls++
+	}
+	if d.last = c; piece.Index != nil {
+		d.byIndex[*piece.Index] = c
+	}
+	c.ID, c.Name = cmp.Or(c.ID, piece.ID), cmp.Or(c.Name, piece.Function.Name)
+	d.reply.Arguments(c.PendingCall, arguments)
+	if present(piece.Extra) && d.reply.Keep(len(piece.Extra)) {
+		d.opaque.Extra[c.position] = piece.Extra
+	}
+}
+
+// endsBefore says whether a piece starts a new call, though its index does not say so.
+func (c *call) endsBefore(piece callPiece, arguments string) bool {
+	if piece.ID != "" && c.ID != "" && piece.ID != c.ID {
+		return true
+	}
+	// Gemini sends whole calls with neither an index nor an id.
+	return piece.Function.Name != "" && c.Name != "" &&
+		(piece.Function.Name != c.Name || strings.HasPrefix(arguments, "{") && json.Valid([]byte(c.Arguments())))
+}
+
+func (d *decoder) Finish() bool {
+	d.think.flush()
+	for _, entry := range d.details {
+		if name := textField(entry.fields); name != "" {
+			entry.fields[name] = entry.text.String()
+		}
+		d.opaque.Details = append(d.opaque.Details, entry.fields)
+	}
+	if d.opaque.ReasoningContent || len(d.opaque.Details) > 0 || len(d.opaque.Extra) > 0 {
+		d.reply.Opaque = d.opaque
+	}
+	return d.ended
+}

@@ -1,0 +1,201 @@
+// Package openaichat speaks Chat Completions, as OpenAI-compatible servers do.
+package openaichat
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync/atomic"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+// Dialect names a server whose requests differ from the common form.
+type Dialect int
+
+// The dialects.
+const (
+	Common Dialect = iota
+	OpenAI
+	DeepSeek
+	Gemini
+	Mistral
+	OpenRouter
+)
+
+// Provider is an llm.Provider.
+type Provider struct {
+	client  *wire.Client
+	dialect Dialect
+	// OpenAI's models ask for these, also from behind a gateway.
+	completionTokens, noReasoning atomic.Bool
+}
+
+// New returns a provider.
+func New(client *wire.Client, dialect Dialect) *Provider {
+	p := &Provider{client: client, dialect: dialect}
+	p.completionTokens.Store(dialect == OpenAI)
+	return p
+}
+
+// Stream implements llm.Provider.
+func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	format := &wire.Format{
+		Path: "chat/completions",
+		// Kimi's ids hold dots and colons, and it wants them back.
+		ValidID:    func(id string) bool { return id != "" && len(id) <= 40 },
+		IDLength:   24,
+		Encode:     p.encode,
+		NewDecoder: newDecoder,
+		Optional:   []string{"stream_options"},
+		Adapt:      p.adapt,
+	}
+	if p.dialect == Mistral {
+		format.IDLength = 9
+		format.ValidID = func(id string) bool { return len(id) == 9 && wire.IsWord(id, 9) && !strings.ContainsAny(id, "_-") }
+	}
+	return p.client.Stream(ctx, format, req, emit)
+}
+
+func (p *Provider) adapt(failure *wire.Failure) bool {
+	return failure.Mentions("max_completion_tokens") && !p.completionTokens.Swap(true) ||
+		failure.Mentions("reasoning_effort") && p.client.ReasoningEffort == "" && !p.noReasoning.Swap(true)
+}
+
+func (p *Provider) encode(req llm.Request) wire.Object {
+	body := wire.Object{"model": p.client.Model, "stream": true, "messages": p.encodeHistory(req)}
+	if p.dialect != Mistral {
+		body["stream_options"] = wire.Object{"include_usage": true}
+	}
+	if limit := p.client.MaxOutputTokens; limit > 0 && p.completionTokens.Load() {
+		body["max_completion_tokens"] = limit
+	} else if limit > 0 {
+		body["max_tokens"] = limit
+	}
+	if p.client.ReasoningEffort != "" {
+		body["reasoning_effort"] = p.client.ReasoningEffort
+	} else if p.noReasoning.Load() {
+		body["reasoning_effort"] = "none"
+	}
+	if len(req.Tools) > 0 {
+		tools := make([]wire.Object, len(req.Tools))
+		for i, tool := range req.Tools {
+			tools[i] = wire.Object{"type": "function", "function": wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}}
+		}
+		body["tools"] = tools
+		if req.TextOnly {
+			body["tool_choice"] = "none"
+		}
+	}
+	return body
+}
+
+func (p *Provider) encodeHistory(req llm.Request) (messages []wire.Object) {
+	if !wire.Blank(req.System) {
+		messages = append(messages, wire.Object{"role": "system", "content": req.System})
+	}
+	addUser := func(text string, images []llm.Image) {
+		if p.dialect == Mistral && len(messages) > 0 && messages[len(messages)-1]["role"] == "tool" {
+			messages = append(messages, wire.Object{"role": "assistant", "content": "I have the results."})
+		}
+		messages = append(messages, wire.Object{"role": "user", "content": userContent(text, images)})
+	}
+	var resultImages []llm.Image // A tool message holds only text, so these follow as the user's.
+	for i, m := range req.Messages {
+		switch m.Role {
+		case llm.RoleAssistant:
+			messages = append(messages, p.assistantMessage(m))
+		case llm.RoleUser:
+			addUser(m.Text, append(resultImages, m.Images...))
+			resultImages = nil
+		case llm.RoleTool:
+			for _, result := range m.Results {
+				if len(result.Images) > 0 {
+					result.Text += "\n[The image follows in the next user message.]"
+				}
+				messages = append(messages, wire.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
+				resultImages = append(resultImages, result.Images...)
+			}
+			if userFollows := i+1 < len(req.Messages) && req.Messages[i+1].Role == llm.RoleUser; len(resultImages) > 0 && !userFollows {
+				addUser("Images from the tool results:", resultImages)
+				resultImages = nil
+			}
+		}
+	}
+	if p.dialect == OpenRouter && strings.Contains(p.client.Model, "claude") {
+		markCached(messages[0])
+		markCached(messages[len(messages)-1])
+	}
+	return messages
+}
+
+func textPart(text string) wire.Object { return wire.Object{"type": "text", "text": text} }
+
+func userContent(text string, images []llm.Image) any {
+	if len(images) == 0 {
+		return text
+	}
+	var parts []wire.Object
+	for _, image := range images {
+		parts = append(parts, wire.Object{"type": "image_url", "image_url": wire.Object{"url": wire.DataURL(image)}})
+	}
+	if text != "" {
+		parts = append(parts, textPart(text))
+	}
+	return parts
+}
+
+func markCached(message wire.Object) {
+	if text, ok := message["content"].(string); ok {
+		message["content"] = []wire.Object{textPart(text)}
+	}
+	parts := message["content"].([]wire.Object)
+	if last := parts[len(parts)-1]; last["type"] == "text" {
+		last["cache_control"] = wire.Object{"type": "ephemeral"}
+	}
+}
+
+// opaque is what a server sent beside the message, and so expects back. Going by that, and not by
+// the dialect, also works behind a gateway.
+type opaque struct {
+	ReasoningContent bool          `json:"reasoningContent,omitempty"`
+	Details          []wire.Object `json:"details,omitempty"`
+	// Extra is each call's extra_content, by the call's position.
+	Extra map[int]json.RawMessage `json:"extra,omitempty"`
+}
+
+// unsignedCall is what Gemini accepts in place of a signature, on a call that it did not make.
+const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+func (p *Provider) assistantMessage(m llm.Message) wire.Object {
+	var own opaque
+	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &own) != nil {
+		own = opaque{}
+	}
+	message := wire.Object{"role": "assistant", "content": m.Text}
+	if wire.Blank(m.Text) {
+		message["content"] = ""
+	}
+	if own.ReasoningContent {
+		message["reasoning_content"] = m.Reasoning
+	} else if p.dialect == DeepSeek && len(m.Calls) > 0 {
+		message["reasoning_content"] = ""
+	}
+	if len(own.Details) > 0 {
+		message["reasoning_details"] = own.Details
+	}
+	calls := make([]wire.Object, len(m.Calls))
+	for i, call := range m.Calls {
+		calls[i] = wire.Object{"id": call.ID, "type": "function", "function": wire.Object{"name": call.Name, "arguments": call.Arguments}}
+		if extra := own.Extra[i]; extra != nil {
+			calls[i]["extra_content"] = extra
+		} else if p.dialect == Gemini && i == 0 {
+			calls[i]["extra_content"] = json.RawMessage(unsignedCall)
+		}
+	}
+	if len(calls) > 0 {
+		message["tool_calls"] = calls
+	}
+	return message
+}

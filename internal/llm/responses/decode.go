@@ -1,0 +1,171 @@
+package responses
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+type event struct {
+	Type, Delta string
+	OutputIndex int `json:"output_index"`
+	Item, Error json.RawMessage
+	Response    struct {
+		Status            string
+		Output            []json.RawMessage
+		Error             json.RawMessage
+		IncompleteDetails struct{ Reason string } `json:"incomplete_details"`
+		Usage             struct {
+			Input   int `json:"input_tokens"`
+			Output  int `json:"output_tokens"`
+			Details struct {
+				Cached int `json:"cached_tokens"`
+			} `json:"input_tokens_details"`
+		}
+	}
+}
+
+type item struct {
+	Type, ID, Status, Phase, Name, Arguments string
+	CallID                                   string `json:"call_id"`
+	Encrypted                                string `json:"encrypted_content"`
+	Content                                  []struct{ Text, Refusal string }
+
+	raw   json.RawMessage
+	index int
+}
+
+func (it *item) text() (text string, refused bool) {
+	var all strings.Builder
+	for _, part := range it.Content {
+		all.WriteString(part.Text + part.Refusal)
+		refused = refused || part.Refusal != ""
+	}
+	return all.String(), refused
+}
+
+type decoder struct {
+	reply *wire.Builder
+	items []item
+	// Some servers send text only in the finished item.
+	streamedText bool
+	// The parts of a summary are paragraphs, and come without a separator.
+	reasoned, newPart bool
+	ended             bool
+}
+
+func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
+	if string(data) == "[DONE]" {
+		return true, nil
+	}
+	var e event
+	known := func() bool {
+		return slices.Contains([]string{"response.output_text.delta", "response.output_item.done", "response.completed", "response.incomplete"}, e.Type)
+	}
+	if failure := wire.DecodeEvent(data, &e, known); failure != nil {
+		return false, failure
+	}
+	switch strings.TrimPrefix(e.Type, "response.") {
+	case "refusal.delta":
+		d.reply.Stop = llm.StopRefusal
+		fallthrough
+	case "output_text.delta":
+		d.streamedText = true
+		d.reply.Text(e.Delta)
+	case "reasoning_summary_part.added":
+		d.newPart = d.reasoned
+	case "reasoning_summary_text.delta", "reasoning_text.delta":
+		if d.newPart {
+			e.Delta = "\n\n" + e.Delta
+		}
+		d.reasoned, d.newPart = true, false
+		d.reply.Reasoning(e.Delta)
+	case "output_item.done":
+		return false, d.addItem(e.Item, e.OutputIndex)
+	case "completed", "incomplete":
+		return true, d.end(&e)
+	case "failed":
+		return false, wire.ParseFailure(e.Response.Error)
+	case "error":
+		return false, wire.ParseFailure(data)
+	case "":
+		if e.Error != nil {
+			return false, wire.ParseFailure(data)
+		}
+	}
+	return false, nil
+}
+
+func (d *decoder) addItem(raw json.RawMessage, index int) *wire.Failure {
+	it := item{raw: raw, index: index}
+	known := func() bool { return it.Type == "message" || it.Type == "function_call" || it.Type == "reasoning" }
+	if failure := wire.DecodeEvent(raw, &it, known); failure != nil {
+		return failure
+	}
+	d.reply.Keep(len(raw))
+	d.items = append(d.items, it)
+	if it.Type == "message" {
+		text, refused := it.text()
+		if !d.streamedText {
+			d.reply.Text(text)
+		}
+		if d.streamedText = false; refused {
+			d.reply.Stop = llm.StopRefusal
+		}
+	}
+	return nil
+}
+
+func (d *decoder) end(e *event) *wire.Failure {
+	// The final output can be empty, so it counts only for items that had no event of their own.
+	for i := len(d.items); i < len(e.Response.Output); i++ {
+		if failure := d.addItem(e.Response.Output[i], i); failure != nil {
+			return failure
+		}
+	}
+	usage := e.Response.Usage
+	d.reply.Usage = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
+	if e.Response.IncompleteDetails.Reason == "content_filter" {
+		d.reply.Stop = llm.StopRefusal
+	} else if e.Type == "response.incomplete" || e.Response.Status == "incomplete" {
+		d.reply.Stop = llm.StopLength
+	}
+	d.ended = true
+	return nil
+}
+
+func (d *decoder) Finish() bool {
+	slices.SortStableFunc(d.items, func(a, b item) int { return cmp.Compare(a.index, b.index) })
+	// Reasoning that is only an id refers to storage that we declined. It cannot go back, and then
+	// neither can the ids of the items that it led to.
+	onlyID := func(it item) bool { return it.Type == "reasoning" && it.Encrypted == "" && len(it.Content) == 0 }
+	keepIDs := !slices.ContainsFunc(d.items, onlyID)
+	var slots []slot
+	for _, it := range slices.DeleteFunc(d.items, onlyID) {
+		s := slot{Type: it.Type, Phase: it.Phase}
+		if keepIDs {
+			s.ID = it.ID
+		}
+		switch it.Type {
+		case "reasoning":
+			s = slot{Type: it.Type, Reasoning: it.raw}
+		case "message":
+			text, _ := it.text()
+			s.Length = len(text)
+		case "function_call":
+			d.reply.Arguments(d.reply.Call(it.CallID, it.Name), it.Arguments)
+			if it.Status == "incomplete" {
+				d.reply.Stop = cmp.Or(d.reply.Stop, llm.StopLength)
+			}
+		}
+		slots = append(slots, s)
+	}
+	if slices.ContainsFunc(slots, func(s slot) bool { return s.Reasoning != nil || s.Phase != "" }) {
+		d.reply.Opaque = slots
+	}
+	return d.ended
+}

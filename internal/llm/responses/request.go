@@ -1,0 +1,150 @@
+// Package responses speaks OpenAI's Responses API, and has it store nothing.
+package responses
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
+)
+
+// Provider is an llm.Provider.
+type Provider struct{ client *wire.Client }
+
+// New returns a provider.
+func New(client *wire.Client) *Provider { return &Provider{client} }
+
+// Stream implements llm.Provider.
+func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	return p.client.Stream(ctx, &wire.Format{
+		Path:       "responses",
+		ValidID:    func(id string) bool { return wire.IsWord(id, 64) },
+		IDLength:   24,
+		Encode:     p.encode,
+		NewDecoder: func(reply *wire.Builder) wire.Decoder { return &decoder{reply: reply} },
+		// Models that do not reason, and organisations that are not verified, refuse these.
+		Optional: []string{"include", "reasoning", "prompt_cache_key"},
+	}, req, emit)
+}
+
+func (p *Provider) encode(req llm.Request) wire.Object {
+	reasoning := wire.Object{"summary": "auto"}
+	if p.client.ReasoningEffort != "" {
+		reasoning["effort"] = p.client.ReasoningEffort
+	}
+	body := wire.Object{
+		"model": p.client.Model, "stream": true, "store": false, "input": encodeHistory(req.Messages),
+		"include": []string{"reasoning.encrypted_content"}, "reasoning": reasoning,
+	}
+	if !wire.Blank(req.System) {
+		body["instructions"] = req.System
+	}
+	if req.CacheKey != "" {
+		// A hash always fits the limit of 64 characters.
+		body["prompt_cache_key"] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(req.CacheKey)))
+	}
+	if p.client.MaxOutputTokens > 0 {
+		body["max_output_tokens"] = p.client.MaxOutputTokens
+	}
+	if len(req.Tools) > 0 {
+		tools := make([]wire.Object, len(req.Tools))
+		for i, tool := range req.Tools {
+			// Without strict:false, every optional parameter becomes required.
+			tools[i] = wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema, "strict": false}
+		}
+		body["tools"] = tools
+		if req.TextOnly {
+			body["tool_choice"] = "none"
+		}
+	}
+	return body
+}
+
+func encodeHistory(history []llm.Message) (items []any) {
+	for _, m := range history {
+		switch m.Role {
+		case llm.RoleUser:
+			items = append(items, wire.Object{"type": "message", "role": "user", "content": inputParts(m.Text, m.Images)})
+		case llm.RoleAssistant:
+			items = append(items, assistantItems(m)...)
+		case llm.RoleTool:
+			for _, result := range m.Results {
+				item := wire.Object{"type": "function_call_output", "call_id": result.CallID, "output": result.Text}
+				if len(result.Images) > 0 {
+					item["output"] = inputParts(result.Text, result.Images)
+				}
+				items = append(items, item)
+			}
+		}
+	}
+	return items
+}
+
+func inputParts(text string, images []llm.Image) (parts []wire.Object) {
+	if text != "" {
+		parts = append(parts, wire.Object{"type": "input_text", "text": text})
+	}
+	for _, image := range images {
+		parts = append(parts, wire.Object{"type": "input_image", "image_url": wire.DataURL(image), "detail": "auto"})
+	}
+	return parts
+}
+
+// slot is one item of a reply, in its opaque part. Reasoning must go back unchanged and before the
+// item that it led to, whose content is in the message itself.
+type slot struct {
+	Type      string          `json:"type"`
+	ID        string          `json:"id,omitempty"`
+	Phase     string          `json:"phase,omitempty"`
+	Length    int             `json:"length,omitempty"`
+	Reasoning json.RawMessage `json:"reasoning,omitempty"`
+}
+
+func assistantItems(m llm.Message) (items []any) {
+	var slots []slot
+	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &slots) != nil {
+		slots = nil
+	}
+	text, calls := m.Text, m.Calls
+	shown := 0 // Reasoning may not come last.
+	add := func(s slot, item wire.Object) {
+		if s.ID != "" {
+			item["id"], item["status"] = s.ID, "completed"
+		}
+		if s.Phase != "" {
+			item["phase"] = s.Phase
+		}
+		items = append(items, item)
+		shown = len(items)
+	}
+	addText := func(s slot, piece string) {
+		if !wire.Blank(piece) || s.ID != "" {
+			part := wire.Object{"type": "output_text", "text": piece, "annotations": []any{}}
+			add(s, wire.Object{"type": "message", "role": "assistant", "content": []wire.Object{part}})
+		}
+	}
+	addCall := func(s slot) {
+		add(s, wire.Object{"type": "function_call", "call_id": calls[0].ID, "name": calls[0].Name, "arguments": calls[0].Arguments})
+		calls = calls[1:]
+	}
+	for i, s := range slots {
+		switch {
+		case s.Reasoning != nil:
+			items = append(items, s.Reasoning)
+		case s.Type == "message":
+			var piece string
+			piece, text = wire.CutText(text, s.Length, !slices.ContainsFunc(slots[i+1:], func(s slot) bool { return s.Type == "message" }))
+			addText(s, piece)
+		case s.Type == "function_call" && len(calls) > 0:
+			addCall(s)
+		}
+	}
+	for addText(slot{}, text); len(calls) > 0; {
+		addCall(slot{})
+	}
+	return items[:shown]
+}

@@ -1,0 +1,171 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"time"
+
+	"agent-ls/internal/llm"
+)
+
+const (
+	// MaxRetries is how often a transient failure is retried.
+	MaxRetries = 4
+	// A server that is not there at all should be reported soon.
+	maxSilentRetries = 2
+	maxAdaptations   = 5
+	firstBackoff     = 500 * time.Millisecond
+	// A longer wait is for the user to decide on.
+	maxWait = 2 * time.Minute
+)
+
+// Stream is llm.Provider's method, for any format.
+func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	origin := format.Path + " " + c.Name + "/" + c.Model
+	req.Messages = repair(req.Messages, origin, format)
+	opaqueRejected := false
+	for retries, adaptations := 0, 0; ; {
+		fields := c.fields(format, req)
+		body, err := Marshal(fields)
+		if err != nil {
+			return llm.Reply{}, &llm.Error{Reason: llm.ReasonProvider, Message: "The request cannot be encoded: " + err.Error()}
+		}
+		reply := &Builder{emit: emit}
+		failure := c.attempt(ctx, format, body, reply)
+		if failure == nil {
+			whole := reply.whole(origin)
+			whole.OpaqueRejected = opaqueRejected
+			return whole, nil
+		}
+		if ctx.Err() != nil {
+			return reply.partial(), ctx.Err()
+		}
+		if adaptations < maxAdaptations && reply.size == 0 && failure.refusesContent() {
+			adaptations++
+			switch {
+			case failure.blamesOpaque() && dropOpaque(req.Messages):
+				opaqueRejected = true
+				continue
+			case c.dropOptional(format, fields, failure), format.Adapt != nil && format.Adapt(failure):
+				continue
+			case failure.Mentions("image", "multimodal", "vision") && dropImages(req.Messages):
+				// Else one picture would make every later turn of the conversation fail.
+				emit(llm.Chunk{Kind: llm.ChunkRetry, Text: c.Name + " refused an image" + c.quote(failure) + " Going on without images."})
+				continue
+			}
+		}
+		wait, again := failure.retryAfter(retries)
+		if !again {
+			return reply.partial(), c.explain(failure, c.Model)
+		}
+		retries++
+		what, _ := c.describe(failure, c.Model)
+		emit(llm.Chunk{Kind: llm.ChunkRetry, Text: fmt.Sprintf("%s Retry %d in %s.", what, retries, wait.Round(100*time.Millisecond))})
+		select {
+		case <-ctx.Done():
+			return llm.Reply{}, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (c *Client) fields(format *Format, req llm.Request) Object {
+	fields := format.Encode(req)
+	for _, name := range format.Optional {
+		if _, refused := c.refused.Load(name); refused {
+			delete(fields, name)
+		}
+	}
+	return Overlay(fields, c.ExtraBody)
+}
+
+func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) bool {
+	for _, name := range format.Optional {
+		// What the user asked for is never dropped behind their back.
+		chosen := c.ExtraBody[name] != nil || name == "reasoning" && c.ReasoningEffort != ""
+		if sent[name] != nil && !chosen && failure.Mentions(name) {
+			c.refused.Store(name, true)
+			return true
+		}
+	}
+	return false
+}
+
+// Overlay returns base with extra merged into it, at every depth. A nil value removes its key.
+func Overlay(base, extra Object) Object {
+	merged := Object{}
+	maps.Copy(merged, base)
+	for name, value := range extra {
+		inner, isObject := value.(Object)
+		if old, wasObject := merged[name].(Object); isObject && wasObject {
+			value = Overlay(old, inner)
+		}
+		if merged[name] = value; value == nil {
+			delete(merged, name)
+		}
+	}
+	return merged
+}
+
+// retryAfter says whether to try again after so many retries, and when.
+func (f *Failure) retryAfter(retries int) (time.Duration, bool) {
+	limit := MaxRetries
+	if f.kind == kindUnreachable || f.kind == kindIdle {
+		limit = maxSilentRetries
+	}
+	if retries >= limit || !f.transient() {
+		return 0, false
+	}
+	if wait, asked := f.askedWait(); asked {
+		return wait, wait <= maxWait
+	}
+	backoff := firstBackoff << retries
+	return backoff - rand.N(backoff/4), true
+}
+
+func (f *Failure) askedWait() (time.Duration, bool) {
+	if wait, ok := parseWait(f.header.Get("Retry-After-Ms"), time.Millisecond); ok {
+		return wait, true
+	}
+	if wait, ok := parseWait(f.header.Get("Retry-After"), time.Second); ok {
+		return wait, true
+	}
+	if date, err := http.ParseTime(f.header.Get("Retry-After")); err == nil {
+		return max(0, time.Until(date)), true
+	}
+	return f.delay, f.delay > 0
+}
+
+func parseWait(text string, unit time.Duration) (time.Duration, bool) {
+	const noOverflow = 1e9
+	count, err := strconv.ParseFloat(text, 64)
+	return time.Duration(min(count, noOverflow) * float64(unit)), err == nil && count >= 0
+}
+
+func dropOpaque(history []llm.Message) (dropped bool) {
+	for i := range history {
+		dropped = dropped || history[i].Opaque != nil
+		history[i].Opaque = nil
+	}
+	return dropped
+}
+
+func dropImages(history []llm.Message) (dropped bool) {
+	drop := func(text *string, images *[]llm.Image) {
+		if len(*images) > 0 {
+			*text, *images, dropped = *text+"\n[An image was left out, as the model server refused it.]", nil, true
+		}
+	}
+	for i := range history {
+		message := &history[i]
+		drop(&message.Text, &message.Images)
+		for j := range message.Results {
+			drop(&message.Results[j].Text, &message.Results[j].Images)
+		}
+	}
+	return dropped
+}

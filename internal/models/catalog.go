@@ -1,0 +1,183 @@
+// Package models turns settings and the environment into models that can be asked.
+package models
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"agent-ls/internal/config"
+	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/anthropic"
+	"agent-ls/internal/llm/openaichat"
+	"agent-ls/internal/llm/responses"
+	"agent-ls/internal/llm/wire"
+)
+
+// Catalog knows the providers of one set of settings. It is safe for concurrent use.
+type Catalog struct {
+	settings config.Settings
+	getenv   func(string) string
+	http     func() (*http.Client, error)
+	keys     keyring
+
+	mu        sync.Mutex
+	providers map[string]*provider
+	models    map[string]*Model
+	defaultID string
+}
+
+// Model is ready to be asked.
+type Model struct {
+	// ID is provider/name.
+	ID       string
+	Provider llm.Provider
+	// ContextWindow is in tokens, and always above 0.
+	ContextWindow int
+	// Warnings are for the user.
+	Warnings []string
+}
+
+// New returns a catalog. It does no I/O.
+func New(settings config.Settings, getenv func(string) string) *Catalog {
+	c := &Catalog{settings: settings, getenv: getenv, providers: map[string]*provider{}, models: map[string]*Model{}}
+	c.http = sync.OnceValues(func() (*http.Client, error) { return wire.NewHTTPClient(getenv("SSL_CERT_FILE")) })
+	c.keys.add(c.knownKeys()...)
+	return c
+}
+
+// Close drops idle connections. Requests that are running go on.
+func (c *Catalog) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.providers {
+		p.HTTP.CloseIdleConnections()
+	}
+}
+
+// Resolve returns the model provider/name, or the default for "". It gives the server a moment to
+// tell the model's limits, and goes on without them. A failure is ctx's error or an *llm.Error.
+func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
+	if id = strings.TrimSpace(id); id == "" {
+		var err error
+		if id, err = c.DefaultID(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c.mu.Lock()
+	model := c.models[id]
+	c.mu.Unlock()
+	if model != nil {
+		return model, nil
+	}
+	providerName, name, _ := strings.Cut(id, "/")
+	if name == "" {
+		return nil, fail(llm.ReasonNoModel, `Write the model %q as provider/name, such as "ollama/qwen3". The providers are %s.`, id, c.providerNames())
+	}
+	p, err := c.provider(ctx, providerName)
+	if err != nil {
+		return nil, err
+	}
+	limits := c.limits(providerName, id)
+	facts, settled := p.probe(ctx, name, limits.ContextWindow)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	model = &Model{ID: id, ContextWindow: cmp.Or(facts.window, usualWindow(name)), Warnings: facts.warnings(id)}
+	model.Provider = keyWatcher{p.adapter(name, limits, facts), func() { c.forget(providerName) }}
+	if settled {
+		c.mu.Lock()
+		c.models[id] = model
+		c.mu.Unlock()
+	}
+	return model, nil
+}
+
+// limits lays a model's own limits over its provider's.
+func (c *Catalog) limits(providerName, id string) config.Limits {
+	own, shared := c.settings.Models[id], c.settings.Providers[providerName].Limits
+	extra := shared.ExtraBody
+	if own.ExtraBody != nil {
+		extra = wire.Object{}
+		maps.Copy(extra, shared.ExtraBody)
+		maps.Copy(extra, own.ExtraBody)
+	}
+	return config.Limits{
+		ContextWindow:   cmp.Or(own.ContextWindow, shared.ContextWindow),
+		MaxOutputTokens: cmp.Or(own.MaxOutputTokens, shared.MaxOutputTokens),
+		ReasoningEffort: cmp.Or(own.ReasoningEffort, shared.ReasoningEffort),
+		IdleTimeout:     cmp.Or(own.IdleTimeout, shared.IdleTimeout),
+		ExtraBody:       extra,
+	}
+}
+
+func (p *provider) adapter(name string, limits config.Limits, facts facts) llm.Provider {
+	client := &wire.Client{
+		Server: p.Server, Model: name, MaxOutputTokens: limits.MaxOutputTokens,
+		ReasoningEffort: limits.ReasoningEffort, ExtraBody: limits.ExtraBody, IdleTimeout: limits.IdleTimeout,
+	}
+	switch p.api {
+	case config.APIAnthropic:
+		// Rate limits count the output that is asked for, and no step needs more than this.
+		const ample = 64000
+		client.MaxOutputTokens = cmp.Or(client.MaxOutputTokens, min(facts.maxOutput, ample))
+		return anthropic.New(client, facts.adaptive)
+	case config.APIResponses:
+		return responses.New(client)
+	}
+	return openaichat.New(client, p.dialect)
+}
+
+// keyWatcher notices a refused key, so that api_key_command runs again for the next turn: the
+// token that it printed may have expired.
+type keyWatcher struct {
+	llm.Provider
+	refused func()
+}
+
+func (w keyWatcher) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	reply, err := w.Provider.Stream(ctx, req, emit)
+	if reasonOf(err) == llm.ReasonAuth {
+		w.refused()
+	}
+	return reply, err
+}
+
+func (c *Catalog) forget(providerName string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.providers, providerName)
+	maps.DeleteFunc(c.models, func(id string, _ *Model) bool { return strings.HasPrefix(id, providerName+"/") })
+}
+
+// names lists the presets, then the user's own providers.
+func (c *Catalog) names() (names []string) {
+	for _, p := range presets {
+		names = append(names, p.name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.settings.Providers)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (c *Catalog) providerNames() string { return strings.Join(c.names(), ", ") }
+
+func fail(reason llm.Reason, format string, args ...any) error {
+	return &llm.Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+func reasonOf(err error) llm.Reason {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
+		return failure.Reason
+	}
+	return ""
+}

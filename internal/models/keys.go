@@ -1,0 +1,161 @@
+package models
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"agent-ls/internal/config"
+	"agent-ls/internal/llm"
+)
+
+const (
+	// Shorter keys are placeholders such as "none", and would match ordinary text.
+	minKeyLength = 8
+	// A password manager may be waiting for a fingerprint.
+	keyCommandTimeout = time.Minute
+	maxKeyOutputBytes = 64 << 10
+)
+
+// Redact replaces every known key in text, those of unused providers too.
+func (c *Catalog) Redact(text string) string {
+	c.keys.mu.RLock()
+	defer c.keys.mu.RUnlock()
+	for _, key := range c.keys.longestFirst {
+		text = strings.ReplaceAll(text, key, "[redacted]")
+	}
+	return text
+}
+
+// KeyVariables names the environment variables that may hold a model's key.
+func (c *Catalog) KeyVariables() []string {
+	// We never read these two, but other tools keep the same services' keys in them.
+	names := []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"}
+	for _, p := range presets {
+		names = append(names, p.keyVariable)
+	}
+	for _, p := range c.settings.Providers {
+		names = append(names, p.APIKeyEnv)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+type keyring struct {
+	mu sync.RWMutex
+	// One key may hold another.
+	longestFirst []string
+}
+
+func (r *keyring) add(keys ...string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, key := range keys {
+		if key = trimKey(key); len(key) >= minKeyLength && !slices.Contains(r.longestFirst, key) {
+			r.longestFirst = append(r.longestFirst, key)
+		}
+	}
+	slices.SortFunc(r.longestFirst, func(a, b string) int { return len(b) - len(a) })
+}
+
+func trimKey(key string) string { return strings.Trim(key, " \t\r\n\uFEFF") }
+
+func (c *Catalog) knownKeys() (keys []string) {
+	for _, variable := range c.KeyVariables() {
+		keys = append(keys, c.getenv(variable))
+	}
+	for _, p := range presets {
+		keys = append(keys, keysInURL(c.env(p.urlVariable))...)
+	}
+	for _, p := range c.settings.Providers {
+		keys = slices.Concat(keys, []string{p.APIKey}, keysAmong(p.Headers), keysInURL(p.BaseURL))
+	}
+	for _, server := range c.settings.MCP {
+		keys = slices.Concat(keys, keysAmong(server.Headers), keysAmong(server.Env), keysInURL(server.URL))
+	}
+	return keys
+}
+
+// keysAmong goes by the names: other values, such as paths, must stay readable.
+func keysAmong(values map[string]string) (keys []string) {
+	for name, value := range values {
+		name = strings.ToLower(name)
+		if slices.ContainsFunc([]string{"key", "token", "secret", "password", "auth", "authorization", "cookie"}, func(end string) bool { return strings.HasSuffix(name, end) }) {
+			keys = append(keys, strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic "))
+		}
+	}
+	return keys
+}
+
+func keysInURL(address string) []string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil
+	}
+	values := map[string]string{}
+	for name, list := range u.Query() {
+		values[name] = list[0]
+	}
+	password, _ := u.User.Password()
+	return append(keysAmong(values), password)
+}
+
+// key returns a provider's key, if any, and the setting that supplies it or should.
+func (c *Catalog) key(ctx context.Context, name string) (key, source string, err error) {
+	own, table := c.settings.Providers[name], "providers."+name
+	variable := cmp.Or(own.APIKeyEnv, presetNamed(name).keyVariable)
+	switch {
+	case trimKey(own.APIKey) != "":
+		return trimKey(own.APIKey), table + ".api_key", nil
+	case len(own.APIKeyCommand) > 0 && c.env(own.APIKeyEnv) == "":
+		source = table + ".api_key_command"
+		key, err = c.runKeyCommand(ctx, own.APIKeyCommand, source)
+		c.keys.add(key)
+		return key, source, err
+	}
+	return trimKey(c.env(variable)), cmp.Or(variable, table+".api_key"), nil
+}
+
+func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source string) (string, error) {
+	limited, cancel := context.WithTimeout(ctx, keyCommandTimeout)
+	defer cancel()
+	home, program := config.Home(c.getenv), command[0]
+	if rest, found := strings.CutPrefix(program, "~/"); found {
+		program = filepath.Join(home, rest)
+	}
+	cmd := exec.CommandContext(limited, program, command[1:]...)
+	// The current folder may be a repository, which must not supply the program or its configuration.
+	cmd.Dir = cmp.Or(home, string(filepath.Separator))
+	var output cappedBuffer
+	cmd.Stdout, cmd.WaitDelay = &output, time.Second
+	// A helper that the command left running may keep the pipe open.
+	if err := cmd.Run(); ctx.Err() != nil {
+		return "", ctx.Err()
+	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		// Its output is not quoted, as it may hold the key.
+		return "", fail(llm.ReasonAuth, "%s failed (%v). Run it in a terminal to see why; it must print the key within a minute.", source, err)
+	}
+	// Password stores put the secret on the first line.
+	key, _, _ := strings.Cut(trimKey(output.kept.String()), "\n")
+	if key == "" {
+		return "", fail(llm.ReasonAuth, "%s printed no key. Run it in a terminal to see why.", source)
+	}
+	return trimKey(key), nil
+}
+
+type cappedBuffer struct{ kept bytes.Buffer }
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.kept.Len()+len(p) > maxKeyOutputBytes {
+		return 0, errors.New("it printed more than the limit of 64 KiB")
+	}
+	return b.kept.Write(p)
+}

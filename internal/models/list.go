@@ -1,0 +1,149 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"agent-ls/internal/config"
+	"agent-ls/internal/llm"
+)
+
+const listTimeout = 5 * time.Second
+
+// Listed is a model that the user can choose.
+type Listed struct {
+	ID      string
+	Default bool
+}
+
+// List asks every provider that is set up for its models. The default comes first, and the models
+// that the settings name are always there. Each error is an *llm.Error that says why a listing failed.
+func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
+	// Having no default is no failure of a listing; DefaultID's own callers report it.
+	defaultID, _ := c.DefaultID(ctx)
+	names := slices.DeleteFunc(c.names(), func(name string) bool {
+		return !c.isSetUp(name) && !strings.HasPrefix(defaultID, name+"/")
+	})
+	type listing struct {
+		ids []string
+		err error
+	}
+	listings := iter.Mapper[string, listing]{MaxGoroutines: len(names)}.Map(names, func(name *string) listing {
+		ids, err := c.listIDs(ctx, *name, listTimeout)
+		return listing{ids, err}
+	})
+	var ids []string
+	var errs []error
+	for _, l := range listings {
+		if ids = append(ids, l.ids...); l.err != nil {
+			errs = append(errs, l.err)
+		}
+	}
+	for id := range c.settings.Models {
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	var models []Listed
+	if defaultID != "" {
+		models = append(models, Listed{ID: defaultID, Default: true})
+	}
+	for _, id := range slices.Compact(ids) {
+		if id != defaultID {
+			models = append(models, Listed{ID: id})
+		}
+	}
+	return models, errs
+}
+
+func (c *Catalog) listIDs(ctx context.Context, name string, timeout time.Duration) (ids []string, err error) {
+	p, err := c.provider(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	entries, err := p.list(ctx)
+	for _, entry := range entries {
+		ids = append(ids, name+"/"+entry.ID)
+	}
+	return ids, err
+}
+
+func (c *Catalog) isSetUp(name string) bool {
+	if _, configured := c.settings.Providers[name]; configured || c.env(presetNamed(name).keyVariable) != "" {
+		return true
+	}
+	// A server of one's own needs no key.
+	return name == "openai" && c.env("OPENAI_BASE_URL") != "" || name == "ollama" && (c.env("OLLAMA_HOST") != "" || c.onPath("ollama"))
+}
+
+func (c *Catalog) onPath(program string) bool {
+	for _, dir := range filepath.SplitList(c.getenv("PATH")) {
+		for _, file := range []string{program, program + ".exe"} {
+			if info, err := os.Stat(filepath.Join(dir, file)); filepath.IsAbs(dir) && err == nil && !info.IsDir() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// DefaultID returns the model that answers where none is named. It asks a server only where the
+// choice depends on what that has installed, and waits only a moment.
+func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
+	c.mu.Lock()
+	id := cmp.Or(c.settings.Model, c.env("AGENT_LS_MODEL"), c.defaultID)
+	c.mu.Unlock()
+	if id != "" {
+		return id, nil
+	}
+	var err error
+	switch {
+	case c.isSetUp("anthropic"):
+		return "anthropic/" + presetNamed("anthropic").defaultModel, nil
+	case c.isSetUp("openai"):
+		id = c.openAIDefault(ctx)
+	case c.isSetUp("ollama"):
+		id, err = c.ollamaDefault(ctx)
+	default:
+		return "", c.noModel()
+	}
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.defaultID = id
+	return id, err
+}
+
+// openAIDefault allows for OPENAI_BASE_URL naming a server that has none of OpenAI's models.
+func (c *Catalog) openAIDefault(ctx context.Context) string {
+	builtIn := "openai/" + presetNamed("openai").defaultModel
+	if p, err := c.locate("openai"); err != nil || p.URL.Hostname() == openAIHost {
+		return builtIn
+	}
+	ids, _ := c.listIDs(ctx, "openai", probeTimeout) // The chat itself will say what is wrong.
+	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "embed") })
+	if len(ids) == 0 || slices.Contains(ids, builtIn) {
+		return builtIn
+	}
+	return ids[0]
+}
+
+func (c *Catalog) noModel() error {
+	for _, name := range c.names() {
+		if c.isSetUp(name) {
+			return fail(llm.ReasonNoModel, `No model is chosen. Set model = "%s/NAME" in config.toml, or AGENT_LS_MODEL.`, name)
+		}
+	}
+	return fail(llm.ReasonNoModel, `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install Ollama (or set OLLAMA_HOST), or set model = "provider/name" in %s.`,
+		cmp.Or(config.UserFile(c.getenv), "config.toml"))
+}

@@ -1,0 +1,109 @@
+package models
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-ls/internal/llm"
+)
+
+// ollamaLoadTimeout bounds the loading of a model, which the chat would have to wait for anyway.
+const ollamaLoadTimeout = time.Minute
+
+// ollamaModel is a model in Ollama's own API, which lies beside /v1.
+type ollamaModel struct {
+	Name          string
+	ContextLength int `json:"context_length"`
+	Capabilities  []string
+	Parameters    string
+}
+
+// ollamaDefault picks the newest installed model that can call tools.
+func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
+	p, err := c.provider(ctx, "ollama")
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	defer cancel()
+	var installed struct{ Models []ollamaModel }
+	if err := p.Query(ctx, "../api/tags", nil, &installed); err != nil {
+		return "", err
+	}
+	unknown := ""
+	for _, model := range installed.Models {
+		if model.Capabilities == nil {
+			model.Capabilities = p.showOllama(ctx, model.Name).Capabilities
+		}
+		if slices.Contains(model.Capabilities, "tools") {
+			return "ollama/" + model.Name, nil
+		} else if model.Capabilities == nil {
+			unknown = cmp.Or(unknown, "ollama/"+model.Name)
+		}
+	}
+	if unknown != "" {
+		return unknown, nil
+	}
+	return "", fail(llm.ReasonNoModel, "Ollama has no model that can call tools. Install one, for example with: ollama pull qwen3")
+}
+
+// showOllama returns the zero value where the server does not tell.
+func (p *provider) showOllama(ctx context.Context, name string) (model ollamaModel) {
+	if p.Query(ctx, "../api/show", map[string]string{"model": name}, &model) != nil {
+		return ollamaModel{}
+	}
+	return model
+}
+
+// probeOllama learns the window that the model really runs with. That depends on the server's
+// memory and environment, and is told only for a model that is loaded.
+func (p *provider) probeOllama(ctx context.Context, name string, f facts) (_ facts, settled bool) {
+	f.ollama = true
+	brief, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	window, err := p.loadedWindow(brief, name)
+	if window == 0 {
+		window = numCtx(p.showOllama(brief, name).Parameters)
+	}
+	if window == 0 && err == nil {
+		loading, cancel := context.WithTimeout(ctx, ollamaLoadTimeout)
+		defer cancel()
+		// Without a prompt, this only loads the model.
+		if err = p.Query(loading, "../api/generate", map[string]any{"model": name, "stream": false}, new(any)); err == nil {
+			window, err = p.loadedWindow(loading, name)
+		}
+	}
+	if window > 0 {
+		f.window = min(window, cmp.Or(f.window, window))
+	} else if err != nil {
+		f.ollama = brief.Err() != nil // The chat will say that the server or the model is missing.
+	}
+	// After a warning, the user may restart Ollama with a larger window.
+	return f, window >= smallWindow || window == 0 && brief.Err() != nil
+}
+
+func (p *provider) loadedWindow(ctx context.Context, name string) (int, error) {
+	var loaded struct{ Models []ollamaModel }
+	err := p.Query(ctx, "../api/ps", nil, &loaded)
+	for _, model := range loaded.Models {
+		if model.Name == name || model.Name == name+":latest" {
+			return max(0, model.ContextLength), nil
+		}
+	}
+	return 0, err
+}
+
+// numCtx reads the window from a model's own parameters, which are lines of a name and a value.
+func numCtx(parameters string) int {
+	for line := range strings.Lines(parameters) {
+		if words := strings.Fields(line); len(words) == 2 && words[0] == "num_ctx" {
+			window, _ := strconv.Atoi(words[1])
+			return max(0, window)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,47 @@
+package models
+
+import (
+	"agent-ls/internal/config"
+	"agent-ls/internal/llm/openaichat"
+)
+
+// preset is a provider that needs no entry in the settings.
+type preset struct {
+	name, api, url string
+	// keyVariable and urlVariable are environment variables.
+	keyVariable, urlVariable string
+	defaultModel             string
+	dialect                  openaichat.Dialect
+}
+
+const (
+	anthropicHost = "api.anthropic.com"
+	openAIHost    = "api.openai.com"
+	ollamaPort    = "11434"
+)
+
+var presets = [...]preset{
+	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1", keyVariable: "ANTHROPIC_API_KEY", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
+	{name: "openai", url: "https://" + openAIHost + "/v1", keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", defaultModel: "gpt-6.2-sol"},
+	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST"},
+	{name: "azure", api: config.APIResponses, keyVariable: "AZURE_OPENAI_API_KEY", urlVariable: "AZURE_OPENAI_ENDPOINT", dialect: openaichat.OpenAI},
+	{name: "deepseek", url: "https://api.deepseek.com/v1", keyVariable: "DEEPSEEK_API_KEY", dialect: openaichat.DeepSeek},
+	{name: "gemini", url: "https://generativelanguage.googleapis.com/v1beta/openai", keyVariable: "GEMINI_API_KEY", dialect: openaichat.Gemini},
+	{name: "groq", url: "https://api.groq.com/openai/v1", keyVariable: "GROQ_API_KEY"},
+	{name: "mistral", url: "https://api.mistral.ai/v1", keyVariable: "MISTRAL_API_KEY", dialect: openaichat.Mistral},
+	{name: "openrouter", url: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY", dialect: openaichat.OpenRouter},
+	{name: "xai", url: "https://api.x.ai/v1", keyVariable: "XAI_API_KEY"},
+	{name: "llama.cpp", url: "http://127.0.0.1:8080/v1", keyVariable: "LLAMA_API_KEY"},
+	{name: "lmstudio", url: "http://127.0.0.1:1234/v1"},
+	{name: "vllm", url: "http://127.0.0.1:8000/v1", keyVariable: "VLLM_API_KEY"},
+}
+
+// presetNamed returns the zero preset for a provider of the user's own.
+func presetNamed(name string) preset {
+	for _, p := range presets {
+		if p.name == name {
+			return p
+		}
+	}
+	return preset{}
+}
