@@ -1,22 +1,40 @@
 package search
 
 import (
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
+
+	"agent-ls/internal/text"
 )
 
-// decodeChar reads UTF-8, and any byte that is not part of it as Latin-1. Deciding byte by byte
-// lets a file be searched without first reading all of it to learn its encoding.
+// legacyChars are what package text reads for the bytes from 0x80 up in a file that is not
+// Unicode: Windows-1252, and so Latin-1.
+var legacyChars = sync.OnceValue(func() []rune {
+	var raw []byte
+	for b := utf8.RuneSelf; b <= 0xFF; b++ {
+		raw = append(raw, byte(b))
+	}
+	decoded, _, _ := text.Decode(raw) // without control bytes it is not binary
+	return []rune(decoded)
+})
+
+// decodeChar reads UTF-8, and any byte that is not part of it as a legacy character. Deciding byte
+// by byte lets a file be searched without first reading all of it to learn its encoding.
 func decodeChar(data []byte) (rune, int) {
 	r, size := utf8.DecodeRune(data)
-	if size == 1 {
-		return rune(data[0]), 1
+	if r == utf8.RuneError && size == 1 {
+		r = legacyChars()[data[0]-utf8.RuneSelf]
 	}
 	return r, size
 }
 
 // legacyByte returns the single byte, outside ASCII, that decodeChar also reads as r.
-func legacyByte(r rune) (byte, bool) { return byte(r), utf8.RuneSelf <= r && r <= 0xFF }
+func legacyByte(r rune) (byte, bool) {
+	i := slices.Index(legacyChars(), r)
+	return byte(utf8.RuneSelf + i), i >= 0
+}
 
 // excerpt returns a line as it is shown. A long one is cut around the match that ends at the byte
 // matchEnd and has at least matchLength characters.

@@ -15,8 +15,8 @@ import (
 const (
 	// readSize is small enough for the processor's cache, and for a cancel to be seen soon.
 	readSize = 64 << 10
-	// binaryProbe is how much of a file's start must be free of NUL for it to be text, as in git.
-	binaryProbe = 8000
+	// binaryProbe is how much of a file's start must be free of NUL for it to be text, as in package text.
+	binaryProbe = 32 << 10
 	// margin is what is kept on each side of the place reached in a huge line: more than is ever shown.
 	margin = (MaxLineLength + 2) * utf8.UTFMax
 )
@@ -40,7 +40,7 @@ type scanner struct {
 	open   []Match // matches that still lack lines after them
 }
 
-// newScanner needs a size of at least binaryProbe.
+// newScanner needs a size well over twice the margin.
 func newScanner(ctx context.Context, p *pattern, contextLines, size int) *scanner {
 	return &scanner{
 		ctx: ctx, pattern: p, dfa: newDFA(ctx, p.program), contextLines: contextLines,

@@ -119,7 +119,9 @@ func (t *Tracker) scan(ctx context.Context, trees []search.Tree, found func(path
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		if err != nil && !isGone(err) && !errors.Is(err, fs.ErrPermission) {
+		if errors.Is(err, fs.ErrPermission) && top == nil {
+			s.records[topOf(tree)] = &record{ignored: true, opaque: true}
+		} else if err != nil && !isGone(err) && !errors.Is(err, fs.ErrPermission) {
 			return nil, err
 		}
 	}
