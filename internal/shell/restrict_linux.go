@@ -121,34 +121,34 @@ func landlockABI() int {
 func (r restriction) applyLandlock() error {
 	var attr unix.LandlockRulesetAttr
 	if r.Files {
-		attr.Access_fs = accessFirstVersion
+		attr.Handled_access_fs = accessFirstVersion
 		if r.ABI >= abiTruncate {
-			attr.Access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+			attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 		}
 	}
 	if r.ABI >= abiSocketFiles {
-		attr.Access_fs |= accessSocketFile
+		attr.Handled_access_fs |= accessSocketFile
 	}
-	if attr.Access_fs != 0 && r.ABI >= abiRefer {
-		attr.Access_fs |= unix.LANDLOCK_ACCESS_FS_REFER // Moves between folders are refused unless granted.
+	if attr.Handled_access_fs != 0 && r.ABI >= abiRefer {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REFER // Moves between folders are refused unless granted.
 	}
 	if r.ABI >= abiScopes {
 		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
-	if attr.Access_fs == 0 && attr.Scoped == 0 {
+	if attr.Handled_access_fs == 0 && attr.Scoped == 0 {
 		return nil
 	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return fmt.Errorf("create a Landlock ruleset: %w", errno)
 	}
-	rules := ruleset{fd: fd, handled: attr.Access_fs}
+	rules := ruleset{fd: fd, handled: attr.Handled_access_fs}
 	rules.grant(accessSocketFile|unix.LANDLOCK_ACCESS_FS_REFER, r.Sockets...)
 	if r.Files {
 		rules.grant(unix.LANDLOCK_ACCESS_FS_READ_DIR, "/")
 		rules.grantReadAround("/", r.Hidden)
 		rules.grant(accessRead, r.Readable...)
-		rules.grant(attr.Access_fs&^(accessSocketFile|accessMakeDevices), r.Writable...)
+		rules.grant(attr.Handled_access_fs&^(accessSocketFile|accessMakeDevices), r.Writable...)
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
 		return fmt.Errorf("apply a Landlock ruleset: %w", errno)

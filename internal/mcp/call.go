@@ -1,0 +1,83 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// stuckTimeout is how long a call may outlast its context, as when the server has stopped reading.
+const stuckTimeout = time.Second
+
+func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
+	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
+		args = json.RawMessage("{}")
+	}
+	if args[0] != '{' || !json.Valid(args) {
+		return Result{}, errors.New("the arguments must be a JSON object")
+	}
+	limited, cancel := context.WithTimeout(ctx, s.limits.call)
+	defer cancel()
+	params := &sdk.CallToolParams{Name: tool, Arguments: args}
+	result, err := s.send(limited, params)
+	if errors.Is(err, sdk.ErrSessionMissing) {
+		// The server restarted and refused the call unread, so sending it again does nothing twice.
+		result, err = s.send(limited, params)
+	}
+	switch {
+	case err == nil:
+		return result, nil
+	case ctx.Err() != nil:
+		return Result{}, ctx.Err()
+	case limited.Err() != nil:
+		return Result{}, errors.New(s.report(fmt.Sprintf("did not answer within %v. The call may still have taken effect.", s.limits.call)))
+	}
+	return Result{}, errors.New(s.clean(err.Error()))
+}
+
+func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, error) {
+	a := s.start()
+	select {
+	case <-a.settled:
+	case <-ctx.Done():
+		return Result{}, ctx.Err()
+	}
+	if a.err != nil {
+		return Result{}, a.err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.ctx, cancel)()
+	returned := make(chan struct{})
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-returned:
+		case <-time.After(stuckTimeout):
+			a.stop(errors.New("it stopped reading its input"))
+		}
+	})()
+	answer, err := a.session.CallTool(ctx, params)
+	close(returned)
+
+	var refusal *jsonrpc.Error
+	switch {
+	case err == nil:
+		return convert(answer), nil
+	case ctx.Err() != nil && a.ctx.Err() == nil:
+		return Result{}, err
+	case errors.As(err, &refusal) && errors.Unwrap(err) == error(refusal) && a.ctx.Err() == nil: //nolint:errorlint // Deeper down it is the SDK's own.
+		return Result{Text: s.clean(refusal.Message), IsError: true}, nil
+	}
+	a.stop(err)
+	<-a.ended
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return Result{}, fmt.Errorf("the call got no answer (%w), and may have taken effect. %s", err, s.death)
+}

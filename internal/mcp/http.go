@@ -1,0 +1,85 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// goodbyeTimeout bounds each request of an attempt that has ended, such as the one that ends its session.
+const goodbyeTimeout = 500 * time.Millisecond
+
+func (s *server) openURL(a *attempt, l *link) error {
+	endpoint, err := url.Parse(s.settings.URL)
+	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return errors.New("its url must start with http:// or https:// and a host")
+	}
+	requests, abort := context.WithCancel(context.Background())
+	context.AfterFunc(a.ctx, func() { time.AfterFunc(goodbyeTimeout, abort) })
+	t := &transport{headers: s.settings.Headers, ctx: requests, base: http.DefaultTransport.(*http.Transport).Clone()}
+	context.AfterFunc(requests, t.base.CloseIdleConnections)
+	// The SDK follows a redirect only within the origin, so the headers go nowhere else.
+	l.transport = &sdk.StreamableClientTransport{Endpoint: s.settings.URL, HTTPClient: &http.Client{Transport: t}, MaxEventSize: maxMessageBytes}
+	l.close = func(cause error) string {
+		var failed *url.Error
+		switch status := int(t.status.Load()); {
+		case errors.As(cause, &failed):
+			return fmt.Sprintf("it cannot be reached: %v", failed.Err)
+		case status == http.StatusUnauthorized || status == http.StatusForbidden:
+			return fmt.Sprintf("it answered %d %s; put a valid token in its headers", status, http.StatusText(status))
+		case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+			return fmt.Sprintf("it answered %d %s; the url must be a streamable HTTP endpoint, which often ends in /mcp", status, http.StatusText(status))
+		}
+		return strings.ReplaceAll(cause.Error(), "\n", ": ")
+	}
+	return nil
+}
+
+// transport adds the user's headers, and bounds each request in size and by its attempt.
+type transport struct {
+	base    *http.Transport
+	headers map[string]string
+	ctx     context.Context
+	status  atomic.Int32 // of the last message sent outside a session
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(request.Context())
+	stop := context.AfterFunc(t.ctx, cancel)
+	release := func() { stop(); cancel() }
+	request = request.Clone(ctx)
+	for name, value := range t.headers {
+		request.Header.Set(name, value)
+	}
+	response, err := t.base.RoundTrip(request)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	if request.Method == http.MethodPost && (request.Header.Get("Mcp-Session-Id") == "" || response.StatusCode != http.StatusNotFound) {
+		t.status.Store(int32(response.StatusCode))
+	}
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
+	}
+	response.Body = releasingBody{response.Body, release}
+	return response, nil
+}
+
+type releasingBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b releasingBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}

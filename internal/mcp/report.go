@@ -1,0 +1,88 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/text"
+)
+
+const (
+	maxReportBytes = 4 << 10
+	// logKeptBytes of a server's standard error are kept, and the last logShownLines of them shown.
+	logKeptBytes  = 8 << 10
+	logShownLines = 8
+	logLineBytes  = 300
+	// minSecretBytes keeps settings such as DEBUG=1 from blanking every digit.
+	minSecretBytes = 4
+)
+
+// report makes a sentence about the server that is safe to show.
+func (s *server) report(what string) string {
+	return fmt.Sprintf("MCP server %q %s", s.name, s.clean(what))
+}
+
+func (s *server) clean(message string) string {
+	return text.Cut(text.Printable(s.redact(message)), maxReportBytes)
+}
+
+// redact blanks what the server was given and might repeat.
+func (s *server) redact(message string) string {
+	values := slices.Concat(slices.Collect(maps.Values(s.settings.Env)), slices.Collect(maps.Values(s.settings.Headers)))
+	for _, setting := range s.env {
+		name, value, _ := strings.Cut(setting, "=")
+		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, func(sign string) bool {
+			return strings.Contains(strings.ToUpper(name), sign)
+		}) {
+			values = append(values, value)
+		}
+	}
+	if endpoint, err := url.Parse(s.settings.URL); err == nil {
+		password, _ := endpoint.User.Password()
+		values = append(values, s.settings.URL, endpoint.RawQuery, password)
+		values = append(values, slices.Concat(slices.Collect(maps.Values(endpoint.Query()))...)...)
+	}
+	for _, value := range values {
+		values = append(values, strings.Fields(value)...) // such as the token after "Bearer"
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, value := range values {
+		if len(value) >= minSecretBytes {
+			pairs = append(pairs, value, "***")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
+}
+
+// logTail keeps the end of a server's standard error.
+type logTail struct {
+	kept []byte
+	cut  bool
+}
+
+func (l *logTail) Write(p []byte) (int, error) {
+	if l.kept = append(l.kept, p...); len(l.kept) > logKeptBytes {
+		l.kept, l.cut = append(l.kept[:0], l.kept[len(l.kept)-logKeptBytes:]...), true
+	}
+	return len(p), nil
+}
+
+// last redacts before it cuts, and drops a first word that was cut: half a secret would not be recognized.
+func (l *logTail) last(redact func(string) string) string {
+	kept := l.kept
+	if l.cut {
+		kept = bytes.TrimLeftFunc(kept, func(r rune) bool { return r > ' ' })
+	}
+	lines := strings.Split(strings.TrimSpace(redact(string(kept))), "\n")
+	lines = lines[max(0, len(lines)-logShownLines):]
+	for i, line := range lines {
+		lines[i] = text.Cut(strings.TrimRight(line, "\r"), logLineBytes)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,94 @@
+package mcp
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent-ls/internal/text"
+)
+
+const (
+	// MaxTextBytes bounds Result.Text, but for a last line that says it was cut.
+	MaxTextBytes = 100 << 10
+	// MaxImages bounds the images of one result.
+	MaxImages = 8
+	// MaxImageBytes bounds an image in base64, as the strictest provider does.
+	MaxImageBytes = 5 << 20
+)
+
+// Result is a tool's answer. Text notes anything that was left out.
+type Result struct {
+	Text    string
+	Images  []Image
+	IsError bool
+}
+
+// Image is a PNG, JPEG, GIF or WebP, with Data in base64.
+type Image struct {
+	MediaType, Data string
+}
+
+func convert(answer *sdk.CallToolResult) Result {
+	result := Result{IsError: answer.IsError}
+	var parts []string
+	for _, content := range answer.Content {
+		if part := result.add(content); part != "" {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 && answer.StructuredContent != nil {
+		encoded, _ := json.Marshal(answer.StructuredContent) // It was decoded from JSON.
+		parts = append(parts, string(encoded))
+	}
+	result.Text = strings.ToValidUTF8(strings.Join(parts, "\n"), "\ufffd")
+	if total := len(result.Text); total > MaxTextBytes {
+		result.Text = text.Cut(result.Text, MaxTextBytes)
+		result.Text += fmt.Sprintf("\n[Cut after %d of %d bytes. Ask the tool for less at a time.]", len(result.Text), total)
+	}
+	return result
+}
+
+// add keeps an image, and returns the text that stands for anything else.
+func (r *Result) add(content sdk.Content) string {
+	switch content := content.(type) {
+	case *sdk.TextContent:
+		return content.Text
+	case *sdk.ImageContent:
+		return r.addImage(content.Data)
+	case *sdk.ResourceLink:
+		return strings.TrimSpace(fmt.Sprintf("[Resource %s: %s] %s", content.URI, content.Name, content.Description))
+	case *sdk.EmbeddedResource:
+		switch resource := content.Resource; {
+		case resource == nil:
+			return ""
+		case strings.HasPrefix(resource.MIMEType, "image/") && len(resource.Blob) > 0:
+			return r.addImage(resource.Blob)
+		case strings.HasPrefix(resource.MIMEType, "text/") || len(resource.Blob) == 0:
+			return fmt.Sprintf("[Resource %s]\n%s%s", resource.URI, resource.Text, resource.Blob)
+		default:
+			return fmt.Sprintf("[Resource %s was left out: %d bytes of %s.]", resource.URI, len(resource.Blob), resource.MIMEType)
+		}
+	}
+	return "[Content that is neither text nor an image was left out.]"
+}
+
+func (r *Result) addImage(data []byte) string {
+	// A provider refuses an image whose bytes are not of the type that it claims.
+	mediaType := http.DetectContentType(data)
+	switch {
+	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+		return "[An image was left out: it is not a PNG, JPEG, GIF or WebP.]"
+	case base64.StdEncoding.EncodedLen(len(data)) > MaxImageBytes:
+		return fmt.Sprintf("[An image of %d bytes was left out as too large. Ask for a smaller one.]", len(data))
+	case len(r.Images) == MaxImages:
+		return fmt.Sprintf("[An image was left out: a result holds at most %d.]", MaxImages)
+	}
+	r.Images = append(r.Images, Image{MediaType: mediaType, Data: base64.StdEncoding.EncodeToString(data)})
+	return ""
+}

@@ -1,0 +1,216 @@
+package mcp
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+const (
+	maxSchemaBytes = 64 << 10
+	maxSchemaDepth = 32
+)
+
+type object = map[string]any
+
+// portableSchema rewrites a tool's schema into the part of JSON Schema that every provider takes, as
+// one refused schema fails the whole request. It may become looser: the server checks the arguments.
+func portableSchema(input any) (json.RawMessage, error) {
+	root, ok := input.(object)
+	if !ok && input != nil {
+		return nil, errors.New("its schema is not a JSON object")
+	}
+	c := schemaCleaner{definitions: object{}}
+	for _, key := range []string{"definitions", "$defs"} {
+		found, _ := root[key].(object)
+		maps.Copy(c.definitions, found)
+	}
+	clean := c.clean(root, 0)
+	definitions := c.cleanEach(c.definitions, 0)
+
+	// At the top, providers take a plain object: no alternatives, and no reference.
+	top := topLevel{properties: object{}, definitions: definitions, merged: map[string]bool{}}
+	if err := top.merge(clean, true); err != nil {
+		return nil, err
+	}
+	for name := range top.properties {
+		if name != "" && len(name) <= maxNameBytes && legalName(name) == strings.ReplaceAll(name, ".", "_") {
+			continue
+		}
+		if slices.Contains(top.required, name) {
+			return nil, fmt.Errorf("providers refuse the name of its parameter %.80q", name)
+		}
+		delete(top.properties, name)
+	}
+	schema := object{"type": "object", "properties": top.properties}
+	if slices.Sort(top.required); len(top.required) > 0 {
+		schema["required"] = slices.Compact(top.required)
+	}
+	if len(definitions) > 0 {
+		schema["$defs"] = definitions
+	}
+	if extra, ok := clean["additionalProperties"]; ok {
+		schema["additionalProperties"] = extra
+	}
+	encoded, err := json.Marshal(schema)
+	if len(encoded) > maxSchemaBytes {
+		return nil, fmt.Errorf("its schema has %d bytes, over the limit of %d", len(encoded), maxSchemaBytes)
+	}
+	return encoded, err
+}
+
+type topLevel struct {
+	properties, definitions object
+	required                []string
+	merged                  map[string]bool // references, which may form a cycle
+}
+
+// merge adds a cleaned schema's parameters. Those of one alternative among several are optional.
+func (t *topLevel) merge(schema object, always bool) error {
+	if types, ok := schema["type"].([]string); always && (ok && !slices.Contains(types, "object") || !ok && schema["type"] != nil && schema["type"] != "object") {
+		return errors.New("its arguments are not an object")
+	}
+	properties, _ := schema["properties"].(object)
+	for name, property := range properties {
+		if known, ok := t.properties[name]; ok && fmt.Sprint(known) != fmt.Sprint(property) {
+			property = object{"anyOf": []any{known, property}}
+		}
+		t.properties[name] = property
+	}
+	if required, _ := schema["required"].([]string); always {
+		t.required = append(t.required, required...)
+	}
+	var errs []error
+	if ref, ok := schema["$ref"].(string); ok && !t.merged[ref] {
+		t.merged[ref] = true
+		target, _ := t.definitions[strings.TrimPrefix(ref, "#/$defs/")].(object)
+		errs = append(errs, t.merge(target, always))
+	}
+	for _, key := range []string{"allOf", "anyOf"} {
+		branches, _ := schema[key].([]any)
+		for _, branch := range branches {
+			errs = append(errs, t.merge(branch.(object), always && key == "allOf"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+type schemaCleaner struct{ definitions object }
+
+// clean keeps the keywords that it knows, where their values are well formed.
+func (c schemaCleaner) clean(input any, depth int) object {
+	in, _ := input.(object)
+	out := object{}
+	if depth > maxSchemaDepth {
+		return out
+	}
+	for _, key := range slices.Sorted(maps.Keys(in)) {
+		value := in[key]
+		list, _ := value.([]any)
+		switch key {
+		case "description", "title", "format":
+			if text, ok := value.(string); ok {
+				out[key] = text
+			}
+		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
+			if _, ok := number(value); ok {
+				out[key] = value
+			}
+		case "minLength", "maxLength", "minItems", "maxItems":
+			if n, ok := number(value); ok && n >= 0 && n == float64(int32(n)) {
+				out[key] = int32(n)
+			}
+		case "default", "const":
+			out[key] = value
+		case "enum":
+			if len(list) > 0 {
+				out[key] = list
+			}
+		case "properties":
+			properties, _ := value.(object)
+			out[key] = c.cleanEach(properties, depth)
+		case "items", "additionalProperties":
+			if _, ok := value.(object); ok {
+				out[key] = c.clean(value, depth+1)
+			} else if allowed, ok := value.(bool); ok && key != "items" && in["patternProperties"] == nil {
+				out[key] = allowed
+			}
+		case "allOf", "anyOf", "oneOf":
+			key = strings.Replace(key, "one", "any", 1) // Loosened alternatives may overlap.
+			for _, branch := range list {
+				branches, _ := out[key].([]any)
+				out[key] = append(branches, c.clean(branch, depth+1))
+			}
+		case "$ref":
+			ref, _ := value.(string)
+			name := strings.TrimPrefix(strings.TrimPrefix(ref, "#/definitions/"), "#/$defs/")
+			if _, ok := c.definitions[name]; ok {
+				out[key] = "#/$defs/" + name
+			}
+		}
+	}
+	completeSchema(in, out)
+	return out
+}
+
+func (c schemaCleaner) cleanEach(schemas object, depth int) object {
+	out := object{}
+	for name, schema := range schemas {
+		out[name] = c.clean(schema, depth+1)
+	}
+	return out
+}
+
+// completeSchema sets the keywords that depend on others.
+func completeSchema(in, out object) {
+	types := stringsOf(in["type"], func(name string) bool {
+		return slices.Contains([]string{"object", "array", "string", "number", "integer", "boolean", "null"}, name)
+	})
+	if len(types) == 1 {
+		out["type"] = types[0]
+	} else if len(types) > 1 {
+		out["type"] = types
+	}
+	if slices.Contains(types, "array") && out["items"] == nil {
+		out["items"] = object{}
+	}
+	if slices.Contains(types, "object") && out["properties"] == nil {
+		out["properties"] = object{}
+	}
+	properties, _ := out["properties"].(object)
+	if required := stringsOf(in["required"], func(name string) bool { return properties[name] != nil }); len(required) > 0 {
+		out["required"] = required
+	}
+	// Each provider reads another dialect of regular expressions, and refuses the rest.
+	if pattern, ok := in["pattern"].(string); ok {
+		description, _ := out["description"].(string)
+		out["description"] = strings.TrimSpace(description + " (Must match " + pattern + ")")
+	}
+}
+
+// stringsOf returns the distinct wanted strings of a value that is one string or a list.
+func stringsOf(value any, wanted func(string) bool) []string {
+	list, ok := value.([]any)
+	if !ok {
+		list = []any{value}
+	}
+	var found []string
+	for _, item := range list {
+		if s, ok := item.(string); ok && wanted(s) && !slices.Contains(found, s) {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+func number(value any) (float64, bool) {
+	if n, ok := value.(json.Number); ok {
+		f, err := n.Float64()
+		return f, err == nil
+	}
+	f, ok := value.(float64)
+	return f, ok
+}

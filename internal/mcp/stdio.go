@@ -1,0 +1,161 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/sourcegraph/conc"
+
+	"agent-ls/internal/shell/process"
+)
+
+// exitTimeout is how long a server gets to exit by itself once its input is closed.
+const exitTimeout = 300 * time.Millisecond
+
+func (s *server) openProgram(a *attempt, l *link) error {
+	env := slices.DeleteFunc(slices.Clone(s.env), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		_, replaced := s.settings.Env[name]
+		return replaced
+	})
+	for name, value := range s.settings.Env {
+		env = append(env, name+"="+value)
+	}
+	program, err := findProgram(s.settings.Command[0], s.dir, env)
+	if err != nil {
+		return err
+	}
+	stdin, toServer, err1 := os.Pipe()
+	fromServer, stdout, err2 := os.Pipe()
+	logs, stderr, err3 := os.Pipe()
+	defer closeAll(stdin, stdout, stderr)
+	var tree *process.Tree
+	if err = errors.Join(err1, err2, err3); err == nil {
+		args := append([]string{program}, s.settings.Command[1:]...)
+		tree, err = process.Start(process.Spec{Args: args, Dir: s.dir, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	}
+	if err != nil {
+		closeAll(toServer, fromServer, logs)
+		return err
+	}
+
+	var log logTail
+	var tasks conc.WaitGroup
+	tasks.Go(func() { _, _ = io.Copy(&log, logs) })
+	exited := false
+	tasks.Go(func() {
+		<-a.ctx.Done()
+		toServer.Close()
+		select {
+		case <-tree.Done():
+			exited = true
+		case <-time.After(exitTimeout):
+		}
+		tree.End()
+		fromServer.Close()
+		// What is in the pipe is read first, unless a process outside the tree holds it open.
+		_ = logs.SetReadDeadline(time.Now().Add(exitTimeout))
+	})
+	l.transport = &sdk.IOTransport{Reader: newMessageReader(fromServer, s.noteNoise), Writer: toServer, MaxLineLength: -1}
+	l.close = func(cause error) string {
+		tasks.Wait()
+		logs.Close()
+		why := strings.ReplaceAll(cause.Error(), "\n", ": ")
+		if code := tree.ExitCode(); exited && (code != 0 || isHangUp(cause)) && !errors.Is(cause, errTooLarge) {
+			why = fmt.Sprintf("it exited with status %d", code)
+		}
+		if last := log.last(s.redact); last != "" {
+			why += ". Its standard error ended with:\n" + last
+		}
+		return why
+	}
+	return nil
+}
+
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, errLost) || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, context.Canceled)
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+func findProgram(name, dir string, env []string) (string, error) {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		name = filepath.Join(process.Getenv(env, "HOME"), rest)
+	}
+	if filepath.Base(name) == name {
+		if path := process.Find(name, process.Getenv(env, "PATH"), nil); path != "" {
+			return path, nil
+		}
+		return "", fmt.Errorf("%q is not on the PATH; install it, or give its full path", name)
+	}
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	return exec.LookPath(name)
+}
+
+func (s *server) noteNoise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.noisy = true
+}
+
+var errTooLarge = errors.New("it sent a message over the limit of 32 MiB")
+
+// messageReader passes on only the lines that are JSON-RPC. The SDK would hang up at the first
+// banner or log line.
+type messageReader struct {
+	io.Closer
+	lines   *bufio.Scanner
+	pending []byte
+	noise   func()
+}
+
+func newMessageReader(r io.ReadCloser, noise func()) *messageReader {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxMessageBytes)
+	return &messageReader{Closer: r, lines: lines, noise: sync.OnceFunc(noise)}
+}
+
+func (m *messageReader) Read(p []byte) (int, error) {
+	for len(m.pending) == 0 {
+		if !m.lines.Scan() {
+			if errors.Is(m.lines.Err(), bufio.ErrTooLong) {
+				return 0, errTooLarge
+			}
+			return 0, io.EOF
+		}
+		line := bytes.TrimSpace(bytes.TrimPrefix(m.lines.Bytes(), []byte("\ufeff")))
+		// Text that was printed with no line end stands before the message.
+		message := line[max(0, bytes.IndexByte(line, '{')):]
+		var envelope struct {
+			Version string `json:"jsonrpc"`
+		}
+		if json.Unmarshal(message, &envelope) == nil && envelope.Version == "2.0" {
+			m.pending = append(bytes.Clone(message), '\n')
+		}
+		if len(line) > 0 && len(m.pending) != len(line)+1 {
+			m.noise()
+		}
+	}
+	n := copy(p, m.pending)
+	m.pending = m.pending[n:]
+	return n, nil
+}

@@ -1,0 +1,105 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent-ls/internal/text"
+)
+
+const (
+	maxNameBytes        = 64
+	maxTitleBytes       = 200
+	maxDescriptionBytes = 8 << 10
+	// maxTools bounds one server's list, and maxPages a list that never ends.
+	maxTools = 500
+	maxPages = 500
+)
+
+type listedTool struct {
+	Tool
+	original string
+}
+
+// list asks for the server's tools and publishes them.
+func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
+	var found []*sdk.Tool
+	capabilities := session.InitializeResult().Capabilities
+	more := capabilities == nil || capabilities.Tools != nil
+	for page, cursor := 0, ""; more && page < maxPages && len(found) <= maxTools; page++ {
+		result, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return err
+		}
+		found, cursor = append(found, result.Tools...), result.NextCursor
+		more = cursor != ""
+	}
+
+	var tools []listedTool
+	var leftOut []string
+	if more || len(found) > maxTools {
+		found = found[:min(len(found), maxTools)]
+		leftOut = append(leftOut, s.report(fmt.Sprintf("lists too many tools; the first %d are used. Turn some off in the server.", len(found))))
+	}
+	found = slices.DeleteFunc(found, func(t *sdk.Tool) bool { return t == nil })
+	slices.SortStableFunc(found, func(a, b *sdk.Tool) int { return cmp.Compare(a.Name, b.Name) })
+	for _, t := range found {
+		name := toolName(s.name, t.Name, s.all)
+		schema, err := portableSchema(t.InputSchema)
+		if slices.ContainsFunc(tools, func(other listedTool) bool { return other.Name == name }) {
+			err = errors.New("another tool has its name")
+		}
+		if err != nil {
+			leftOut = append(leftOut, s.report(fmt.Sprintf("offers %q, which is left out until the server is fixed: %v.", text.Cut(t.Name, maxTitleBytes), err)))
+			continue
+		}
+		title := t.Title
+		if t.Annotations != nil {
+			title = cmp.Or(title, t.Annotations.Title)
+		}
+		title = text.Cut(text.Printable(strings.Join(strings.Fields(cmp.Or(title, t.Name)), " ")), maxTitleBytes)
+		description := text.Cut(cmp.Or(t.Description, title), maxDescriptionBytes)
+		tools = append(tools, listedTool{Tool{Name: name, Server: s.name, Title: title, Description: description, Schema: schema}, t.Name})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tools, s.leftOut, s.failure = tools, leftOut, ""
+	return nil
+}
+
+// toolName depends only on the settings and the tool, never on what else is listed or on who started
+// first: rules and stored conversations hold these names. One that had to be changed, or that a server
+// with a longer name could also make, ends in a hash of the true names.
+func toolName(server, tool string, servers []string) string {
+	plain := "mcp_" + server + "_" + tool
+	legal := legalName(plain)
+	contested := slices.ContainsFunc(servers, func(other string) bool {
+		return len(other) > len(server) && strings.HasPrefix(legal, "mcp_"+legalName(other)+"_")
+	})
+	if legal == plain && len(plain) <= maxNameBytes && !contested {
+		return plain
+	}
+	sum := sha256.Sum256([]byte(server + "\x00" + tool))
+	suffix := fmt.Sprintf("_%x", sum[:4])
+	room := maxNameBytes - len(suffix)
+	// The tool's name says more than the server's, so the server's is shortened first.
+	tool = legalName(tool)
+	server = text.Cut(legalName(server), max(12, room-len("mcp__")-len(tool)))
+	return text.Cut("mcp_"+server+"_"+tool, room) + suffix
+}
+
+func legalName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+}
