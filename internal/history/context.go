@@ -1,0 +1,100 @@
+package history
+
+import (
+	"maps"
+	"slices"
+
+	"agent-ls/internal/llm"
+)
+
+const interrupted = "agent-ls stopped before this call had a result. It may or may not have run, so check before you repeat it."
+
+// Context is what the model knows at one point of a conversation. Its messages always form
+// a history that providers accept: each call has exactly one result, whatever was lost.
+type Context struct {
+	Prefix   Prefix
+	Messages []llm.Message
+	// Said holds the user's own messages, also those that a summary has replaced.
+	Said   []string
+	Untold []string
+	Seen   map[string]Seen
+	// Tokens is the provider's count of the prefix and the first Counted messages.
+	Tokens, Counted int
+}
+
+// Context replays the branch that ends with a turn. With no turn, it is empty.
+func (c *Conversation) Context(last string) *Context {
+	known := &Context{Seen: map[string]Seen{}}
+	for _, t := range c.branch(last) {
+		for _, r := range t.records {
+			known.Add(r)
+		}
+		// Signatures cover all that came before them, so the next turn must start a new prefix.
+		if t.damaged {
+			known.Prefix = Prefix{}
+		}
+	}
+	return known
+}
+
+// Add takes in one more record.
+func (k *Context) Add(r Record) {
+	if r.Prefix != nil {
+		k.Prefix, k.Tokens, k.Counted = *r.Prefix, 0, 0
+		for i := range k.Messages {
+			k.Messages[i].Opaque = nil
+		}
+	}
+	if r.Summary != "" {
+		k.Messages, k.Tokens, k.Counted = []llm.Message{{Role: llm.RoleUser, Text: r.Summary}}, 0, 0
+		maps.DeleteFunc(k.Seen, func(_ string, seen Seen) bool { return seen.Instructions })
+	}
+	if r.Message != nil {
+		k.addMessage(*r.Message)
+	}
+	if r.Result != nil {
+		k.addResult(*r.Result)
+	}
+	if r.Said != "" {
+		k.Said, k.Untold = append(k.Said, r.Said), nil
+	}
+	if r.Untold != "" {
+		k.Untold = append(k.Untold, r.Untold)
+	}
+	if r.Tokens > 0 {
+		k.Tokens, k.Counted = r.Tokens, len(k.Messages)
+		if r.Message != nil && len(r.Message.Calls) > 0 {
+			k.Counted--
+		}
+	}
+	maps.Copy(k.Seen, r.Seen)
+}
+
+func (k *Context) addMessage(m llm.Message) {
+	if m.Role != llm.RoleUser && m.Role != llm.RoleAssistant {
+		return
+	}
+	if len(k.Messages) == 0 && m.Role != llm.RoleUser {
+		k.Messages = append(k.Messages, llm.Message{Role: llm.RoleUser, Text: "(The start of this conversation was lost.)"})
+	}
+	k.Messages = append(k.Messages, m)
+	if len(m.Calls) == 0 {
+		return
+	}
+	// Each call starts with the result that stands if no other is ever recorded.
+	results := make([]llm.Result, len(m.Calls))
+	for i, call := range m.Calls {
+		results[i] = llm.Result{CallID: call.ID, Text: interrupted, IsError: true}
+	}
+	k.Messages = append(k.Messages, llm.Message{Role: llm.RoleTool, Results: results})
+}
+
+func (k *Context) addResult(result llm.Result) {
+	if len(k.Messages) == 0 {
+		return
+	}
+	results := k.Messages[len(k.Messages)-1].Results
+	if i := slices.IndexFunc(results, func(r llm.Result) bool { return r.CallID == result.CallID }); i >= 0 {
+		results[i] = result
+	}
+}

@@ -1,0 +1,112 @@
+// Package history keeps conversations on disk, one append-only file each.
+//
+// Each turn names the one before it, so the turns form a tree, and a retry only appends.
+package history
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm"
+	"agent-ls/internal/store"
+)
+
+// docs/storage.md describes this format. Released versions must keep opening.
+const (
+	formatName    = "agent-ls conversation"
+	formatVersion = 1
+)
+
+type header struct {
+	store.Header
+	Title string `json:"title"`
+}
+
+// Record is one line: something that a turn adds to what the model sees, to what the user sees, or both.
+type Record struct {
+	Turn string `json:"turn,omitzero"`
+
+	Start  *Start  `json:"start,omitzero"`
+	Prefix *Prefix `json:"prefix,omitzero"`
+	// Message is the user's or the model's. The model's also stands for its text and reasoning events.
+	Message *llm.Message `json:"message,omitzero"`
+	// Result answers a call. Its event leaves out a content that equals its text.
+	Result *llm.Result `json:"result,omitzero"`
+	// Summary replaces all earlier messages.
+	Summary string `json:"summary,omitzero"`
+	// Said is the user's own words within Message, which a summary repeats.
+	Said string `json:"said,omitzero"`
+	// Untold is something that the model is to learn with the next message of the user.
+	Untold string `json:"untold,omitzero"`
+	// Seen is what the model now knows of files, by path.
+	Seen map[string]Seen `json:"seen,omitempty"`
+	// Tokens is the size of the context after Message, as the provider counted it.
+	Tokens int `json:"tokens,omitzero"`
+
+	// Event stays undecoded until a client asks for it.
+	Event jsontext.Value `json:"event,omitzero"`
+}
+
+// Start opens a turn.
+type Start struct {
+	Parent string          `json:"parent,omitzero"`
+	At     time.Time       `json:"at"`
+	Model  string          `json:"model"`
+	Mode   agentproto.Mode `json:"mode"`
+}
+
+// Prefix fixes the start of every later request. Earlier signed reasoning does not outlive it.
+type Prefix struct {
+	Model  string `json:"model"`
+	System string `json:"system"`
+	// Tools is a digest of the tools on offer.
+	Tools string `json:"tools"`
+}
+
+// Seen is how a file was when the model last read or changed it.
+type Seen struct {
+	Sum string `json:"sum"`
+	// Through is the last line of what it has read from the first on, unless it has read the Whole.
+	Through int  `json:"through,omitzero"`
+	Whole   bool `json:"whole,omitzero"`
+	// Instructions marks an AGENTS.md that came with a result.
+	Instructions bool `json:"instructions,omitzero"`
+	// Stale says that the model has been told that the file changed.
+	Stale bool `json:"stale,omitzero"`
+}
+
+// WithEvent returns the record with the event that shows it.
+func (r Record) WithEvent(event agentproto.Event) Record {
+	if r.Result != nil && event.Result != nil && event.Result.Content == r.Result.Text && r.Result.Text != "" {
+		result := *event.Result
+		result.Content, event.Result, event.Text = "", &result, contentIsResult
+	}
+	// Events hold only what came from JSON or goes to it.
+	r.Event, _ = store.Encode(event)
+	return r
+}
+
+// contentIsResult stands in the text of a stored toolResult event whose content was left out.
+const contentIsResult = "="
+
+func (r Record) events() []agentproto.Event {
+	var events []agentproto.Event
+	if m := r.Message; m != nil && m.Role == llm.RoleAssistant {
+		if m.Reasoning != "" {
+			events = append(events, agentproto.Event{Type: agentproto.EventReasoning, Text: m.Reasoning})
+		}
+		if m.Text != "" {
+			events = append(events, agentproto.Event{Type: agentproto.EventText, Text: m.Text})
+		}
+	}
+	var event agentproto.Event
+	if len(r.Event) == 0 || store.Decode(r.Event, &event) != nil {
+		return events
+	}
+	if r.Result != nil && event.Result != nil && event.Text == contentIsResult {
+		event.Result.Content, event.Text = r.Result.Text, ""
+	}
+	return append(events, event)
+}

@@ -1,0 +1,153 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
+	"agent-ls/internal/workspace"
+)
+
+// How often a file is planned anew when the user types just as it is restored.
+const attempts = 5
+
+// Restore undoes or redoes what params covers of a turn. It fails with store.ErrBusy while
+// the turn runs. Doing it again after an interruption finishes the work.
+func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.ChangesParams, way Direction) (agentproto.UndoResult, error) {
+	result := agentproto.UndoResult{TurnID: ref.Turn}
+	unlock, err := j.lock(ref)
+	if errors.Is(err, store.ErrBusy) {
+		return result, err
+	} else if err == nil {
+		defer unlock()
+	}
+	t, err := j.load(ref)
+	if err != nil {
+		return result, err
+	}
+	// A full disk must not keep the user from their files, so failing to note progress is only reported.
+	marker := t.newMarker()
+	defer marker.close()
+	if way == Undo && !isPartial(params) {
+		result.Notes = t.notes
+		t.tidyInterrupted(marker)
+	}
+	for _, p := range t.pick(params, way) {
+		if ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		t.restore(ctx, p, way, isPartial(params), marker, &result)
+	}
+	if marker.err != nil {
+		result.Notes = append(result.Notes, "The undo journal could not be updated: "+marker.err.Error())
+	}
+	return result, nil
+}
+
+func (t *turn) tidyInterrupted(marker *marker) {
+	var failed []int
+	for _, e := range t.neverLanded {
+		failed = append(failed, e.step)
+		if p, err := t.journal.ws.ResolveRecorded(e.path); err == nil && e.after.Kind == workspace.File {
+			t.journal.ws.RemoveLeftovers(p)
+		}
+	}
+	marker.append(line{Failed: failed, Mark: &mark{As: markUndone, At: time.Now().UTC()}})
+}
+
+func (t *turn) restore(ctx context.Context, p pick, way Direction, partial bool, marker *marker, result *agentproto.UndoResult) {
+	e, ws := t.entries[p.entry], t.journal.ws
+	var planned plan
+	for attempt := 1; ; attempt++ {
+		if planned = t.plan(p, way); len(planned.changes) == 0 {
+			break
+		}
+		_, err := ws.Apply(ctx, planned.changes, workspace.ApplyOptions{})
+		if err == nil {
+			break
+		}
+		if workspace.CodeOf(err) != agentproto.CodeConflict || attempt == attempts {
+			planned.ids, planned.conflict = nil, err
+			break
+		}
+	}
+	uri, name := ws.URI(cmp.Or(planned.path.Real, e.path)), planned.path.Name
+	if e.implied {
+		name = ""
+	} else if len(planned.ids) > 0 && !slices.Contains(result.Restored, uri) {
+		result.Restored = append(result.Restored, uri)
+	}
+	// A folder that only the user's own files keep alive leaves nothing to undo.
+	if errors.Is(planned.conflict, errNotEmpty) && way == Undo && !partial && len(result.Conflicts) == 0 {
+		planned.ids, name = e.ids, ""
+	}
+	as := markUndone
+	if way == Redo {
+		as = markRedone
+	}
+	marker.mark(as, planned.ids, name)
+	if planned.conflict != nil && !e.implied {
+		result.Conflicts = append(result.Conflicts, agentproto.Conflict{URI: uri, Reason: planned.conflict.Error()})
+		marker.mark(markConflict, slices.DeleteFunc(t.idsOf(p), func(id string) bool { return slices.Contains(planned.ids, id) }), "")
+	}
+}
+
+func (t *turn) idsOf(p pick) (ids []string) {
+	for _, part := range p.parts {
+		ids = append(ids, t.entries[p.entry].ids[part])
+	}
+	return ids
+}
+
+// Keep marks what params covers as reviewed, and returns its files. It works while the turn runs.
+func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) ([]string, error) {
+	t, err := j.load(ref)
+	if err != nil {
+		return nil, err
+	}
+	marker := t.newMarker()
+	defer marker.close()
+	var ids, uris []string
+	for _, p := range t.pick(params, Undo) {
+		if e := t.entries[p.entry]; !e.implied {
+			ids, uris = append(ids, t.idsOf(p)...), append(uris, j.ws.URI(e.path))
+		}
+	}
+	marker.mark(markKept, ids, "")
+	return uris, marker.err
+}
+
+// marker appends marks to a turn's log, and keeps the first error.
+type marker struct {
+	turn *turn
+	log  *store.Log
+	err  error
+}
+
+func (t *turn) newMarker() *marker {
+	log, err := store.OpenLog(t.journal.path(t.ref, logSuffix), header)
+	return &marker{t, log, err}
+}
+
+func (m *marker) mark(as string, ids []string, name string) {
+	if len(ids) > 0 {
+		m.append(line{Mark: &mark{As: as, IDs: ids, At: time.Now().UTC(), Name: name}})
+	}
+}
+
+func (m *marker) append(l line) {
+	m.turn.note(*l.Mark)
+	if m.err == nil {
+		m.err = m.log.Append(l)
+	}
+}
+
+func (m *marker) close() {
+	if m.log != nil {
+		_ = m.log.Close()
+	}
+}

@@ -1,0 +1,63 @@
+// Package store has what the stored formats share: their folder, ids, locks and append-only files.
+package store
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Dir is where the state of the workspace whose first folder is at this resolved path lives.
+func Dir(stateDir, folder string) string {
+	if folder == "" {
+		return filepath.Join(stateDir, "workspaces", "none")
+	}
+	sum := sha256.Sum256([]byte(folder))
+	return filepath.Join(stateDir, "workspaces", hex.EncodeToString(sum[:12]))
+}
+
+var clock struct {
+	sync.Mutex
+	last int64
+}
+
+// NewID returns an id that sorts after all earlier ones.
+func NewID() string {
+	clock.Lock()
+	defer clock.Unlock()
+	clock.last = max(clock.last+1, time.Now().UnixMicro())
+	return fmt.Sprintf("%013x%s", clock.last, strings.ToLower(rand.Text()[:5]))
+}
+
+// IsID reports whether an id from outside is safe in a file name.
+func IsID(id string) bool {
+	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+}
+
+// ErrBusy says that someone else holds a lock.
+var ErrBusy = errors.New("in use by another agent-ls")
+
+// Lock takes a lock that ends with the process, without waiting.
+func Lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if taken, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !taken {
+		return nil, ErrBusy
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

@@ -1,0 +1,274 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/text"
+)
+
+// Recorder journals changes.
+type Recorder interface {
+	// Begin stores changes before any is made. Nothing is changed if it fails.
+	Begin(changes []Change) error
+	// End says how many of them landed, and whether the next one may have.
+	End(landed int, nextUnsure bool)
+}
+
+// ApplyOptions shape one Apply.
+type ApplyOptions struct {
+	Recorder Recorder
+	// ThroughEditor sends changes of unopened files to the editor too.
+	ThroughEditor bool
+}
+
+// Apply checks that every path is still as its change expects, records the changes, and makes
+// them in order. It returns those that landed, which after an error are not all.
+func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptions) ([]Change, error) {
+	select {
+	case w.applying <- struct{}{}:
+		defer func() { <-w.applying }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	changes, err := w.check(changes)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Recorder != nil {
+		if err := opts.Recorder.Begin(forRecord(changes)); err != nil {
+			return nil, Errorf(agentproto.CodeFailed,
+				"Nothing was changed, as the undo journal cannot be written: %v. Ask the user to free space or fix that folder.", err)
+		}
+	}
+	landed := 0
+	for landed < len(changes) {
+		if err = ctx.Err(); err == nil {
+			err = w.land(ctx, changes[landed], opts.ThroughEditor)
+		}
+		if err != nil {
+			break
+		}
+		landed++
+	}
+	unsure := errors.Is(err, ErrUnconfirmed)
+	if err != nil {
+		err = landingError(changes, landed, err)
+		for !unsure && landed > 0 && changes[landed-1].Implied && changes[landed-1].After.Kind == Dir && remove(changes[landed-1].Path) == nil {
+			landed--
+		}
+	}
+	if opts.Recorder != nil {
+		opts.Recorder.End(landed, unsure)
+	}
+	return changes[:landed], err
+}
+
+// forRecord gives each deleted buffer its file's encoding, as it will come back as a file.
+func forRecord(changes []Change) []Change {
+	changes = slices.Clone(changes)
+	for i, c := range changes {
+		if !c.Before.InBuffer || c.After.Kind != Absent || c.From != nil {
+			continue
+		}
+		disk, err := loadDisk(c.Path, MaxFileBytes)
+		if err != nil || !disk.Loaded {
+			continue
+		}
+		if content, format, _ := disk.Text(); c.Before.Unsaved {
+			disk, err = disk.WithText(text.WithEOL(string(c.Before.Data), text.EOL(content)), format)
+		}
+		if err == nil {
+			changes[i].Before = disk
+		}
+	}
+	return changes
+}
+
+func landingError(changes []Change, failed int, err error) error {
+	name := changes[failed].Path.Name
+	switch {
+	case errors.Is(err, ErrUnconfirmed):
+		err = Errorf(agentproto.CodeFailed, "The editor did not confirm the change to %s. Read it to see whether it landed before you try again.", name)
+	case errors.Is(err, ErrRefused):
+		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, which may have changed meanwhile. Read it again and retry.", name)
+	default:
+		err = osError(name, err)
+	}
+	done, left := shownNames(changes[:failed]), shownNames(changes[failed+1:])
+	if len(done) == 0 {
+		return err
+	}
+	message := fmt.Sprintf("%s. Changed before that: %s.", strings.TrimSuffix(err.Error(), "."), ListNames(done))
+	if len(left) > 0 {
+		message += " Not changed: " + ListNames(left) + "."
+	}
+	return &Error{Code: CodeOf(err), Message: message}
+}
+
+func shownNames(changes []Change) (names []string) {
+	for _, c := range changes {
+		if !c.Implied {
+			names = append(names, c.Path.Name)
+		}
+	}
+	return names
+}
+
+// ListNames joins names for a message, up to a number that still reads well.
+func ListNames(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// check returns the changes as they apply now: a file may have been opened or closed,
+// and a parent made, since they were planned.
+func (w *Workspace) check(planned []Change) ([]Change, error) {
+	var changes []Change
+	going := map[string]bool{}
+	for _, c := range planned {
+		if c.From != nil {
+			if err := w.checkMove(c); err != nil {
+				return nil, err
+			}
+			changes = append(changes, c)
+			continue
+		}
+		now, doc, err := w.load(c.Path, loadLimit(c.Before))
+		switch {
+		case err != nil:
+			return nil, err
+		case c.Before.Kind == Absent && c.After.Kind == Dir && now.Kind == Dir:
+			continue
+		case now.Kind == Link && c.Before.Kind != Link:
+			return nil, errSwapped(c.Path)
+		case !now.Same(c.Before):
+			return nil, errChanged(c.Path.Name)
+		}
+		if c, err = rebased(c, now); err != nil {
+			return nil, err
+		}
+		if c.After.Kind == Absent {
+			going[c.Path.Real] = true
+			if err := w.checkDelete(c, doc.latest != nil, going); err != nil {
+				return nil, err
+			}
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+func loadLimit(expected Node) int64 {
+	if expected.Loaded {
+		return max(MaxFileBytes, expected.Size)
+	}
+	return -1
+}
+
+// rebased restates a change for the same text in its present form, a buffer or a file.
+func rebased(c Change, now Node) (Change, error) {
+	planned := c.Before
+	if planned.Kind == File && c.After.Kind == File && c.After.Mode == planned.Mode {
+		c.After.Mode = now.Mode
+	}
+	if !planned.Loaded {
+		return c, nil
+	}
+	c.Before = now
+	if planned.InBuffer == now.InBuffer || c.After.Kind != File {
+		return c, nil
+	}
+	content, format, _ := now.Text()
+	after, _, err := c.After.Text()
+	if err == nil {
+		c.After.InBuffer, c.Edits = now.InBuffer, nil
+		c.After, err = c.After.WithText(text.WithEOL(after, text.EOL(content)), format)
+	}
+	if err != nil {
+		return c, errChanged(c.Path.Name)
+	}
+	return c, nil
+}
+
+func (w *Workspace) checkDelete(c Change, open bool, going map[string]bool) error {
+	if open && !w.editor.Abilities().Delete {
+		return errMustClose("delete", c.Path.Name)
+	}
+	if c.Before.Diverged {
+		return Errorf(agentproto.CodeConflict,
+			"%s has unsaved changes and also changed on disk. Ask the user to save or reload it first.", c.Path.Name)
+	}
+	if c.Before.Kind != Dir {
+		return nil
+	}
+	entries, err := w.Entries(c.Path)
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !going[c.Path.Child(e.Name()).Real] }) {
+		return errChanged(c.Path.Name)
+	}
+	return err
+}
+
+func (w *Workspace) checkMove(c Change) error {
+	source, err := w.Stat(*c.From)
+	if err != nil {
+		return err
+	}
+	if source.Kind != c.Before.Kind || c.Before.Loaded && source.Loaded && !source.Same(c.Before) {
+		return errChanged(c.From.Name)
+	}
+	if err := w.CheckVacant(*c.From, c.Path); err != nil {
+		return err
+	}
+	return w.CheckEditorCan("move", *c.From)
+}
+
+// CheckVacant refuses a move onto something, other than a change of case where the file system ignores it.
+func (w *Workspace) CheckVacant(from, to Path) error {
+	target, err := w.Stat(to)
+	if err == nil && target.Kind != Absent && !isRespelling(from, to) {
+		return Errorf(agentproto.CodeConflict, "%s already exists. Delete it first, or choose another name.", to.Name)
+	}
+	return err
+}
+
+func isRespelling(from, to Path) bool {
+	return from.Real != to.Real && strings.EqualFold(from.Real, to.Real) && sameFile(from.Real, to.Real)
+}
+
+// CheckEditorCan refuses to "move" or "delete" open documents at or below p where the editor cannot follow.
+func (w *Workspace) CheckEditorCan(verb string, p Path) error {
+	can := w.editor.Abilities()
+	open := w.OpenBelow(p)
+	if len(open) == 0 || verb == "move" && can.Rename || verb == "delete" && can.Delete {
+		return nil
+	}
+	var names []string
+	for _, doc := range open {
+		names = append(names, doc.Name)
+	}
+	return errMustClose(verb, ListNames(names))
+}
+
+func errMustClose(verb, names string) error {
+	return Errorf(agentproto.CodeFailed, "This editor cannot %s an open file. Ask the user to close %s, then try again.", verb, names)
+}
+
+// OpenBelow lists the open documents at or below p, less those whose files are gone with nothing unsaved.
+func (w *Workspace) OpenBelow(p Path) []Path {
+	var paths []Path
+	for _, doc := range w.documents(func(d *document) bool { return Within(p.Real, d.real) }) {
+		if state, disk := w.standingOf(doc); state != outdated || disk.sum != (text.Sum{}) {
+			paths = append(paths, p.Child(relativeTo(p.Real, doc.real)))
+		}
+	}
+	return paths
+}

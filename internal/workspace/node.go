@@ -1,0 +1,208 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/text"
+)
+
+// MaxFileBytes is the largest file that is loaded whole, and so the largest that can be edited.
+const MaxFileBytes = 64 << 20
+
+// Kind is what a path holds.
+type Kind string
+
+// The kinds. Special is a FIFO, a socket or a device.
+const (
+	Absent  Kind = ""
+	File    Kind = "file"
+	Link    Kind = "link"
+	Dir     Kind = "dir"
+	Special Kind = "special"
+)
+
+// DefaultMode leaves the mode of something new to the user's umask.
+const DefaultMode = fs.ModeIrregular
+
+const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+// Node is what one path holds at one moment.
+type Node struct {
+	Kind Kind
+	Mode fs.FileMode
+	// Data is a file's bytes, a buffer's text or a link's target. It is unset unless Loaded.
+	Data   []byte
+	Loaded bool
+	// InBuffer says that Data is an open document's text.
+	InBuffer bool
+	// Unsaved says that the file lacks the buffer's changes, and Diverged that it also has its own.
+	Unsaved, Diverged bool
+	Size              int64
+	Modified          time.Time
+}
+
+// NewFile is a file that does not exist yet.
+func NewFile(content string) Node {
+	return Node{Kind: File, Mode: DefaultMode, Data: []byte(content), Loaded: true, Size: int64(len(content))}
+}
+
+// Text decodes a loaded file. Its only error is text.ErrBinary.
+func (n Node) Text() (string, text.Format, error) {
+	if n.InBuffer {
+		return string(n.Data), text.Format{}, nil
+	}
+	return text.Decode(n.Data)
+}
+
+// WithText returns the file with other text, in the given format.
+func (n Node) WithText(content string, format text.Format) (Node, error) {
+	data, err := format.Encode(content)
+	n.Data, n.Size = data, int64(len(data))
+	return n, err
+}
+
+// Same reports whether two nodes hold the same. A buffer and a file may differ in how they
+// store one text, as the editor changes that when it loads and saves.
+func (n Node) Same(other Node) bool {
+	switch {
+	case n.Kind != other.Kind:
+		return false
+	case n.Kind != File && n.Kind != Link:
+		return true
+	case !n.Loaded || !other.Loaded:
+		return n.Size == other.Size && n.Modified.Equal(other.Modified)
+	case bytes.Equal(n.Data, other.Data):
+		return true
+	case n.InBuffer == other.InBuffer:
+		return false
+	}
+	a, _, errA := n.Text()
+	b, _, errB := other.Text()
+	return errA == nil && errB == nil && text.Fingerprint(a) == text.Fingerprint(b)
+}
+
+// Stat is Load without a file's contents.
+func (w *Workspace) Stat(p Path) (Node, error) { return w.LoadUpTo(p, -1) }
+
+// Load returns what p holds: the open buffer, unless the disk is newer.
+func (w *Workspace) Load(p Path) (Node, error) { return w.LoadUpTo(p, MaxFileBytes) }
+
+// LoadUpTo is Load, but leaves a file of more than maxBytes unloaded.
+func (w *Workspace) LoadUpTo(p Path, maxBytes int64) (Node, error) {
+	node, _, err := w.load(p, maxBytes)
+	return node, err
+}
+
+// load also returns the document that it looked at, whose latest is nil where none is open.
+func (w *Workspace) load(p Path, maxBytes int64) (Node, document, error) {
+	doc, open := w.buffer(p)
+	if !open {
+		node, err := loadDisk(p, maxBytes)
+		return node, doc, osError(p.Name, err)
+	}
+	state, _ := w.standingOf(doc)
+	if state == outdated && p.inFolder() {
+		node, err := loadDisk(p, maxBytes)
+		return node, doc, osError(p.Name, err)
+	}
+	node := NewFile(doc.latest.Text.String())
+	node.InBuffer, node.Unsaved, node.Diverged = true, state != saved, state == diverged
+	if info, err := lstat(p); err == nil {
+		node.Mode, node.Modified = info.Mode()&modeBits, info.ModTime()
+	}
+	return node, doc, nil
+}
+
+func loadDisk(p Path, maxBytes int64) (Node, error) {
+	info, err := lstat(p)
+	if isAbsent(err) {
+		return Node{}, nil
+	} else if err != nil {
+		return Node{}, err
+	}
+	node := Node{Kind: Special, Mode: info.Mode() & modeBits, Size: info.Size(), Modified: info.ModTime()}
+	switch {
+	case info.IsDir():
+		node.Kind, node.Size = Dir, 0
+	case info.Mode()&fs.ModeSymlink != 0:
+		node.Kind, node.Loaded = Link, true
+		err = inParent(p, func(dir *os.Root, name string) error {
+			target, err := dir.Readlink(name)
+			node.Data = []byte(target)
+			return err
+		})
+	case info.Mode().IsRegular():
+		if node.Kind = File; node.Size <= maxBytes {
+			node.Data, err = readUpTo(p, maxBytes)
+			node.Loaded, node.Size = true, int64(len(node.Data))
+		}
+	}
+	return node, err
+}
+
+func readUpTo(p Path, maxBytes int64) ([]byte, error) {
+	file, info, err := openRegular(p)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxBytes)+bytes.MinRead))
+	if n, err := data.ReadFrom(io.LimitReader(file, maxBytes+1)); err != nil {
+		return nil, err
+	} else if n > maxBytes {
+		return nil, errChanged(p.Name)
+	}
+	return data.Bytes(), nil
+}
+
+// Open streams a file on disk that is too large to load.
+func (w *Workspace) Open(p Path) (io.ReadCloser, error) {
+	file, _, err := openRegular(p)
+	if err != nil {
+		return nil, osError(p.Name, err)
+	}
+	return file, nil
+}
+
+// RequireFile turns anything but a regular file into an error that says what to do instead.
+func (w *Workspace) RequireFile(p Path, node Node) error {
+	switch node.Kind {
+	case Absent:
+		return Errorf(agentproto.CodeNotFound, "File not found: %s%s", p.Name, w.Suggestion(p))
+	case Dir:
+		return Errorf(agentproto.CodeFailed, "%s is a directory. Use a directory tool.", p.Name)
+	case Link:
+		return errSwapped(p)
+	case Special:
+		return Errorf(agentproto.CodeAccessDenied, "Access denied: %s is not a regular file, but a pipe, socket or device.", p.Name)
+	}
+	return nil
+}
+
+// CheckEditable refuses new text for an open document whose file could not hold it.
+func (w *Workspace) CheckEditable(p Path, newText string) error {
+	doc, open := w.buffer(p)
+	if !open || !doc.disk.legacy {
+		return nil
+	}
+	content := doc.latest.Text.String()
+	if strings.ContainsRune(content, '\uFFFD') {
+		return Errorf(agentproto.CodeFailed, "%s is not UTF-8, and its buffer shows U+FFFD for bytes that saving would destroy. "+
+			"Ask the user to close it, or to reopen it in its own encoding.", p.Name)
+	}
+	disk, _ := loadDisk(p, MaxFileBytes)
+	_, format, _ := disk.Text()
+	// Only where our guess of the encoding explains the whole buffer.
+	if _, err := format.Encode(content); err == nil {
+		if _, err := format.Encode(newText); err != nil {
+			return Errorf(agentproto.CodeFailed, "%s: %v", p.Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"agent-ls/internal/text"
+)
+
+const saveTimeout = 10 * time.Second
+
+// diskState identifies the text of a document's file. The zero value means that there is none.
+type diskState struct {
+	sum    text.Sum
+	legacy bool
+	// info spares reading the file again. It is nil while a rewrite could keep the same time.
+	info fs.FileInfo
+}
+
+func stateOnDisk(resolved string) diskState {
+	if !filepath.IsAbs(resolved) {
+		return diskState{}
+	}
+	file, err := os.OpenFile(resolved, os.O_RDONLY|nonBlocking, 0)
+	if err != nil {
+		return diskState{}
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return diskState{}
+	}
+	raw, _ := io.ReadAll(io.LimitReader(file, MaxFileBytes))
+	content, format, err := text.Decode(raw)
+	if err != nil {
+		content = string(raw)
+	}
+	state := diskState{sum: text.Fingerprint(content), legacy: format.IsLegacy()}
+	if time.Since(info.ModTime()) > 2*time.Second {
+		state.info = info
+	}
+	return state
+}
+
+func (s diskState) current(resolved string) diskState {
+	if s.info != nil {
+		now, err := os.Stat(resolved)
+		if err == nil && os.SameFile(now, s.info) && now.Size() == s.info.Size() && now.ModTime().Equal(s.info.ModTime()) {
+			return s
+		}
+	}
+	return stateOnDisk(resolved)
+}
+
+// standing is how a buffer relates to its file.
+type standing int
+
+const (
+	saved    standing = iota
+	unsaved           // the buffer is newer
+	outdated          // the buffer is clean, and the file is newer
+	diverged          // both changed
+)
+
+func (w *Workspace) standingOf(doc document) (standing, diskState) {
+	disk, sum := doc.disk.current(doc.real), doc.latest.fingerprint()
+	diskChanged := disk.sum != doc.disk.sum
+	switch {
+	case sum == disk.sum, sum == doc.cleanSum && !diskChanged:
+		// A reload or a save may come with no notification that says so.
+		w.mu.Lock()
+		if live := w.docs[doc.uri]; live != nil && live.latest == doc.latest {
+			live.disk, live.cleanSum, live.editedByAgent = disk, sum, false
+		}
+		w.mu.Unlock()
+		return saved, disk
+	case sum == doc.cleanSum, diskChanged && doc.latest.Text.Len() == 0 && doc.disk.sum == text.Sum{}:
+		return outdated, disk
+	case diskChanged:
+		return diverged, disk
+	}
+	return unsaved, disk
+}
+
+// Buffer is an open document with changes that its file lacks.
+type Buffer struct {
+	Path          Path
+	URI           string
+	Text          text.Rope
+	EditedByAgent bool
+}
+
+// Unsaved lists the workspace's documents whose text is newer than their files.
+func (w *Workspace) Unsaved() []Buffer {
+	var buffers []Buffer
+	for _, doc := range w.documents(func(*document) bool { return true }) {
+		p, err := w.Resolve(doc.real)
+		if err != nil || !filepath.IsAbs(doc.real) {
+			continue
+		}
+		if state, _ := w.standingOf(doc); state == unsaved || state == diverged {
+			buffers = append(buffers, Buffer{p, doc.uri, doc.latest.Text, doc.editedByAgent})
+		}
+	}
+	return buffers
+}
+
+// IsSaved reports whether an open document's file holds its text.
+func (w *Workspace) IsSaved(uri string) bool {
+	return slices.ContainsFunc(w.documents(func(d *document) bool { return d.uri == uri }), func(doc document) bool {
+		state, _ := w.standingOf(doc)
+		return state == saved
+	})
+}
+
+// Save asks the editor, which must be able to, to save buffers. Unsaved tells what is left.
+func (w *Workspace) Save(ctx context.Context, uris []string) {
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+	done, _ := w.editor.Save(ctx, uris)
+	for _, uri := range done {
+		w.DidSave(uri)
+	}
+}
+
+// Writes collects the files that the editor saved, or that Apply changed, while it is open.
+type Writes struct {
+	w     *Workspace
+	paths map[string]bool
+}
+
+// WatchWrites starts a Writes.
+func (w *Workspace) WatchWrites() *Writes {
+	writes := &Writes{w, map[string]bool{}}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.writes[writes] = struct{}{}
+	return writes
+}
+
+// Close ends the watch, and returns the set of Path.Real that were written.
+func (x *Writes) Close() map[string]bool {
+	x.w.mu.Lock()
+	defer x.w.mu.Unlock()
+	delete(x.w.writes, x)
+	return x.paths
+}
+
+func (w *Workspace) noteWrite(resolved string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for writes := range w.writes {
+		writes.paths[resolved] = true
+	}
+}
