@@ -2,6 +2,7 @@ package search
 
 import (
 	"io"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -29,7 +30,8 @@ type rules struct {
 }
 
 type ruleFile struct {
-	rules    []rule
+	// rules are sorted into lists by the last byte of a name, so that a long file costs little.
+	rules    [32][]*rule
 	at       anchor
 	foldCase bool
 	outer    *ruleFile
@@ -56,16 +58,19 @@ func readSettings(file io.ReadCloser) string {
 }
 
 func (r *rules) add(kind int, content string, at anchor) {
+	if content == "" {
+		return
+	}
 	file := &ruleFile{at: at, foldCase: r.foldCase, outer: r.nearest[kind]}
 	for line := range strings.Lines(content) {
 		if rule, ok := parseRule(line, r.foldCase); ok {
-			file.rules = append(file.rules, rule)
+			for lists := rule.lastBytes(); lists != 0; lists &= lists - 1 {
+				i := bits.TrailingZeros32(lists)
+				file.rules[i] = append(file.rules[i], &rule)
+			}
 		}
 	}
-	if len(file.rules) > 0 {
-		slices.Reverse(file.rules)
-		r.nearest[kind] = file
-	}
+	r.nearest[kind] = file
 }
 
 func (r *rules) ignores(path string, isDir bool) bool {
@@ -98,9 +103,9 @@ func (f *ruleFile) find(path string, isDir bool) *rule {
 			within = lowerASCII(within)
 		}
 		name := within[strings.LastIndexByte(within, '/')+1:]
-		for i := range f.rules {
-			if f.rules[i].matches(within, name, isDir) {
-				return &f.rules[i]
+		for _, rule := range slices.Backward(f.rules[name[len(name)-1]%32]) {
+			if rule.matches(within, name, isDir) {
+				return rule
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Sort is an order of entries.
@@ -112,7 +114,8 @@ func (l *lister) greatest(ctx context.Context) error {
 		}
 	}
 	defer trim()
-	return l.walk(ctx, 1, l.Depth, nil, func(e Entry) bool {
+	// Where many entries tie, meeting them roughly in order lets one comparison turn most away.
+	return l.walk(ctx, 1, l.Depth, byBytes, func(e Entry) bool {
 		if !l.truncated || compare(e, l.entries[l.Limit-1]) < 0 {
 			if l.entries = append(l.entries, e); len(l.entries) == 2*l.Limit {
 				trim()
@@ -175,7 +178,16 @@ func byKindAndName(a, b dirent) int {
 }
 
 func compareNames(a, b string) int {
-	return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+	restA, restB := a, b
+	for restA != "" && restB != "" {
+		first, sizeA := utf8.DecodeRuneInString(restA)
+		second, sizeB := utf8.DecodeRuneInString(restB)
+		if first != second && unicode.ToLower(first) != unicode.ToLower(second) {
+			return cmp.Compare(unicode.ToLower(first), unicode.ToLower(second))
+		}
+		restA, restB = restA[sizeA:], restB[sizeB:]
+	}
+	return cmp.Or(cmp.Compare(len(restA), len(restB)), strings.Compare(a, b))
 }
 
 func inTreeOrder(a, b Entry) int {

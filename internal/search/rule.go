@@ -1,6 +1,9 @@
 package search
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // rule is a line of an ignore file. Git's patterns differ from doublestar's: they go by bytes, have
 // no braces and know classes such as [[:digit:]].
@@ -21,12 +24,24 @@ type segment struct {
 type token struct {
 	star bool
 	char byte
-	set  *[256]bool
+	set  *byteSet
 }
+
+type byteSet [4]uint64
+
+func (s *byteSet) has(c byte) bool { return s[c/64]&(1<<(c%64)) != 0 }
+
+func (s *byteSet) add(low, high byte) {
+	for c := int(low); c <= int(high); c++ {
+		s[c/64] |= 1 << (c % 64)
+	}
+}
+
+func (s byteSet) inverse() *byteSet { return &byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
 
 func (t token) accepts(c byte) bool {
 	if t.set != nil {
-		return t.set[c]
+		return t.set.has(c)
 	}
 	return t.char == c
 }
@@ -54,8 +69,7 @@ func parseRule(line string, foldCase bool) (r rule, ok bool) {
 			current.anyDepth = len(rest) < len(line) && len(current.tokens) == 0 && (rest == "" || rest[0] == '/')
 			line = rest
 		case '?':
-			t.set = new([256]bool)
-			invert(t.set)
+			t.set = byteSet{}.inverse()
 		case '[':
 			if t.set, line = parseSet(line, foldCase); t.set == nil {
 				return r, false
@@ -92,8 +106,8 @@ func trimUnescapedSpaces(line string) string {
 }
 
 // parseSet parses what follows a "[", and returns a nil set if it is broken.
-func parseSet(s string, foldCase bool) (set *[256]bool, rest string) {
-	set = new([256]bool)
+func parseSet(s string, foldCase bool) (set *byteSet, rest string) {
+	set = new(byteSet)
 	negated := strings.HasPrefix(s, "!") || strings.HasPrefix(s, "^")
 	if negated {
 		s = s[1:]
@@ -106,7 +120,7 @@ func parseSet(s string, foldCase bool) (set *[256]bool, rest string) {
 				return nil, ""
 			}
 			for ; ranges != ""; ranges = ranges[2:] {
-				addRange(set, ranges[0], ranges[1])
+				set.add(ranges[0], ranges[1])
 			}
 			s, low = after, -1
 			continue
@@ -119,35 +133,26 @@ func parseSet(s string, foldCase bool) (set *[256]bool, rest string) {
 			break
 		}
 		if isRange {
-			addRange(set, byte(low), s[0])
+			set.add(byte(low), s[0])
 			low = -1
 		} else {
-			set[s[0]], low = true, int(s[0])
+			set.add(s[0], s[0])
+			low = int(s[0])
 		}
 		s = s[1:]
 	}
 	if s == "" {
 		return nil, ""
 	}
-	for c := 'a'; foldCase && c <= 'z'; c++ {
-		set[c] = set[c] || set[c-'a'+'A']
+	for c := byte('a'); foldCase && c <= 'z'; c++ {
+		if set.has(c - 'a' + 'A') {
+			set.add(c, c)
+		}
 	}
 	if negated {
-		invert(set)
+		set = set.inverse()
 	}
 	return set, s[1:]
-}
-
-func addRange(set *[256]bool, low, high byte) {
-	for c := int(low); c <= int(high); c++ {
-		set[c] = true
-	}
-}
-
-func invert(set *[256]bool) {
-	for c := range set {
-		set[c] = !set[c]
-	}
 }
 
 // classRanges returns a POSIX class as pairs of first and last byte.
@@ -157,6 +162,16 @@ func classRanges(name string) string {
 		"digit": "09", "graph": "!~", "lower": "az", "print": " ~",
 		"punct": "!/:@[`{~", "space": "\t\n\r\r  ", "upper": "AZ", "xdigit": "09AFaf",
 	}[name]
+}
+
+// lastBytes returns a bit for each value that the last byte of a matching name can have, modulo 32.
+func (r *rule) lastBytes() uint32 {
+	if tokens := r.segments[len(r.segments)-1].tokens; len(tokens) > 0 {
+		if last := tokens[len(tokens)-1]; !last.star && last.set == nil {
+			return 1 << (last.char % 32)
+		}
+	}
+	return math.MaxUint32
 }
 
 func (r *rule) matches(path, name string, isDir bool) bool {

@@ -60,10 +60,11 @@ type Change struct {
 type Tracker struct {
 	limits limits
 
-	mu       sync.Mutex
-	pack     *pack
-	baseline *state
-	ready    bool // whether the last Before succeeded
+	mu          sync.Mutex
+	pack        *pack
+	baseline    *state
+	ready       bool // whether the last Before succeeded
+	comparisons int
 }
 
 type limits struct{ file, total, command, entries int64 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,6 +43,8 @@ type record struct {
 	copy   extent
 	// racy says that it changed so shortly before it was read that another change might not show.
 	racy bool
+	// sameIn is the last comparison that saw no sign of a change here.
+	sameIn int
 }
 
 func (r *record) kind() Kind {
@@ -82,12 +85,16 @@ func (t *Tracker) scan(ctx context.Context, trees []search.Tree, found func(path
 	for _, tree := range trees {
 		tree.Buffers = nil
 		s.tops[topOf(tree)] = true
+		prefix := strings.TrimSuffix(tree.Dir, string(filepath.Separator)) + string(filepath.Separator)
 		visit := func(it *search.Item) {
 			info, err := it.Stat()
 			if errors.Is(err, fs.ErrNotExist) {
 				return
 			}
-			path := filepath.Join(tree.Dir, it.Path)
+			path := prefix + filepath.FromSlash(it.Path)
+			if it.Path == "." {
+				path = tree.Dir
+			}
 			r := &record{info: info, tree: &tree, path: it.Path, ignored: it.Ignored || err != nil}
 			r.opaque = r.ignored || it.Err != nil
 			mu.Lock()
@@ -103,7 +110,7 @@ func (t *Tracker) scan(ctx context.Context, trees []search.Tree, found func(path
 				}
 			}
 			mu.Unlock()
-			if isNew && !r.ignored && found != nil {
+			if isNew && !r.ignored {
 				found(path, r, it)
 			}
 		}
