@@ -74,7 +74,8 @@ func (r *repairer) assistant(message llm.Message, results []llm.Result) {
 	for i, call := range message.Calls {
 		answer := llm.Result{Text: "The call was interrupted, and has no result.", IsError: true}
 		if at := slices.IndexFunc(results, func(result llm.Result) bool { return result.CallID == call.ID }); at >= 0 {
-			answer, results = results[at], slices.Delete(results, at, at+1)
+			answer = results[at]
+			results = slices.Delete(results, at, at+1)
 		}
 		if Blank(answer.Text) {
 			answer.Text = "(no output)"
