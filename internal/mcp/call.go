@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -38,7 +39,7 @@ func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (R
 	case limited.Err() != nil:
 		return Result{}, errors.New(s.report(fmt.Sprintf("did not answer within %v. The call may still have taken effect.", s.limits.call)))
 	}
-	return Result{}, errors.New(s.clean(err.Error()))
+	return Result{}, err
 }
 
 func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, error) {
@@ -79,5 +80,8 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 	<-a.ended
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return Result{}, fmt.Errorf("the call got no answer (%w), and may have taken effect. %s", err, s.death)
+	if errors.Is(err, sdk.ErrSessionMissing) {
+		return Result{}, fmt.Errorf("%s: %w", s.report("refused the call"), sdk.ErrSessionMissing)
+	}
+	return Result{}, errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.death))
 }

@@ -22,11 +22,11 @@ const (
 	minSecretBytes = 4
 )
 
-// report makes a sentence about the server that is safe to show.
 func (s *server) report(what string) string {
-	return fmt.Sprintf("MCP server %q %s", s.name, s.clean(what))
+	return fmt.Sprintf("MCP server %q %s", s.name, what)
 }
 
+// clean makes what a server or its transport said safe to show.
 func (s *server) clean(message string) string {
 	return text.Cut(text.Printable(s.redact(message)), maxReportBytes)
 }

@@ -101,7 +101,7 @@ func (s *server) run(a *attempt) {
 		s.follow(a, changed)
 	}
 	a.stop(err)
-	why := link.close(context.Cause(a.ctx))
+	why := s.clean(link.close(context.Cause(a.ctx)))
 	if a.session != nil {
 		_ = a.session.Close() // The server is gone or going.
 	}

@@ -81,15 +81,15 @@ func (b bubblewrap) confine(ctx context.Context, j *job) error {
 		return err
 	}
 	m.hideSockets()
-	m.add("--chdir", j.spec.Dir, "--")
+	temp, sockets := m.ownFolders()
+	m.add("--dir", temp, "--chdir", j.spec.Dir, "--")
 
-	j.setenv("TMPDIR", "/tmp")
+	j.setenv("TMPDIR", temp)
 	if !slices.ContainsFunc(j.access.repositories, func(r repository) bool { return within(j.spec.Dir, r.tree) }) {
 		// go build would take the placeholder for .git as a broken repository, and fail.
 		j.setenv("GOFLAGS", strings.TrimSpace(j.Policy.goSetting("GOFLAGS")+" -buildvcs=false"))
 	}
-	own := slices.Concat([]string{"/dev/shm"}, m.emptied, j.access.writable)
-	j.spec.Args = append(m.args, restriction{ABI: b.abi, Sockets: own, Internet: true}.wrap(j.spec.Args)...)
+	j.spec.Args = append(m.args, restriction{ABI: b.abi, Sockets: sockets, Internet: true}.wrap(j.spec.Args)...)
 	return nil
 }
 
@@ -142,6 +142,18 @@ func (m *mounts) emptySharedFolders() {
 	for _, path := range outermost(needed) {
 		m.bind("--ro-bind", path)
 	}
+}
+
+// ownFolders returns the command's temporary folder, and all the folders whose sockets are its own.
+// An emptied folder into which something of the user's was brought back is not one of them.
+func (m *mounts) ownFolders() (temp string, own []string) {
+	own = slices.DeleteFunc(slices.Clone(m.emptied), func(dir string) bool {
+		return slices.ContainsFunc(m.shown, func(path string) bool { return within(path, dir) && !withinAny(path, m.access.writable) })
+	})
+	if temp = resolve("/tmp"); !slices.Contains(own, temp) && !m.visible(temp) {
+		temp = filepath.Join(temp, "command")
+	}
+	return temp, slices.Concat(own, []string{temp, "/dev/shm"}, m.access.writable)
 }
 
 // bindWritable binds the writable folders, and pins the way to each guarded path in them: a renamed

@@ -17,7 +17,8 @@ func calls(line string) (commands [][]word, opaque bool) {
 	if err != nil {
 		return nil, true
 	}
-	opaque = ambiguous(line)
+	// Bash runs a substitution in an array's subscript, even a quoted one.
+	opaque = ambiguous(line) || strings.Contains(line, "[") && !Understood(line)
 	syntax.Walk(file, func(node syntax.Node) bool {
 		call, ok := node.(*syntax.CallExpr)
 		if !ok || len(call.Args) == 0 {

@@ -143,12 +143,14 @@ func (r restriction) applyLandlock() error {
 		return fmt.Errorf("create a Landlock ruleset: %w", errno)
 	}
 	rules := ruleset{fd: fd, handled: attr.Handled_access_fs}
-	rules.grant(accessSocketFile|unix.LANDLOCK_ACCESS_FS_REFER, r.Sockets...)
+	rules.grant(accessSocketFile, r.Sockets...)
 	if r.Files {
 		rules.grant(unix.LANDLOCK_ACCESS_FS_READ_DIR, "/")
 		rules.grantReadAround("/", r.Hidden)
 		rules.grant(accessRead, r.Readable...)
 		rules.grant(attr.Handled_access_fs&^(accessSocketFile|accessMakeDevices), r.Writable...)
+	} else {
+		rules.grant(unix.LANDLOCK_ACCESS_FS_REFER, "/")
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
 		return fmt.Errorf("apply a Landlock ruleset: %w", errno)

@@ -58,7 +58,13 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 }
 
 func supervise(args []string) int {
-	syscall.CloseOnExec(lifelineFD)
+	// Besides the lifeline, these are what the editor leaked to us: open files that no sandbox checks.
+	inherited, _ := os.ReadDir("/proc/self/fd")
+	for _, entry := range inherited {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 	pid, err := spawn(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", args[0], err)

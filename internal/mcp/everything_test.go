@@ -1,0 +1,75 @@
+package mcp
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"agent-ls/internal/config"
+	"agent-ls/internal/testenv"
+)
+
+// These tests run @modelcontextprotocol/server-everything, the protocol's reference server.
+const everything = "mcp-server-everything"
+
+func TestEverythingOverStdio(t *testing.T) {
+	testenv.Program(t, everything)
+	t.Setenv("AGENT_LS_TEST_KEY", "hunter2")
+	p := tryEverything(t, config.MCPServer{Command: []string{everything, "stdio"}, Env: map[string]string{"GIVEN": "to the server"}})
+	if env := p.call("mcp_all_get-env", "{}").Text; !strings.Contains(env, "to the server") || strings.Contains(env, "hunter2") {
+		t.Errorf("its environment is %s", env)
+	}
+}
+
+func TestEverythingOverHTTP(t *testing.T) {
+	free := gate(t)
+	port := free.Addr().(*net.TCPAddr).Port
+	free.Close()
+	server := exec.CommandContext(t.Context(), testenv.Program(t, everything), "streamableHttp")
+	server.Env = []string{"PATH=" + os.Getenv("PATH"), fmt.Sprint("PORT=", port)}
+	log := bufio.NewReader(must(server.StderrPipe()))
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = server.Wait() })
+	for line := ""; !strings.Contains(line, "listening"); {
+		line = must(log.ReadString('\n'))
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	tryEverything(t, config.MCPServer{URL: fmt.Sprintf("http://127.0.0.1:%d/mcp", port)}).Close()
+}
+
+func tryEverything(t *testing.T, server config.MCPServer) testPool {
+	p := newPool(t, servers{"all": server})
+	tools := p.Tools(t.Context())
+	if len(tools) < 10 {
+		t.Fatalf("got %s; %s", names(tools), p.problems())
+	}
+	for _, tool := range tools {
+		wantPortable(t, tool.Schema)
+		if tool.Title == "" || tool.Description == "" || tool.Server != "all" {
+			t.Errorf("got %+v", tool)
+		}
+	}
+	wantWords(t, p.call("mcp_all_echo", `{"message":"héllo\n世界"}`).Text, "héllo\n世界")
+	wantWords(t, p.call("mcp_all_get-sum", `{"a":2,"b":40}`).Text, "42")
+	wantWords(t, p.call("mcp_all_get-structured-content", `{"location":"Chicago"}`).Text, "temperature")
+	wantWords(t, p.call("mcp_all_get-resource-links", `{"count":2}`).Text, "[Resource demo://")
+	wantWords(t, p.call("mcp_all_get-resource-reference", `{}`).Text, "[Resource demo://")
+	wantWords(t, p.call("mcp_all_echo", `{"message":"`+strings.Repeat("é", MaxTextBytes)+`"}`).Text, "[Cut after")
+	if got := p.call("mcp_all_get-tiny-image", ""); len(got.Images) != 1 || got.Images[0].MediaType != "image/png" || !strings.HasPrefix(got.Images[0].Data, "iVBOR") {
+		t.Errorf("got %+v", got)
+	}
+	if got := p.call("mcp_all_get-sum", `{"a":"two"}`); !got.IsError || got.Text == "" {
+		t.Errorf("got %+v", got)
+	}
+	if got := p.problems(); got != "" {
+		t.Error(got)
+	}
+	return p
+}

@@ -1,0 +1,81 @@
+package shell
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"agent-ls/internal/testenv"
+)
+
+// generate nests the ways in which one command can hide in another, and sprinkles stray syntax.
+func generate(r *rand.Rand, depth int, leaves []string) string {
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	if depth == 0 {
+		return pick(leaves...)
+	}
+	form := pick("@ && @", "@ || @", "@; @", "@ | @", "@\n@", "@ & @", "(@)", "{ @; }", "! @", "@ # @", "@ 2>&1", "@ >/dev/null", "@ > file",
+		"echo $(@)", `echo "$(@)"`, "echo `@`", "echo '@'", `echo "@"`, "echo <(@)", "echo ${X:-$(@)}", "X=$(@) echo", "echo $'@'", "echo &>/dev/null @",
+		"if @; then @; fi", "for i in 1; do @; done", "f() { @; }; f", "echo <<E\n$(@)\nE", "echo <<< $(@)", "eval '@'", "printf -v 'a[$(@)]' x", "echo @", "@")
+	var line strings.Builder
+	for _, c := range form {
+		if c == '@' {
+			line.WriteString(generate(r, r.IntN(depth), leaves))
+		} else {
+			line.WriteRune(c)
+		}
+		if r.IntN(25) == 0 {
+			line.WriteString(pick(`\`, "'", `"`, "#", " #", "\\\n", " \\\n", "\r", "$", `""`, "\t", ")", "{", "!", "\n", `\\`))
+		}
+	}
+	return line.String()
+}
+
+// The shells themselves are the judges: whatever the rules let through runs, and must leave no mark.
+func TestNoGeneratedLineGetsAPartPastTheRules(t *testing.T) {
+	t.Parallel()
+	bash, bin, dir := testenv.Program(t, "bash"), t.TempDir(), t.TempDir()
+	check(t, os.Symlink(testenv.Program(t, "touch"), bin+"/touch"))
+	leavesMark := func(shell, line string) (wrote, mark bool) {
+		cmd := exec.Command(shell, "-c", line)
+		cmd.Dir, cmd.Env = dir, []string{"PATH=" + bin}
+		_, _ = cmd.CombinedOutput() // This also waits for background children.
+		wrote, mark = len(must(os.ReadDir(dir))) > 0, exists(dir+"/mark")
+		for _, entry := range must(os.ReadDir(dir)) {
+			check(t, os.Remove(dir+"/"+entry.Name()))
+		}
+		return wrote, mark
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	leaves := []string{"pwd", "echo a", "touch mark", "touch mark", `t"ouc"h m\ark`, "command touch mark"}
+	allowed, marked := 0, 0
+	for allowed < 400 {
+		line := generate(r, 3, leaves)
+		if !strings.Contains(line, "ouc") || !Allowed(line, []string{"pwd", "echo *", "printf *"}) {
+			continue
+		}
+		allowed++
+		for _, shell := range []string{bash, "/bin/sh"} {
+			if wrote, _ := leavesMark(shell, line); wrote {
+				t.Errorf("%s wrote a file for the allowed line %q", shell, line)
+			}
+		}
+	}
+	for range 600 {
+		line := generate(r, 3, leaves)
+		if strings.Count(line, "f()") > 1 {
+			continue // It could call itself for ever.
+		}
+		if _, mark := leavesMark(bash, line); mark {
+			marked++
+			if _, denied := Denied(line, []string{"touch *"}); !denied {
+				t.Errorf("%q ran touch and was not denied", line)
+			}
+		}
+	}
+	if marked < 100 {
+		t.Errorf("only %d lines ran touch, too few to show anything", marked)
+	}
+}
