@@ -37,6 +37,14 @@ func Locate(base, current string, edits []Edit) []Located {
 		}
 		return located
 	}
+	if Apply(base, edits) == current {
+		shift := 0
+		for i, e := range edits {
+			located[i] = Located{Edit{e.Start + shift, e.Start + shift + len(e.New), e.New}, Done}
+			shift += e.growth()
+		}
+		return located
+	}
 	m := newMerge(base, current, edits)
 	fit := newFitter(base, current)
 	looksDone := m.looksDone()

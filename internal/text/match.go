@@ -104,7 +104,7 @@ func (p *pattern) matchLines(s string, at int, t tier) (match, bool) {
 			m.end = at
 			break
 		}
-		if at == len(s) && isOpen(s) {
+		if at == len(s) {
 			return m, false
 		}
 		next := lineEnd(s, at)
