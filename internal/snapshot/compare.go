@@ -29,12 +29,7 @@ type comparison struct {
 
 func (t *Tracker) compare(ctx context.Context, trees []search.Tree) ([]Change, []string, error) {
 	trees = slices.DeleteFunc(slices.Clone(trees), func(tree search.Tree) bool { return !t.baseline.tops[topOf(tree)] })
-	t.comparisons++
-	now, err := t.scan(ctx, trees, func(path string, after *record, _ *search.Item) {
-		if before := t.baseline.records[path]; before != nil && !before.ignored && !before.racy && before.info == after.info {
-			before.sameIn, after.sameIn = t.comparisons, t.comparisons
-		}
-	})
+	now, err := t.scan(ctx, trees)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -43,15 +38,12 @@ func (t *Tracker) compare(ctx context.Context, trees []search.Tree) ([]Change, [
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		if !before.ignored && before.sameIn != t.comparisons {
+		if !before.ignored && before.sameIn != t.scans {
 			c.checkKnown(path, before)
 		}
 	}
 	for path, after := range now.records {
-		if after.ignored || after.sameIn == t.comparisons {
-			continue
-		}
-		if before := t.baseline.records[path]; before == nil || before.ignored {
+		if before := t.baseline.records[path]; !after.ignored && (before == nil || before.ignored) {
 			c.checkNew(path, before, after)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// pack is a scratch file that holds copies one after another. Reads may be concurrent.
+// pack is a scratch file that holds copies one after another.
 type pack struct {
 	dir  string
 	file *os.File

@@ -5,53 +5,58 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"agent-ls/internal/search"
 )
 
-// refresh replaces the baseline. Copies that are still right are kept, and the rest are made in a
-// second pass, once it is known how much room there is.
+// refresh brings the baseline up to date. It keeps the copies that are still right, and makes the
+// rest once it knows how much room there is.
 func (t *Tracker) refresh(ctx context.Context, trees []search.Tree) error {
-	var kept, wanted atomic.Int64
-	next, err := t.scan(ctx, trees, func(path string, r *record, it *search.Item) {
-		if !r.hasData() || r.info.Size > t.limits.file {
-			return
-		}
-		if old := t.baseline.records[path]; old != nil && old.stored && t.stillHolds(old, r, it) {
-			r.stored, r.copy = true, old.copy
-			kept.Add(r.copy.size)
-		} else {
-			wanted.Add(1)
-		}
-	})
+	found, err := t.scan(ctx, trees)
 	if err != nil {
 		return err
 	}
-	t.baseline = next
+	records := t.baseline.records
+	if records == nil {
+		records = map[string]*record{}
+	}
+	var kept int64
+	for path, old := range records {
+		if old.sameIn == t.scans {
+			delete(found.records, path)
+		} else if r := found.records[path]; r == nil || !t.reuseCopy(ctx, old, r) {
+			delete(records, path)
+			continue
+		}
+		kept += old.copy.size
+	}
+	maps.Copy(records, found.records)
+	t.baseline = &state{started: found.started, tops: found.tops, records: records}
 	// Waste of up to half of what is kept is cheaper than moving it all after each command.
-	if waste := t.pack.size - kept.Load(); waste > kept.Load()/2 {
+	if t.pack.size-kept > kept/2 {
 		if err := t.compact(ctx); err != nil {
 			return err
 		}
 	}
-	if wanted.Load() == 0 {
-		return nil
-	}
-	return t.store(ctx, t.limits.total-kept.Load())
+	return cmp.Or(t.store(ctx, t.limits.total-kept), ctx.Err())
 }
 
-// stillHolds reports whether the old copy is that of the entry as it is now.
-func (t *Tracker) stillHolds(old, r *record, it *search.Item) bool {
-	if old.info != r.info || !old.racy {
-		return old.info == r.info
+// reuseCopy hands the old copy on if the entry has the same timestamps and, as those were too
+// recent to prove it, the same data.
+func (t *Tracker) reuseCopy(ctx context.Context, old, r *record) bool {
+	if !old.stored || r.ignored || old.info != r.info || ctx.Err() != nil {
+		return false
 	}
-	r.racy = mayChangeUnseen(r.info, time.Now())
-	now, readErr := readData(it, r.info, t.limits.file)
+	racy := mayChangeUnseen(r.info, time.Now())
+	now, readErr := r.read(t.limits.file)
 	before, packErr := t.pack.read(old.copy)
-	return errors.Join(readErr, packErr) == nil && bytes.Equal(before, now)
+	if errors.Join(readErr, packErr) == nil && bytes.Equal(before, now) {
+		r.stored, r.copy, r.racy = true, old.copy, racy
+	}
+	return r.stored
 }
 
 // store copies the files that have no copy, smallest first, as far as there is room.
@@ -100,7 +105,7 @@ func (t *Tracker) compact(ctx context.Context) error {
 		}
 		if r.copy.offset != end {
 			if err := t.pack.move(r.copy, end); err != nil {
-				r.stored = false // it may have overwritten itself
+				r.stored, r.copy = false, extent{} // it may have overwritten itself
 				return err
 			}
 			r.copy.offset = end

@@ -60,11 +60,11 @@ type Change struct {
 type Tracker struct {
 	limits limits
 
-	mu          sync.Mutex
-	pack        *pack
-	baseline    *state
-	ready       bool // whether the last Before succeeded
-	comparisons int
+	mu       sync.Mutex
+	pack     *pack
+	baseline *state
+	ready    bool // whether the last Before succeeded
+	scans    int
 }
 
 type limits struct{ file, total, command, entries int64 }

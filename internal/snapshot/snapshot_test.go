@@ -235,6 +235,26 @@ func TestRewriteThatTimestampsDoNotShow(t *testing.T) {
 	w.want(func() { w.write("a", "33") }, "a 2>33")
 }
 
+func TestSettledFilesAreNotReadAgain(t *testing.T) {
+	w := newWorkspace(t, "edited", "1", "hidden", "1", "removed", "1", "same", "1")
+	w.want(func() {})
+	for _, r := range w.baseline.records {
+		r.racy = false // as if time had passed
+	}
+	// With the pack swapped for a closed file, reading or making any copy fails.
+	file := w.pack.file
+	closed, err := createScratch(w.scratch)
+	must(t, errors.Join(err, closed.Close()))
+	w.pack.file = closed
+	w.want(func() {})
+	w.pack.file = file
+	w.want(func() {
+		w.write(".ignore", "hidden", "edited", "22")
+		must(t, os.Remove(w.path("removed")))
+	}, "removed 1>-", ".ignore ->hidden", "edited 1>22")
+	w.want(func() { w.write("same", "22", "hidden", "22") }, "same 1>22")
+}
+
 func TestLimits(t *testing.T) {
 	w := newWorkspace(t, "big", "123456", "grows", "1", "idle", "123456", "small", "1")
 	w.limits.file = 5

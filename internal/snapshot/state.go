@@ -2,13 +2,9 @@ package snapshot
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"path/filepath"
-	"strings"
-	"sync"
 	"time"
 
 	"agent-ls/internal/search"
@@ -43,7 +39,7 @@ type record struct {
 	copy   extent
 	// racy says that it changed so shortly before it was read that another change might not show.
 	racy bool
-	// sameIn is the last comparison that saw no sign of a change here.
+	// sameIn is the number of the last scan that saw no sign of a change here.
 	sameIn int
 }
 
@@ -70,69 +66,6 @@ func mayChangeUnseen(info search.Info, after time.Time) bool {
 		tick = coarseTick
 	}
 	return time.Unix(0, info.Changed).Add(tick).After(after)
-}
-
-func topOf(tree search.Tree) string { return filepath.Join(tree.Dir, tree.Start) }
-
-// scan describes all that is in the trees, and calls found concurrently for each entry that is not
-// ignored.
-func (t *Tracker) scan(ctx context.Context, trees []search.Tree, found func(path string, r *record, it *search.Item)) (*state, error) {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	s := &state{started: time.Now(), tops: map[string]bool{}, records: make(map[string]*record, len(t.baseline.records))}
-	var mu sync.Mutex // guards s.records and entries
-	var entries int64
-	for _, tree := range trees {
-		tree.Buffers = nil
-		s.tops[topOf(tree)] = true
-		prefix := strings.TrimSuffix(tree.Dir, string(filepath.Separator)) + string(filepath.Separator)
-		visit := func(it *search.Item) {
-			info, err := it.Stat()
-			if errors.Is(err, fs.ErrNotExist) {
-				return
-			}
-			path := prefix + filepath.FromSlash(it.Path)
-			if it.Path == "." {
-				path = tree.Dir
-			}
-			r := &record{info: info, tree: &tree, path: it.Path, ignored: it.Ignored || err != nil}
-			r.opaque = r.ignored || it.Err != nil
-			mu.Lock()
-			// Where trees overlap, one that tracks the entry comes before one that ignores it.
-			other := s.records[path]
-			isNew := other == nil || other.ignored
-			if isNew {
-				s.records[path] = r
-			}
-			if isNew && !r.ignored {
-				if entries++; entries > t.limits.entries {
-					fail(ErrTooManyEntries)
-				}
-			}
-			mu.Unlock()
-			if isNew && !r.ignored {
-				found(path, r, it)
-			}
-		}
-		var top *record
-		err := search.Visit(tree, func(it *search.Item) {
-			visit(it)
-			top = s.records[topOf(tree)]
-		})
-		if top.kind() == Dir {
-			err = search.Walk(ctx, tree, visit)
-			top.opaque = err != nil
-		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		if errors.Is(err, fs.ErrPermission) && top == nil {
-			s.records[topOf(tree)] = &record{ignored: true, opaque: true}
-		} else if err != nil && !isGone(err) && !errors.Is(err, fs.ErrPermission) {
-			return nil, err
-		}
-	}
-	return s, nil
 }
 
 func isGone(err error) bool {
