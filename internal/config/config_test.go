@@ -120,15 +120,16 @@ func TestMistakes(t *testing.T) {
 		{"[approval]\nallow = ['git push']", "item 1 must be TOOL", false},
 		{"[approval]\ndeny = ['file_read', 'git push']", ":3: approval.deny: item 2 must be TOOL", true},
 		{"[approval]\ndeny = ['change:[a']", "must end in a glob", true},
-		{"[approval]\ndenny = ['x']", "did you mean deny?", true},
-		{"[approval]\nauto = 'critical'", "must be one of", true},
-		{"[aproval]\ndeny = ['x']", "did you mean approval?", true},
-		{"deny = ['x']", "it belongs under [approval]", true},
-		{"[shell]\nsecrets = ['x']", "it belongs at the top", true},
+		{"[approval]\ndenny = ['x']", "did you mean deny?", false},
+		{"[approval]\nauto = 'critical'", "must be one of", false},
+		{"[approvals]\ndeny = ['x']", "did you mean approval?", false},
+		{"deny = ['x']", "it belongs under [approval]", false},
+		{"[shell]\nsecrets = ['x']", "it belongs at the top", false},
+		{"model = 3", "must be text", true},
 		{"secrets = 'x'", "must be a list", true},
-		{"model = 'qwen3'", "must be provider/name", true},
-		{"[providers.openai]\nbase_url = 'host?key=" + key + "'", "must be a URL", true},
-		{"[providers.openai]\nbaseUrl = 'http://host'", "did you mean base_url?", true},
+		{"model = 'qwen3'", "must be provider/name", false},
+		{"[providers.openai]\nbase_url = 'host?key=" + key + "'", "must be a URL", false},
+		{"[providers.openai]\nbaseUrl = 'http://host'", "did you mean base_url?", false},
 		{"[providers.a]\napi_key = " + key, ":3: is not valid TOML", true},
 		{"model = 'a/b'\nmodel = 'a/c'", ":3: is not valid TOML: a key or table is defined twice", true},
 		{`model = "C:\Users"`, "single quotes", true},
@@ -140,6 +141,18 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%.60q: got %v, broken %q; want %q", c.content, problems, got.Broken, c.want)
 		} else if strings.Contains(problems[0].String()+got.Broken, "SECRET") || !c.broken && got.Prompt.Instructions != "kept" {
 			t.Errorf("%q: shows a value, or costs another key: %v", c.content, problems)
+		}
+	}
+}
+
+func TestMistakeDoesNotFallBackToSomethingLooser(t *testing.T) {
+	got, _ := Load(Sources{UserFile: write(t, "c", "model = 'qwen3'\napproval.auto = 'none'\nproviders.openai.base_url = 'host'")})
+	if got.Model != "qwen3" || got.Approval.Auto != "safe" || got.Providers["openai"].BaseURL != "host" {
+		t.Errorf("got %+v", got)
+	}
+	for content, broken := range map[string]bool{"secrets = [oops": true, "prompt.instructions = oops": false} {
+		if got, problems := Load(Sources{Folders: []string{folder(t, content)}}); len(problems) != 1 || (got.Broken != "") != broken {
+			t.Errorf("%s: got %v, %q", content, problems, got.Broken)
 		}
 	}
 }
@@ -229,7 +242,7 @@ func FuzzSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		Load(Sources{Client: []json.RawMessage{[]byte(content)}})
 		var own, workspace loader
-		src := parseTOML("fuzz", []byte(content))
+		src := parseTOML("fuzz", content)
 		own.add(src)
 		src.workspace = true
 		workspace.add(src)

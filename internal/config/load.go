@@ -45,7 +45,7 @@ func (p Problem) String() string {
 // maxProblems bounds the problems reported for one source.
 const maxProblems = 50
 
-// Load merges the sources over the defaults. A mistake costs only its own key; see Settings.Broken.
+// Load merges the sources over the defaults. A mistake costs only its own key, but see Settings.Broken.
 func Load(sources Sources) (Settings, []Problem) {
 	l := loader{settings: Settings{MaxSteps: 100, Approval: Approval{Auto: "low"}, Edits: Edits{Unopened: "disk"}}}
 	if sources.UserFile != "" {
@@ -76,7 +76,9 @@ func (l *loader) add(src source) {
 	l.sources = append(l.sources, src)
 	if src.unreadable != nil {
 		l.problems = append(l.problems, *src.unreadable)
-		l.breakBy(*src.unreadable)
+		if src.vital {
+			l.breakBy(*src.unreadable)
+		}
 		return
 	}
 	m := merger{source: src}

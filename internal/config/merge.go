@@ -34,10 +34,7 @@ func keysOf(table reflect.Type) map[string]key {
 func (k key) has(flag string) bool { return strings.Contains(k.Tag.Get("config"), flag) }
 
 // vital says whether losing the key would loosen a restriction or change the endpoint.
-func (m *merger) vital(k key) bool {
-	if m.workspace {
-		return k.has("restricts") && (k.has("workspace") || k.Type.Kind() == reflect.Struct)
-	}
+func (k key) vital() bool {
 	return k.has("restricts") || k.has("endpoint")
 }
 
@@ -58,35 +55,25 @@ func (m *merger) table(into reflect.Value, values map[string]any, path keyPath) 
 		switch value := values[name]; {
 		case value == nil:
 		case !known:
-			m.unknown(path, name, keys)
+			m.report(path.child(name), "unknown key"+hint(name, keys), false)
 		case m.workspace && !k.has("workspace") && k.Type.Kind() != reflect.Struct:
 			m.report(path.child(name), "a workspace may not set this; move it to your own config.toml", false)
 		default:
 			if fault := m.set(into.FieldByIndex(k.Index), k, value, path.child(name)); fault != "" {
-				m.report(path.child(name), fault, m.vital(k))
+				m.report(path.child(name), fault, k.vital())
 			}
 		}
 	}
 }
 
-// unknown fails closed where the key is a misspelt or misplaced restriction.
-func (m *merger) unknown(path keyPath, name string, siblings map[string]key) {
-	message, fatal := "unknown key", false
+// hint looks for a misspelling, and for a key under the wrong table, which TOML makes easy.
+func hint(name string, siblings map[string]key) string {
 	if near := nearest(name, slices.Sorted(maps.Keys(siblings))); near != "" {
-		message += "; did you mean " + near + "?"
-		fatal = m.vital(siblings[near]) && near != "model"
-	} else if home, k := homeOf(name); home != "" {
-		message += "; it belongs " + home
-		fatal = m.vital(k) && name != "model"
+		return "; did you mean " + near + "?"
 	}
-	m.report(path.child(name), message, fatal)
-}
-
-// homeOf says where a key of this name stands. In TOML it is easily written under the wrong table.
-func homeOf(name string) (string, key) {
 	top := keysOf(reflect.TypeFor[Settings]())
-	if k, ok := top[name]; ok {
-		return "at the top, before any [table]", k
+	if _, ok := top[name]; ok {
+		return "; it belongs at the top, before any [table]"
 	}
 	for _, table := range slices.Backward(slices.Sorted(maps.Keys(top))) {
 		fields := top[table].Type
@@ -96,18 +83,18 @@ func homeOf(name string) (string, key) {
 		if fields.Kind() != reflect.Struct {
 			continue
 		}
-		if k, ok := keysOf(fields)[name]; ok {
-			return "under [" + table + "]", k
+		if _, ok := keysOf(fields)[name]; ok {
+			return "; it belongs under [" + table + "]"
 		}
 	}
-	return "", key{}
+	return ""
 }
 
 // set stores a value, or says what is wrong with it.
 func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault string) {
 	switch target := into.Addr().Interface().(type) {
 	case *string:
-		return m.setString(target, k, value)
+		return m.setString(target, k, value, path)
 	case *[]string:
 		return setList(target, k, value)
 	case *int:
@@ -160,24 +147,30 @@ func (m *merger) entries(into reflect.Value, k key, values map[string]any, path 
 			fault = m.set(entry, k, value, path.child(name))
 		}
 		if fault != "" {
-			m.report(path.child(name), fault, m.vital(k))
+			m.report(path.child(name), fault, k.vital())
 			continue
 		}
 		into.SetMapIndex(reflect.ValueOf(name), entry)
 	}
 }
 
-func (m *merger) setString(target *string, k key, value any) string {
+func (m *merger) setString(target *string, k key, value any, path keyPath) string {
+	rule, before := k.Tag.Get("check"), *target
+	if rule == "risk" {
+		*target = "safe" // A mistake must not let more run unasked than the user meant.
+	}
 	s, ok := value.(string)
 	if !ok {
 		return "must be text, in quotes"
 	}
-	if rule := k.Tag.Get("check"); rule != "" {
+	if rule != "" {
 		// An editor's settings form sends "" for a field that was left empty.
 		if s = strings.TrimSpace(s); s == "" {
-			return ""
-		}
-		if fault := check(rule, s); fault != "" {
+			s = before
+		} else if fault := check(rule, s); fault != "" && k.has("endpoint") {
+			// The wrong value is kept, so that its use fails and no other endpoint stands in.
+			m.report(path, fault, false)
+		} else if fault != "" {
 			return fault
 		}
 	}

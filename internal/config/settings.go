@@ -58,7 +58,7 @@ type Limits struct {
 
 // Approval decides which calls run unasked.
 type Approval struct {
-	Auto  string   `toml:"auto" check:"risk" config:"restricts"`
+	Auto  string   `toml:"auto" check:"risk"`
 	Allow []string `toml:"allow" check:"rule"`
 	Deny  []string `toml:"deny" check:"rule" config:"workspace,restricts"`
 }

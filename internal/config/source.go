@@ -30,10 +30,12 @@ type source struct {
 	lines      map[string]int // by keyPath.String
 	workspace  bool
 	unreadable *Problem
+	// vital says that an unreadable source may hold a restriction or an endpoint.
+	vital bool
 }
 
 func unreadable(name string, line int, message string) source {
-	return source{name: name, unreadable: &Problem{File: name, Line: line, Message: message}}
+	return source{name: name, vital: true, unreadable: &Problem{File: name, Line: line, Message: message}}
 }
 
 func (s source) problem(path keyPath, message string) Problem {
@@ -74,7 +76,7 @@ func readClient(raw json.RawMessage) source {
 	}
 	values, ok := asTable(value)
 	if !ok && value != nil {
-		return unreadable(name, 0, "must be an object with the keys of config.toml")
+		return source{unreadable: &Problem{File: name, Message: "must be an object with the keys of config.toml"}}
 	}
 	return source{name: name, values: values}
 }
@@ -84,13 +86,15 @@ const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 func readUserFile(path string) source {
 	file, err := os.OpenFile(path, openFlags, 0)
-	return readFile(path, file, err)
+	src, _ := readFile(path, file, err)
+	return src
 }
 
 func readWorkspaceFile(path string) source {
 	file, err := openInFolder(path)
-	src := readFile(path, file, err)
+	src, content := readFile(path, file, err)
 	src.workspace = true
+	src.vital = strings.Contains(content, "deny") || strings.Contains(content, "secrets")
 	return src
 }
 
@@ -118,9 +122,9 @@ func openInFolder(path string) (*os.File, error) {
 
 var errTooLarge = errors.New("is larger than the limit of 256 KiB")
 
-func readFile(path string, file *os.File, err error) source {
+func readFile(path string, file *os.File, err error) (src source, content string) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return source{}
+		return source{}, ""
 	}
 	var raw []byte
 	if err == nil {
@@ -128,11 +132,14 @@ func readFile(path string, file *os.File, err error) source {
 		raw, err = readRegular(file)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return unreadable(path, 0, "cannot be read: "+pathErr.Err.Error())
+		return unreadable(path, 0, "cannot be read: "+pathErr.Err.Error()), ""
 	} else if err != nil {
-		return unreadable(path, 0, err.Error())
+		return unreadable(path, 0, err.Error()), string(raw)
 	}
-	return parseTOML(path, raw)
+	if content, _, err = text.Decode(raw); err != nil {
+		return unreadable(path, 0, "is not text; save it as UTF-8"), string(raw)
+	}
+	return parseTOML(path, content), content
 }
 
 func readRegular(file *os.File) ([]byte, error) {
@@ -145,16 +152,12 @@ func readRegular(file *os.File) ([]byte, error) {
 	}
 	raw, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
 	if len(raw) > MaxFileBytes {
-		return nil, errTooLarge
+		return raw, errTooLarge
 	}
 	return raw, err
 }
 
-func parseTOML(name string, raw []byte) source {
-	content, _, err := text.Decode(raw)
-	if err != nil {
-		return unreadable(name, 0, "is not text; save it as UTF-8")
-	}
+func parseTOML(name, content string) source {
 	document := []byte(strings.ReplaceAll(content, "\r\n", "\n"))
 	src := source{name: name}
 	if err := toml.Unmarshal(document, &src.values); err != nil {

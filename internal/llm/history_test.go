@@ -155,3 +155,11 @@ func TestExtraBodyMergesAndRemoves(t *testing.T) {
 	mustAsk(t, adapter(llmtest.Responses, client), user("hi"))
 	wantIn(t, string(server.Requests()[0].Raw), `"reasoning":{"effort":"high","summary":"concise"}`, "!include", `"user":"me"`)
 }
+
+func TestReplyAtTheOutputLimitIsCutOffWhateverItsStatus(t *testing.T) {
+	client := newClient(t, llmtest.Start(t, llmtest.Calls("read", "").WithUsage(llm.Usage{Output: 16})).URL)
+	client.MaxOutputTokens = 16
+	if o := mustAsk(t, adapter(llmtest.Responses, client), user("hi")); o.Stop != llm.StopLength {
+		t.Errorf("got %+v", o)
+	}
+}

@@ -89,7 +89,7 @@ func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	model = &Model{ID: id, ContextWindow: cmp.Or(facts.window, usualWindow(name)), Warnings: facts.warnings(id)}
+	model = &Model{ID: id, ContextWindow: cmp.Or(facts.window, facts.ceiling, usualWindow(name)), Warnings: facts.warnings(id)}
 	model.Provider = keyWatcher{p.adapter(name, limits, facts), func() { c.forget(providerName) }}
 	if settled {
 		c.mu.Lock()

@@ -105,11 +105,12 @@ func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 		return id, nil
 	}
 	var err error
+	settled := true
 	switch {
 	case c.isSetUp("anthropic"):
 		return "anthropic/" + presetNamed("anthropic").defaultModel, nil
 	case c.isSetUp("openai"):
-		id = c.openAIDefault(ctx)
+		id, settled = c.openAIDefault(ctx)
 	case c.isSetUp("ollama"):
 		id, err = c.ollamaDefault(ctx)
 	default:
@@ -120,22 +121,26 @@ func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.defaultID = id
+	if settled {
+		c.defaultID = id
+	}
 	return id, err
 }
 
 // openAIDefault allows for OPENAI_BASE_URL naming a server that has none of OpenAI's models.
-func (c *Catalog) openAIDefault(ctx context.Context) string {
+func (c *Catalog) openAIDefault(ctx context.Context) (id string, settled bool) {
 	builtIn := "openai/" + presetNamed("openai").defaultModel
 	if p, err := c.locate("openai"); err != nil || p.URL.Hostname() == openAIHost {
-		return builtIn
+		return builtIn, true
 	}
-	ids, _ := c.listIDs(ctx, "openai", probeTimeout) // The chat itself will say what is wrong.
+	start := time.Now()
+	ids, err := c.listIDs(ctx, "openai", probeTimeout)
 	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "embed") })
 	if len(ids) == 0 || slices.Contains(ids, builtIn) {
-		return builtIn
+		// A server that is not up yet is asked again; a slow one is not.
+		return builtIn, reasonOf(err) != llm.ReasonNetwork || time.Since(start) >= probeTimeout
 	}
-	return ids[0]
+	return ids[0], true
 }
 
 func (c *Catalog) noModel() error {

@@ -20,6 +20,14 @@ type ollamaModel struct {
 	ContextLength int `json:"context_length"`
 	Capabilities  []string
 	Parameters    string
+	Info          map[string]any `json:"model_info"`
+}
+
+// trainedWindow is the most that the model can take, whatever the server allows.
+func (m ollamaModel) trainedWindow() int {
+	architecture, _ := m.Info["general.architecture"].(string)
+	window, _ := m.Info[architecture+".context_length"].(float64)
+	return max(0, int(window))
 }
 
 // ollamaDefault picks the newest installed model that can call tools.
@@ -31,7 +39,15 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	var installed struct{ Models []ollamaModel }
-	if err := p.Query(ctx, "../api/tags", nil, &installed); err != nil {
+	err = p.Query(ctx, "../api/tags", nil, &installed)
+	if reasonOf(err) == llm.ReasonNotFound { // A proxy may pass on only /v1.
+		var entries []entry
+		entries, err = p.list(ctx)
+		for _, e := range entries {
+			installed.Models = append(installed.Models, ollamaModel{Name: e.ID})
+		}
+	}
+	if err != nil {
 		return "", err
 	}
 	unknown := ""
@@ -66,9 +82,12 @@ func (p *provider) probeOllama(ctx context.Context, name string, f facts) (_ fac
 	brief, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	window, err := p.loadedWindow(brief, name)
+	var shown ollamaModel
 	if window == 0 {
-		window = numCtx(p.showOllama(brief, name).Parameters)
+		shown = p.showOllama(brief, name)
+		window = numCtx(shown.Parameters)
 	}
+	slow := brief.Err() != nil
 	if window == 0 && err == nil {
 		loading, cancel := context.WithTimeout(ctx, ollamaLoadTimeout)
 		defer cancel()
@@ -79,11 +98,12 @@ func (p *provider) probeOllama(ctx context.Context, name string, f facts) (_ fac
 	}
 	if window > 0 {
 		f.window = min(window, cmp.Or(f.window, window))
-	} else if err != nil {
-		f.ollama = brief.Err() != nil // The chat will say that the server or the model is missing.
+	} else if err != nil && !slow && shown.Info == nil {
+		f.ollama = false // No warning: the chat will say that the server or the model is missing.
 	}
+	f.ceiling = shown.trainedWindow()
 	// After a warning, the user may restart Ollama with a larger window.
-	return f, window >= smallWindow || window == 0 && brief.Err() != nil
+	return f, window >= smallWindow || window == 0 && slow
 }
 
 func (p *provider) loadedWindow(ctx context.Context, name string) (int, error) {

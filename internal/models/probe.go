@@ -23,8 +23,10 @@ const (
 // facts are what is known about a model. Zero means unknown.
 type facts struct {
 	window, maxOutput int
-	adaptive          bool
-	ollama            bool
+	// ceiling is a bound on a window that is not known.
+	ceiling  int
+	adaptive bool
+	ollama   bool
 	// toolless is set where the server would silently drop the tools.
 	toolless bool
 }

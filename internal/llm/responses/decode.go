@@ -50,7 +50,9 @@ func (it *item) text() (text string, refused bool) {
 
 type decoder struct {
 	reply *wire.Builder
-	items []item
+	// llama.cpp calls a reply "completed" even when it ran into this limit.
+	maxOutput int
+	items     []item
 	// Some servers send text only in the finished item.
 	streamedText bool
 	// The parts of a summary are paragraphs, and come without a separator.
@@ -131,7 +133,7 @@ func (d *decoder) end(e *event) *wire.Failure {
 	d.reply.Usage = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
 	if e.Response.IncompleteDetails.Reason == "content_filter" {
 		d.reply.Stop = llm.StopRefusal
-	} else if e.Type == "response.incomplete" || e.Response.Status == "incomplete" {
+	} else if e.Type == "response.incomplete" || e.Response.Status == "incomplete" || d.maxOutput > 0 && usage.Output >= d.maxOutput {
 		d.reply.Stop = llm.StopLength
 	}
 	d.ended = true

@@ -21,11 +21,13 @@ func New(client *wire.Client) *Provider { return &Provider{client} }
 // Stream implements llm.Provider.
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
 	return p.client.Stream(ctx, &wire.Format{
-		Path:       "responses",
-		ValidID:    func(id string) bool { return wire.IsWord(id, 64) },
-		IDLength:   24,
-		Encode:     p.encode,
-		NewDecoder: func(reply *wire.Builder) wire.Decoder { return &decoder{reply: reply} },
+		Path:     "responses",
+		ValidID:  func(id string) bool { return wire.IsWord(id, 64) },
+		IDLength: 24,
+		Encode:   p.encode,
+		NewDecoder: func(reply *wire.Builder) wire.Decoder {
+			return &decoder{reply: reply, maxOutput: p.client.MaxOutputTokens}
+		},
 		// Models that do not reason, and organisations that are not verified, refuse these.
 		Optional: []string{"include", "reasoning", "prompt_cache_key"},
 	}, req, emit)

@@ -80,7 +80,7 @@ func (c *Client) fields(format *Format, req llm.Request) Object {
 			delete(fields, name)
 		}
 	}
-	return Overlay(fields, c.ExtraBody)
+	return overlay(fields, c.ExtraBody)
 }
 
 func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) bool {
@@ -95,14 +95,14 @@ func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) boo
 	return false
 }
 
-// Overlay returns base with extra merged into it, at every depth. A nil value removes its key.
-func Overlay(base, extra Object) Object {
+// overlay returns base with extra merged into it, at every depth. A nil value removes its key.
+func overlay(base, extra Object) Object {
 	merged := Object{}
 	maps.Copy(merged, base)
 	for name, value := range extra {
 		inner, isObject := value.(Object)
 		if old, wasObject := merged[name].(Object); isObject && wasObject {
-			value = Overlay(old, inner)
+			value = overlay(old, inner)
 		}
 		if merged[name] = value; value == nil {
 			delete(merged, name)
