@@ -75,6 +75,9 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 		return Result{}, err
 	case errors.As(err, &refusal) && errors.Unwrap(err) == error(refusal) && a.ctx.Err() == nil: //nolint:errorlint // Deeper down it is the SDK's own.
 		return Result{Text: s.clean(refusal.Message), IsError: true}, nil
+	case s.settings.URL == "" && !isHangUp(err) && a.ctx.Err() == nil:
+		// The program keeps its state. A session at a URL is made anew, as it may have expired.
+		return Result{}, errors.New(s.report("gave an answer that cannot be used: " + s.clean(err.Error())))
 	}
 	a.stop(err)
 	<-a.ended

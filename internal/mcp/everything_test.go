@@ -29,19 +29,29 @@ func TestEverythingOverStdio(t *testing.T) {
 func TestEverythingOverHTTP(t *testing.T) {
 	free := gate(t)
 	port := free.Addr().(*net.TCPAddr).Port
-	free.Close()
-	server := exec.CommandContext(t.Context(), testenv.Program(t, everything), "streamableHttp")
+	_ = free.Close()
+	stop := serveEverything(t, port)
+	p := tryEverything(t, config.MCPServer{URL: fmt.Sprintf("http://127.0.0.1:%d/mcp", port)})
+	stop()
+	serveEverything(t, port)
+	_, _ = p.Call(t.Context(), "mcp_all_get-tiny-image", nil) // This one finds that the session is gone.
+	wantWords(t, p.call("mcp_all_echo", `{"message":"again"}`).Text, "Echo: again")
+}
+
+func serveEverything(t *testing.T, port int) (stop func()) {
+	server := exec.Command(testenv.Program(t, everything), "streamableHttp")
 	server.Env = []string{"PATH=" + os.Getenv("PATH"), fmt.Sprint("PORT=", port)}
 	log := bufio.NewReader(must(server.StderrPipe()))
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = server.Wait() })
+	stop = func() { _ = server.Process.Kill(); _ = server.Wait() }
+	t.Cleanup(stop)
 	for line := ""; !strings.Contains(line, "listening"); {
 		line = must(log.ReadString('\n'))
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
-	tryEverything(t, config.MCPServer{URL: fmt.Sprintf("http://127.0.0.1:%d/mcp", port)}).Close()
+	return stop
 }
 
 func tryEverything(t *testing.T, server config.MCPServer) testPool {

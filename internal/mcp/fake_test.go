@@ -34,12 +34,45 @@ func TestMain(m *testing.M) {
 		if conn, err := net.Dial("tcp", os.Getenv("GATE")); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}
+	case "old", "new":
+		plainServer(os.Getenv(modeVariable))
+		return
 	case "parent":
 		child := exec.Command(os.Args[0])
 		child.Env = append(os.Environ(), modeVariable+"=child")
 		_ = child.Run()
 	}
 	_ = fakeServer().Run(context.Background(), &sdk.StdioTransport{})
+}
+
+// plainServer uses no SDK, and knows only the old or only the new handshake.
+func plainServer(era string) {
+	const opened = `"capabilities":{"tools":{}},"serverInfo":{"name":"plain","version":"1"}`
+	answers := map[string]string{
+		"initialize": `"result":{"protocolVersion":"2024-11-05",` + opened + `}`,
+		"tools/list": `"result":{"tools":[null,{"name":"odd"},{"name":"deaf"},{"name":"odd"}]}`,
+		"tools/call": `"result":{"content":[{"type":"hologram"}]}`,
+	}
+	if era == "new" {
+		answers["initialize"] = `"error":{"code":-32601,"message":"unknown method"}`
+		answers["server/discover"] = `"result":{"supportedVersions":["2026-07-28"],` + opened + `}`
+	}
+	for input := json.NewDecoder(os.Stdin); ; {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+			Params struct{ Name string }
+		}
+		if input.Decode(&request) != nil {
+			return
+		}
+		if answer, ok := answers[request.Method]; ok {
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\r\n", request.ID, answer)
+		}
+		if request.Params.Name == "deaf" {
+			<-time.After(time.Hour)
+		}
+	}
 }
 
 func fakeServer() *sdk.Server {

@@ -17,13 +17,13 @@ import (
 // goodbyeTimeout bounds each request of an attempt that has ended, such as the one that ends its session.
 const goodbyeTimeout = 500 * time.Millisecond
 
-func (s *server) openURL(a *attempt, l *link) error {
+func (s *server) openURL(ctx context.Context, l *link) error {
 	endpoint, err := url.Parse(s.settings.URL)
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return errors.New("its url must start with http:// or https:// and a host")
 	}
 	requests, abort := context.WithCancel(context.Background())
-	context.AfterFunc(a.ctx, func() { time.AfterFunc(goodbyeTimeout, abort) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, abort) })
 	t := &transport{headers: s.settings.Headers, ctx: requests, base: http.DefaultTransport.(*http.Transport).Clone()}
 	context.AfterFunc(requests, t.base.CloseIdleConnections)
 	// The SDK follows a redirect only within the origin, so the headers go nowhere else.

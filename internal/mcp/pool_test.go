@@ -67,9 +67,23 @@ func TestBrokenServersCostOnlyTheirOwnTools(t *testing.T) {
 	}
 }
 
+func TestServersOfEitherEra(t *testing.T) {
+	p := newPool(t, servers{"new": fake("new"), "old": fake("old")})
+	if got := names(p.Tools(t.Context())); got != "mcp_new_deaf mcp_new_odd mcp_old_deaf mcp_old_odd " {
+		t.Fatal(got, p.problems())
+	}
+	p.wantFailure("mcp_old_odd", "cannot be used", "hologram")
+	p.wantFailure("mcp_old_deaf", "cannot be used")
+	p.limits.call = 50 * time.Millisecond
+	_, err := p.Call(t.Context(), "mcp_old_odd", []byte(`{"fills the pipe":"`+strings.Repeat("x", 1<<20)+`"}`))
+	if err == nil || !strings.Contains(err.Error(), "did not answer") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func gate(t *testing.T) net.Listener {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { listener.Close() })
+	t.Cleanup(func() { _ = listener.Close() })
 	return listener
 }
 
@@ -81,7 +95,7 @@ func TestSlowServerJoinsLater(t *testing.T) {
 		t.Fatal(names(got))
 	}
 	wantWords(t, p.problems(), "slow to start")
-	must(g.Accept()).Close()
+	_ = must(g.Accept()).Close()
 	<-p.servers[0].current.settled
 	if !strings.Contains(names(p.Tools(t.Context())), "mcp_slow_die") || strings.Contains(p.problems(), "slow to start") {
 		t.Error(p.problems())
@@ -156,7 +170,7 @@ func TestCloseEndsAServersChildren(t *testing.T) {
 	p.limits.wait = 0
 	p.Tools(t.Context())
 	child := must(g.Accept())
-	defer child.Close()
+	defer func() { _ = child.Close() }()
 	p.Close()
 	_ = child.SetDeadline(time.Now().Add(time.Minute))
 	var timeout net.Error

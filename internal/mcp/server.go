@@ -84,10 +84,7 @@ func (s *server) wait() {
 func (s *server) run(a *attempt) {
 	changed := make(chan struct{}, 1)
 	late := time.AfterFunc(s.limits.start, func() { a.stop(fmt.Errorf("it did not answer within %v", s.limits.start)) })
-	link, err := s.open(a)
-	if err == nil {
-		a.session, err = newClient(changed).Connect(a.ctx, link.transport, nil)
-	}
+	link, err := s.connect(a, changed)
 	if err == nil {
 		err = s.list(a.ctx, a.session)
 	}

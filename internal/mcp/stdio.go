@@ -25,7 +25,7 @@ import (
 // exitTimeout is how long a server gets to exit by itself once its input is closed.
 const exitTimeout = 300 * time.Millisecond
 
-func (s *server) openProgram(a *attempt, l *link) error {
+func (s *server) openProgram(ctx context.Context, l *link) error {
 	env := slices.DeleteFunc(slices.Clone(s.env), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		_, replaced := s.settings.Env[name]
@@ -57,7 +57,7 @@ func (s *server) openProgram(a *attempt, l *link) error {
 	tasks.Go(func() { _, _ = io.Copy(&log, logs) })
 	exited := false
 	tasks.Go(func() {
-		<-a.ctx.Done()
+		<-ctx.Done()
 		toServer.Close()
 		select {
 		case <-tree.Done():
@@ -74,7 +74,7 @@ func (s *server) openProgram(a *attempt, l *link) error {
 		tasks.Wait()
 		logs.Close()
 		why := strings.ReplaceAll(cause.Error(), "\n", ": ")
-		if code := tree.ExitCode(); exited && (code != 0 || isHangUp(cause)) && !errors.Is(cause, errTooLarge) {
+		if code := tree.ExitCode(); exited && isHangUp(cause) && !errors.Is(cause, errTooLarge) {
 			why = fmt.Sprintf("it exited with status %d", code)
 		}
 		if last := log.last(s.redact); last != "" {
@@ -86,7 +86,10 @@ func (s *server) openProgram(a *attempt, l *link) error {
 }
 
 func isHangUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, errLost) || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, context.Canceled)
+	var write *os.PathError
+	return errors.As(err, &write) || slices.ContainsFunc([]error{io.EOF, errLost, errTooLarge, sdk.ErrConnectionClosed}, func(kind error) bool {
+		return errors.Is(err, kind)
+	})
 }
 
 func closeAll(files ...*os.File) {

@@ -48,7 +48,6 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 		found = found[:min(len(found), maxTools)]
 		leftOut = append(leftOut, s.report(fmt.Sprintf("lists too many tools; the first %d are used. Turn some off in the server.", len(found))))
 	}
-	found = slices.DeleteFunc(found, func(t *sdk.Tool) bool { return t == nil })
 	slices.SortStableFunc(found, func(a, b *sdk.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	for _, t := range found {
 		name := toolName(s.name, t.Name, s.all)

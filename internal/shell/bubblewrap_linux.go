@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,8 @@ import (
 const (
 	// setupTimeout bounds the probe, and the git that prepares an index.
 	setupTimeout = 10 * time.Second
+	// maxHidden is what fits in bwrap's 9,000 arguments, at three for each file.
+	maxHidden = 2500
 	// secretNotice stands in for a secret. It is a comment in most files that hold one.
 	secretNotice = "# The agent-ls sandbox hides this file from commands.\n"
 )
@@ -59,6 +62,9 @@ func (b bubblewrap) works() bool {
 
 func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	j.access = j.Policy.access()
+	if n := len(j.access.hidden); n > maxHidden {
+		return fmt.Errorf("it can hide %d secret files and there are %d; list folders of test keys under readable in the [shell] settings", maxHidden, n)
+	}
 	scratch, err := j.tempDir()
 	if err != nil {
 		return err
@@ -66,11 +72,12 @@ func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	// A later mount covers an earlier one, so the order below is the order of precedence.
 	m := &mounts{job: j, args: b.base(j.Network)}
 	m.emptySharedFolders()
-	readOnly := m.reserve(j.access.readOnly)
-	readOnly = append(readOnly, m.reserve(slices.DeleteFunc(slices.Clone(j.access.hidden), exists))...)
-	m.bindWritable(slices.Concat(readOnly, j.access.hidden))
-	for _, path := range outermost(readOnly) {
-		m.bind("--ro-bind", path)
+	guarded := m.reserve(slices.Concat(j.access.readOnly, j.access.hidden))
+	m.bindWritable(guarded)
+	for _, path := range outermost(guarded) {
+		if !slices.Contains(j.access.hidden, path) {
+			m.bind("--ro-bind", path)
+		}
 	}
 	for _, repo := range j.access.repositories {
 		if index := b.maskedIndex(ctx, j, repo, scratch); index != "" {

@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -66,6 +68,23 @@ else { const net = require("net"), server = net.createServer(c => c.end("passed"
 		} else {
 			m.prints("npm test", "passed")
 			m.fails("node check.js listen", "network: true")
+		}
+	})
+}
+
+func TestSandboxInstallsDependenciesWithTheNetwork(t *testing.T) {
+	needProgram(t, "npm")
+	inSandboxes(t, "bubblewrap landlock", func(m *machine) {
+		m.write("~/package/package.json", `{"name": "dep", "version": "1.0.0"}`)
+		m.write("package.json", "{}")
+		m.outside("cd ~ && tar czf dep.tgz package")
+		registry := httptest.NewServer(http.FileServer(http.Dir(m.home)))
+		defer registry.Close()
+		line := "npm install --no-audit --registry " + registry.URL + " " + registry.URL + "/dep.tgz"
+		network, unsandboxed := Needs(line)
+		result := m.run(Command{Line: line, Network: network, Unsandboxed: unsandboxed})
+		if !result.Sandboxed || !exists(m.path("node_modules/dep/package.json")) || !exists(m.path("~/.npm/_cacache")) {
+			m.Errorf("got %+v", result)
 		}
 	})
 }

@@ -115,6 +115,11 @@ func TestSandboxWithTheHomeFolderAsWorkspace(t *testing.T) {
 		for _, line := range []string{"cat .ssh/id_rsa", "mv .ssh old", "touch .config/agent-ls/config.toml", "mv .config old", "touch .git/config"} {
 			m.fails(line, "unsandboxed")
 		}
+		first := m.pause("first", "cd 'my shop'", ":")
+		second := m.pause("second", "cd 'my shop'", "mkdir -p ~/.absent; touch ~/.absent/x")
+		if first(); second().ExitCode == 0 {
+			m.Error("the protection ended with the first command")
+		}
 		m.wantAbsent("~/.config/agent-ls", "~/.absent", "~/.git")
 	})
 }
@@ -198,6 +203,28 @@ func TestSandboxInAFolderThatCannotBeWritten(t *testing.T) {
 		check(m, os.Chmod(m.ws, 0o555))
 		m.works("cat main.txt")
 		m.fails("chmod u+w . && echo x > .agent-ls.toml", "")
+	})
+}
+
+func TestSandboxRefusesMoreSecretsThanItCanHide(t *testing.T) {
+	inSandboxes(t, "bubblewrap", func(m *machine) {
+		for i := range maxHidden + 1 {
+			m.policy.Secrets = append(m.policy.Secrets, m.path(fmt.Sprintf("testdata/%d.pem", i)))
+		}
+		if _, err := run(m.Context(), Command{Line: "true", Policy: m.policy}, m.box); err == nil || !strings.Contains(err.Error(), "readable") {
+			m.Errorf("got %v", err)
+		}
+		m.policy.Readable = []string{"testdata"}
+		m.works("true")
+	})
+}
+
+func TestSandboxTakesNoWorkspaceForAPlaceholder(t *testing.T) {
+	inSandboxes(t, "bubblewrap", func(m *machine) {
+		check(m, os.Remove(m.path("main.txt")))
+		check(m, os.Chmod(m.ws, 0o755|os.ModeSticky))
+		m.works("true")
+		m.works("touch x")
 	})
 }
 

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// killedByFilter is the exit code after SIGSYS on Linux.
+const killedByFilter = 128 + 31
+
 // hint explains a failure that looks like the sandbox's doing.
 func (j *job) hint(box Sandbox, result Result) string {
 	output := strings.ToLower(result.Output)
@@ -19,6 +22,9 @@ func (j *job) hint(box Sandbox, result Result) string {
 
 	if failed && strings.HasPrefix(output, "bwrap: ") {
 		return "The sandbox could not start. Try once more, or ask again with unsandboxed: true."
+	}
+	if failed && says("bad system call") || result.ExitCode == killedByFilter {
+		return "The sandbox does not run 32-bit programs." + unsandboxed
 	}
 	offline := says("network is unreachable", "could not resolve host", "temporary failure in name resolution", "eai_again", "enetunreach") ||
 		failed && says("dial tcp", "dial udp", "no such host", "enotfound", "econnrefused", "connection refused", "couldn't connect",

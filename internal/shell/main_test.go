@@ -26,7 +26,7 @@ func probe(verb, network, address string) error {
 		if err != nil {
 			return err
 		}
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		address = listener.Addr().String()
 	}
 	var dialer net.Dialer
@@ -38,7 +38,7 @@ func probe(verb, network, address string) error {
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	if network == "udp" {
 		_, _ = conn.Write([]byte("?"))
 		_, err = conn.Read(make([]byte, 1))

@@ -65,7 +65,7 @@ func isDir(path string) bool {
 
 // readSmall returns the trimmed text of a small regular file, and nothing for anything else.
 func readSmall(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxPointerBytes {
+	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxPointerBytes {
 		return ""
 	}
 	data, _ := os.ReadFile(path)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -34,11 +35,10 @@ func (m *mounts) claim(path string) (point string) {
 	for range maxClaimTries {
 		point = path
 		for _, dir := range ancestors(path) {
-			if info, err := os.Lstat(dir); err != nil || !info.IsDir() || isPlaceholder(dir) {
-				point = dir
-			} else {
+			if info, err := os.Lstat(dir); slices.Contains(m.access.writable, dir) || err == nil && info.IsDir() && !marked(info) {
 				break
 			}
+			point = dir
 		}
 		err := os.Mkdir(point, 0o755|fs.ModeSticky)
 		made := err == nil
@@ -51,7 +51,7 @@ func (m *mounts) claim(path string) (point string) {
 			continue
 		case info.Mode()&fs.ModeSymlink != 0:
 			return "" // It leads nowhere, and a link cannot be mounted on.
-		case !made && (!info.IsDir() || info.Mode()&fs.ModeSticky == 0):
+		case !made && !marked(info):
 			return point
 		case m.hold(point):
 			return point
@@ -65,12 +65,9 @@ func (m *mounts) claim(path string) (point string) {
 	return parent
 }
 
-func isPlaceholder(path string) bool {
-	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSticky == 0 {
-		return false
-	}
-	entries, _ := os.ReadDir(path)
-	return len(entries) == 0
+// marked tells a placeholder from a shared folder, whose sticky bit comes with others' right to write.
+func marked(info fs.FileInfo) bool {
+	return info.IsDir() && info.Mode()&(fs.ModeSticky|0o022) == fs.ModeSticky
 }
 
 // hold locks a placeholder until the job ends. It fails where another command just removed it.

@@ -47,13 +47,19 @@ func (p Policy) access() access {
 			a.readOnly = append(a.readOnly, resolve(filepath.Join(folder, filepath.FromSlash(name))))
 		}
 	}
+	for _, tree := range p.nestedTrees() {
+		a.readOnly = append(a.readOnly, resolve(filepath.Join(tree, ".git")))
+	}
 	for _, repo := range a.repositories {
-		a.readOnly = append(a.readOnly, resolve(filepath.Join(repo.tree, ".git")), repo.gitDir, repo.commonDir)
+		a.readOnly = append(a.readOnly, repo.gitDir, repo.commonDir)
 	}
 	for i, path := range slices.Concat(p.Secrets, p.Private, p.registryTokens()) {
 		path = resolve(path)
 		if withinAny(path, a.readable) {
-			a.readOnly = append(a.readOnly, path)
+			// A readable file stays as it is. A readable folder costs no mounts, however many keys it holds.
+			if i >= len(p.Secrets) || slices.Contains(a.readable, path) {
+				a.readOnly = append(a.readOnly, path)
+			}
 			continue
 		}
 		a.hidden = append(a.hidden, path)

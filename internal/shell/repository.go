@@ -30,13 +30,21 @@ func (p Policy) repositories() []repository {
 			}
 		}
 	}
+	for _, tree := range p.nestedTrees() {
+		add(tree)
+	}
+	return found
+}
+
+func (p Policy) nestedTrees() []string {
+	var trees []string
 	for _, path := range p.Repositories {
 		if filepath.Base(path) == ".git" {
 			path = filepath.Dir(path)
 		}
-		add(resolve(path))
+		trees = append(trees, resolve(path))
 	}
-	return found
+	return trees
 }
 
 func openRepository(tree string) (repository, bool) {

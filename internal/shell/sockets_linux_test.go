@@ -10,7 +10,7 @@ import (
 
 func (m *machine) listen(network, address string) string {
 	listener := must(net.Listen(network, address))
-	m.Cleanup(func() { listener.Close() })
+	m.Cleanup(func() { _ = listener.Close() })
 	return listener.Addr().String()
 }
 
@@ -23,7 +23,7 @@ func TestSandboxBlocksTheNetwork(t *testing.T) {
 		m.installProbe()
 		tcp := m.listen("tcp", "127.0.0.1:0")
 		udp := must(net.ListenPacket("udp", "127.0.0.1:0"))
-		defer udp.Close()
+		defer func() { _ = udp.Close() }()
 		go func() {
 			for buffer := make([]byte, 1); ; {
 				_, from, err := udp.ReadFrom(buffer)

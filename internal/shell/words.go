@@ -25,7 +25,7 @@ func parse(line string) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
 }
 
-// parsable bounds the parser's recursion, as a stack overflow cannot be recovered from.
+// parsable bounds the parser's recursion: a stack overflow would end the server.
 func parsable(line string) bool { return len(line) <= MaxLineBytes }
 
 func readWord(node *syntax.Word) word {

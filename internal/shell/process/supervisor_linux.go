@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Self, as a Spec's program or among its arguments, names this binary. It works in another mount
+// Self names this binary, as a Spec's program or among its arguments. It works in another mount
 // namespace, and after an upgrade has replaced the file.
 const Self = "/proc/self/fd/3"
 
