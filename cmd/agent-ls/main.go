@@ -1,0 +1,68 @@
+// Agent-ls is a coding agent that runs as a language server, and that server's command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"agent-ls/internal/text"
+)
+
+// version is stamped with -ldflags "-X main.version=...".
+var version string
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	// Catching SIGPIPE turns a closed standard output into a write error, so that we can tidy up.
+	// Ignoring it would do that too, but the commands that we start would inherit the setting.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(execute(ctx, os.Args[1:]))
+}
+
+// execute returns the exit status.
+func execute(ctx context.Context, args []string) int {
+	root := rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "agent-ls:", strings.TrimSpace(text.Printable(err.Error())))
+	if _, failed := errors.AsType[failure](err); failed {
+		return exitFailed
+	}
+	fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+	return exitUsage
+}
+
+// failure is an error of the work itself. Every other error means wrong usage.
+type failure struct{ error }
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func currentVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "devel"
+}

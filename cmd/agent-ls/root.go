@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"agent-ls/lsp"
+)
+
+const about = `agent-ls is a coding agent that runs as a language server. An editor starts it
+and speaks LSP on standard input and output; it also works from a terminal.
+
+  agent-ls run "fix the failing test"   work in the current folder
+  agent-ls setup EDITOR                 print an editor's configuration
+  agent-ls doctor                       check the settings and the model`
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "agent-ls",
+		Long:          about + "\n\nExit status: 0 done, 1 failed, 2 wrong usage.",
+		Version:       currentVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().NFlag() == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
+				fmt.Fprintln(cmd.OutOrStdout(), about+"\n\nSee 'agent-ls --help' for all commands.")
+				return nil
+			}
+			return serveStdio(cmd, nil)
+		},
+	}
+	root.SetVersionTemplate("agent-ls {{.Version}}\n")
+	addEditorFlags(root)
+	root.AddCommand(serveCommand(), versionCommand())
+	return root
+}
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the language server on standard input and output",
+		Long: `Run the language server on standard input and output, with its log on standard
+error. An editor may also start agent-ls with no command.`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              serveStdio,
+	}
+	addEditorFlags(cmd)
+	return cmd
+}
+
+// addEditorFlags accepts what LSP clients pass to every server.
+func addEditorFlags(cmd *cobra.Command) {
+	cmd.Flags().Bool("stdio", false, "accepted from editors; there is no other transport")
+	cmd.Flags().String("clientProcessId", "", "accepted from editors; the `PID` in initialize is used")
+}
+
+func serveStdio(cmd *cobra.Command, _ []string) error {
+	return failed(serve(cmd.Context(), os.Stdin, os.Stdout, nil))
+}
+
+func serve(ctx context.Context, in io.Reader, out io.Writer, environ []string) error {
+	return lsp.Serve(ctx, in, out, lsp.Options{Version: currentVersion(), Environ: environ})
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "version",
+		Short:             "Print the version",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintln(cmd.OutOrStdout(), "agent-ls", currentVersion())
+		},
+	}
+}
