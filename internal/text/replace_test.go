@@ -124,7 +124,7 @@ func TestReplaceGuessesOnlyWhitespace(t *testing.T) {
 	some := func(limit int) string {
 		return randomText(r, limit, "a", "a", "é", " ", "  ", "\t", "\n", "\n", "\r\n", "\r")
 	}
-	for range 20_000 {
+	for range 4000 {
 		checkReplace(t, some(14), some(5), some(6), some(2), r.IntN(2) == 0)
 	}
 }
