@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -41,7 +42,14 @@ func TestNoGeneratedLineGetsAPartPastTheRules(t *testing.T) {
 	leavesMark := func(shell, line string) (wrote, mark bool) {
 		cmd := exec.Command(shell, "-c", line)
 		cmd.Dir, cmd.Env = dir, []string{"PATH=" + bin}
-		_, _ = cmd.CombinedOutput() // This also waits for background children.
+		// Background children inherit this pipe, so its end says that they are done too.
+		alive, held, err := os.Pipe()
+		check(t, err)
+		defer alive.Close()
+		cmd.ExtraFiles = []*os.File{held}
+		_ = cmd.Run()
+		held.Close()
+		must(io.ReadAll(alive))
 		wrote, mark = len(must(os.ReadDir(dir))) > 0, exists(dir+"/mark")
 		for _, entry := range must(os.ReadDir(dir)) {
 			check(t, os.Remove(dir+"/"+entry.Name()))
