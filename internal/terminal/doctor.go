@@ -1,0 +1,193 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-ls/internal/agentproto"
+)
+
+// probeTimeout leaves a local server the time to load its model.
+const probeTimeout = 5 * time.Minute
+
+type verdict string
+
+const (
+	passed  verdict = "ok"
+	doubted verdict = "warn"
+	failed  verdict = "FAIL"
+)
+
+// checkup prints a line for each check, and counts the failures.
+type checkup struct {
+	*session
+	failures int
+}
+
+// Doctor checks the settings, the sandbox, the MCP servers, and a model: the default one, where
+// model is empty.
+func (c Client) Doctor(ctx context.Context, model string) error {
+	return c.with(ctx, ignoreProblems, func(ctx context.Context, s *session) error {
+		status, err := call[agentproto.Status](ctx, s, agentproto.MethodStatus, agentproto.StatusParams{})
+		if err != nil {
+			return err
+		}
+		s.print(bold, "agent-ls "+status.Version+" in "+oneLine(s.Dir))
+		checks := &checkup{session: s}
+		checks.settings(status)
+		checks.sandbox(status.Sandbox)
+		if err := checks.mcp(ctx, status.Problems); err != nil {
+			return err
+		}
+		if err := checks.model(ctx, cmp.Or(model, status.Model)); err != nil {
+			return err
+		}
+		if checks.failures > 0 {
+			return fmt.Errorf("%s failed.", count(checks.failures, "check"))
+		}
+		return nil
+	})
+}
+
+// ignoreProblems is for a session that reports them from agent/status instead.
+func ignoreProblems(s *session) { s.onProblem = func(string) {} }
+
+func (c *checkup) report(result verdict, topic string, lines ...string) {
+	look := green
+	switch result {
+	case doubted:
+		look = yellow
+	case failed:
+		look = red
+		c.failures++
+	}
+	head := fmt.Sprintf("%-6s", result)
+	label := fmt.Sprintf("%-11s", topic)
+	body := strings.TrimLeft(indented(strings.Repeat(" ", len(head+label)), strings.Join(lines, "\n")), " ")
+	c.write(c.stdout, true, c.stdout.paint(look, head)+c.stdout.paint(normal, label+body)+"\n")
+}
+
+func (c *checkup) settings(status agentproto.Status) {
+	if len(status.Problems) > 0 {
+		c.report(failed, "settings", status.Problems...)
+	} else {
+		c.report(passed, "settings", "No problems.")
+	}
+}
+
+func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
+	if sandbox.Full {
+		c.report(passed, "sandbox", append([]string{sandbox.Name + ", full. It leaves this open:"}, sandbox.Gaps...)...)
+		return
+	}
+	lines := append([]string{sandbox.Name + ", not full, so every command counts as high risk."}, sandbox.Gaps...)
+	if runtime.GOOS == "linux" && !strings.Contains(strings.Join(sandbox.Gaps, ""), "bubblewrap") {
+		lines = append(lines, "For a full sandbox, install bubblewrap and allow user namespaces.")
+	}
+	c.report(doubted, "sandbox", lines...)
+}
+
+func (c *checkup) mcp(ctx context.Context, reported []string) error {
+	status, err := call[agentproto.Status](ctx, c.session, agentproto.MethodStatus, agentproto.StatusParams{CheckMCP: true})
+	if err != nil {
+		return err
+	}
+	if problems := slices.DeleteFunc(status.Problems, func(p string) bool { return slices.Contains(reported, p) }); len(problems) > 0 {
+		c.report(failed, "MCP", problems...)
+		return nil
+	}
+	listed, err := call[agentproto.ListToolsResult](ctx, c.session, agentproto.MethodListTools, nil)
+	if err != nil {
+		return err
+	}
+	tools := slices.DeleteFunc(listed.Tools, func(t agentproto.Tool) bool { return !strings.HasPrefix(t.Name, "mcp_") })
+	c.report(passed, "MCP", count(len(tools), "tool")+" from the servers in your settings.")
+	return nil
+}
+
+func (c *checkup) model(ctx context.Context, model string) error {
+	if model != "" {
+		c.report(passed, "model", model)
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, probeTimeout,
+		fmt.Errorf("The model did not finish within %s. Check its server, or choose another model.", probeTimeout))
+	defer cancel()
+	// Without a model, the turn fails with the server's advice on setting one up.
+	outcome, err := c.probe(limited, model)
+	if ctx.Err() != nil {
+		return errCancelled
+	}
+	if len(outcome.warnings) > 0 {
+		c.report(doubted, "model", outcome.warnings...)
+	}
+	switch {
+	case err != nil && model == "":
+		c.report(failed, "model", err.Error())
+	case err != nil:
+		c.report(failed, "tool call", err.Error())
+	case !outcome.read:
+		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.",
+			"Choose a model that supports tools. llama-server needs --jinja, and vLLM --enable-auto-tool-choice.")
+	case !outcome.repeated:
+		c.report(doubted, "tool call", "The model read the file, but did not repeat what it holds. It may be too small for real work.")
+	default:
+		c.report(passed, "tool call", "The model read a file and repeated what it holds.")
+	}
+	return nil
+}
+
+type probeOutcome struct {
+	read, repeated bool
+	warnings       []string
+}
+
+// probe has the model read a code that it cannot guess. The turn's workspace and its stored
+// conversation are both in a temporary folder.
+func (c Client) probe(ctx context.Context, model string) (outcome probeOutcome, err error) {
+	temporary, err := os.MkdirTemp("", "agent-ls-doctor-")
+	if err != nil {
+		return outcome, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
+	c.Dir, c.OpenKeyboard = filepath.Join(temporary, "workspace"), nil
+	const stateVariable = "XDG_STATE_HOME="
+	c.Environ = slices.DeleteFunc(slices.Clone(c.Environ), func(v string) bool { return strings.HasPrefix(v, stateVariable) })
+	c.Environ = append(c.Environ, stateVariable+filepath.Join(temporary, "state"))
+	code := rand.Text()[:8]
+	if err := errors.Join(os.Mkdir(c.Dir, 0o700), os.WriteFile(filepath.Join(c.Dir, "check.txt"), []byte(code+"\n"), 0o600)); err != nil {
+		return outcome, err
+	}
+	watch := func(s *session) {
+		ignoreProblems(s)
+		s.onEvent = func(raw json.RawMessage) {
+			var event agentproto.Event
+			if json.Unmarshal(raw, &event) != nil {
+				return
+			}
+			outcome.read = outcome.read || event.Result != nil && strings.Contains(event.Result.Content, code)
+			if event.Type == agentproto.EventNotice && event.Level == agentproto.LevelWarning {
+				outcome.warnings = append(outcome.warnings, event.Message)
+			}
+		}
+	}
+	var result agentproto.ChatResult
+	err = c.with(ctx, watch, func(ctx context.Context, s *session) (err error) {
+		result, err = call[agentproto.ChatResult](ctx, s, agentproto.MethodChat, agentproto.ChatParams{
+			Message: "Read the file check.txt with the file_read tool, then answer with only the code that it holds.",
+			Model:   model, Mode: agentproto.ModePlan, StreamToken: json.RawMessage(streamToken),
+		})
+		return err
+	})
+	outcome.repeated = strings.Contains(result.Text, code)
+	return outcome, err
+}

@@ -1,0 +1,119 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+)
+
+type choice struct {
+	decision         agentproto.Decision
+	key, word, label string
+}
+
+var choices = [...]choice{
+	{agentproto.Allow, "y", "yes", "yes"},
+	{agentproto.Deny, "n", "no", "no"},
+	{agentproto.AllowConversation, "c", "conversation", "for this conversation"},
+	{agentproto.AllowAlways, "a", "always", "always here"},
+}
+
+func (s *session) answer(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
+	if s.Yes {
+		return agentproto.Answer{Decision: agentproto.Allow}, nil
+	}
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	if ctx.Err() != nil {
+		return agentproto.Answer{}, ctx.Err()
+	}
+	if s.OpenKeyboard != nil {
+		if keyboard, err := s.OpenKeyboard(); err == nil {
+			defer keyboard.close()
+			return s.ask(ctx, keyboard, question)
+		}
+	}
+	s.write(s.stderr, true, s.paintQuestion(s.stderr, question))
+	s.allowingFlag = "--yes"
+	if s.autoEditHelps && len(question.Changes) > 0 && !question.Risk.Above(agentproto.RiskMedium) {
+		s.allowingFlag = "--auto-edit (file changes) or --yes (everything)"
+	}
+	return agentproto.Answer{Decision: agentproto.Deny}, nil
+}
+
+// denial explains a question that nobody could be asked. It is nil where there was none.
+func (s *session) denial() error {
+	s.asking.Lock()
+	defer s.asking.Unlock()
+	if s.allowingFlag == "" {
+		return nil
+	}
+	return fmt.Errorf("Denied, as there is no terminal to ask on. To allow it, pass %s.", s.allowingFlag)
+}
+
+func (s *session) paintQuestion(to *output, question agentproto.Question) string {
+	painted := to.paint(yellow, fmt.Sprintf("? %s (%s risk)", oneLine(question.Summary), question.Risk)) + "\n"
+	if question.Command != "" {
+		painted += to.paint(bold, indented("  $ ", question.Command)) + "\n"
+	} else if len(question.Changes) == 0 && len(question.Arguments) > 0 {
+		painted += to.paint(normal, indented("  ", question.Tool+" "+string(question.Arguments))) + "\n"
+	}
+	for _, change := range question.Changes {
+		painted += s.paintChange(to, change)
+	}
+	if question.Detail != "" {
+		painted += to.paint(normal, indented("  ", question.Detail)) + "\n"
+	}
+	return painted
+}
+
+// ask reads whole lines. That leaves the terminal's mode alone, and no stray key is an answer.
+func (s *session) ask(ctx context.Context, keyboard *Keyboard, question agentproto.Question) (agentproto.Answer, error) {
+	defer s.hold()()
+	to := newOutput(keyboard.out)
+	fmt.Fprint(to.w, s.paintQuestion(to, question))
+	for _, change := range question.Changes {
+		s.shownDiffs.Store(shownDiff{change.URI, change.Diff}, true)
+	}
+	offered := slices.DeleteFunc(slices.Clone(choices[:]), func(c choice) bool {
+		return !slices.Contains(question.Decisions, c.decision)
+	})
+	var labels []string
+	for _, c := range offered {
+		labels = append(labels, "["+c.key+"] "+c.label)
+	}
+	if err := discardInput(keyboard.in); err != nil {
+		return agentproto.Answer{}, fmt.Errorf("cannot discard what was typed ahead: %w", err)
+	}
+	for {
+		line, err := keyboard.prompt(ctx, to.paint(bold, "Allow? "+strings.Join(labels, "  ")+": "))
+		answer, understood := parseAnswer(line, offered)
+		if understood && answer == (agentproto.Answer{Decision: agentproto.Deny}) && question.ConversationID != "" {
+			answer.Feedback, err = keyboard.prompt(ctx, "What should it do instead? (Enter ends the turn): ")
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return agentproto.Answer{Decision: agentproto.Deny}, nil
+		case err != nil || understood:
+			return answer, err
+		}
+	}
+}
+
+// parseAnswer takes words after a denial as feedback. An allowance must stand alone:
+// "yes, but not that file" allows nothing.
+func parseAnswer(line string, offered []choice) (answer agentproto.Answer, understood bool) {
+	first, rest, _ := strings.Cut(line, " ")
+	first, rest = strings.ToLower(strings.TrimRight(first, ",:.")), strings.TrimSpace(rest)
+	for _, c := range offered {
+		if (first == c.key || first == c.word) && (rest == "" || c.decision == agentproto.Deny) {
+			return agentproto.Answer{Decision: c.decision, Feedback: rest}, true
+		}
+	}
+	return answer, false
+}

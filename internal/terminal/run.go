@@ -1,0 +1,89 @@
+package terminal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+)
+
+// streamToken is in JSON.
+const streamToken = `"turn"`
+
+// Turn is what Run asks for.
+type Turn struct {
+	Prompt string
+	// Piped is attached to the prompt.
+	Piped string
+	Model string
+	Mode  agentproto.Mode
+	// Continue takes the folder's newest conversation.
+	Continue bool
+}
+
+// Run runs one turn. It fails unless the model came to its own end.
+func (c Client) Run(ctx context.Context, turn Turn) error {
+	prepare := func(s *session) {
+		s.autoEditHelps = turn.Mode != agentproto.ModeAutoEdit
+		if s.onEvent = (&turnView{session: s}).show; s.JSON {
+			s.onEvent = s.printJSON
+		}
+	}
+	return c.with(ctx, prepare, func(ctx context.Context, s *session) error {
+		params := agentproto.ChatParams{Message: turn.Prompt, Model: turn.Model, Mode: turn.Mode, StreamToken: json.RawMessage(streamToken)}
+		if strings.TrimSpace(turn.Piped) != "" {
+			params.Context = []agentproto.ContextItem{{Text: turn.Piped, Label: "standard input"}}
+		}
+		if turn.Continue {
+			listed, err := call[agentproto.ListConversationsResult](ctx, s, agentproto.MethodListConversations, nil)
+			if err != nil {
+				return err
+			}
+			if len(listed.Conversations) == 0 {
+				return errors.New("This folder has no conversation to continue. Leave out --continue to start one.")
+			}
+			params.ConversationID = listed.Conversations[0].ConversationID
+		}
+		result, err := call[agentproto.ChatResult](ctx, s, agentproto.MethodChat, params)
+		if err != nil {
+			return err
+		}
+		if !s.JSON {
+			s.note(dim, summary(result))
+		}
+		return s.stopError(result.StopReason)
+	})
+}
+
+func summary(result agentproto.ChatResult) string {
+	line := fmt.Sprintf("%d tokens in, %d out.", result.Usage.InputTokens, result.Usage.OutputTokens)
+	if len(result.Changes) > 0 {
+		line += fmt.Sprintf(" Changed %s; to take that back: agent-ls undo --turn %s", count(len(result.Changes), "file"), result.TurnID)
+	}
+	return line
+}
+
+func (s *session) stopError(reason agentproto.StopReason) error {
+	const goOn = ` To go on: agent-ls run --continue "..."`
+	switch reason {
+	case agentproto.StopEnd:
+		return nil
+	case agentproto.StopDenied:
+		if err := s.denial(); err != nil {
+			return err
+		}
+		return errors.New("The turn ended at your denial." + goOn)
+	case agentproto.StopLength:
+		return errors.New("The answer was cut off at the model's output limit (max_output_tokens)." + goOn)
+	case agentproto.StopStepLimit:
+		return errors.New("The turn reached its limit of steps (max_steps)." + goOn)
+	case agentproto.StopLoop:
+		return errors.New("The model kept repeating one call, so the turn was stopped." + goOn)
+	case agentproto.StopRefusal:
+		return errors.New("The model refused. Reword the prompt, or try another --model.")
+	}
+	return fmt.Errorf("The turn stopped early: %s.", reason)
+}

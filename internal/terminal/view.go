@@ -1,0 +1,107 @@
+package terminal
+
+import (
+	"encoding/json"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+)
+
+const outputGutter = "  │ "
+
+// turnView draws a turn's events.
+type turnView struct {
+	*session
+	// unwritten is answer text that waits. On a terminal that is only a final CR, which may be half
+	// of a line end. Elsewhere it is the step's whole text, as a retry would take it back.
+	unwritten strings.Builder
+	// These say what the current step has shown.
+	spoke, thinking bool
+	// inOutputLine is set while a command's last line is unfinished.
+	inOutputLine bool
+}
+
+func (v *turnView) show(raw json.RawMessage) {
+	var event agentproto.Event
+	if json.Unmarshal(raw, &event) != nil || event.Type == agentproto.EventUsage {
+		return
+	}
+	if event.Type != agentproto.EventToolOutput {
+		v.inOutputLine = false
+	}
+	switch event.Type {
+	case agentproto.EventStart:
+		v.note(dim, "Model: "+oneLine(event.Model))
+	case agentproto.EventReasoning:
+		if !v.thinking {
+			v.note(dim, "Thinking...")
+		}
+		v.thinking = true
+	case agentproto.EventText:
+		v.showText(event.Text)
+	case agentproto.EventReset:
+		if v.spoke && v.stdout.terminal {
+			v.note(yellow, "(That answer broke off, and starts again.)")
+		}
+		v.unwritten.Reset()
+		v.endStep()
+	case agentproto.EventToolCall:
+		v.endStep()
+		v.note(cyan, "• "+oneLine(event.Summary))
+	case agentproto.EventToolOutput:
+		v.showOutput(event.Text)
+	case agentproto.EventToolResult:
+		v.showResult(event.Result)
+	case agentproto.EventNotice:
+		v.note(yellow, event.Message)
+	case agentproto.EventSteered, agentproto.EventDone:
+		v.endStep()
+	}
+}
+
+func (v *turnView) showText(delta string) {
+	if !v.spoke {
+		delta = strings.TrimLeft(delta, "\r\n")
+	}
+	v.spoke = v.spoke || delta != ""
+	v.unwritten.WriteString(delta)
+	if !v.stdout.terminal {
+		return
+	}
+	ready, split := strings.CutSuffix(v.unwritten.String(), "\r")
+	if v.unwritten.Reset(); split {
+		v.unwritten.WriteByte('\r')
+	}
+	v.write(v.stdout, false, v.stdout.paint(normal, ready))
+}
+
+func (v *turnView) endStep() {
+	v.write(v.stdout, false, v.stdout.paint(normal, v.unwritten.String()))
+	v.endLine()
+	v.unwritten.Reset()
+	v.spoke, v.thinking = false, false
+}
+
+func (v *turnView) showOutput(delta string) {
+	var painted strings.Builder
+	for line := range strings.Lines(delta) {
+		if !v.inOutputLine {
+			painted.WriteString(v.stderr.paint(dim, outputGutter))
+		}
+		painted.WriteString(v.stderr.paint(normal, line))
+		v.inOutputLine = !strings.HasSuffix(line, "\n")
+	}
+	v.write(v.stderr, false, painted.String())
+}
+
+func (v *turnView) showResult(result *agentproto.ToolResult) {
+	if result == nil {
+		return
+	}
+	v.showChanges(result.Changes)
+	if result.OK {
+		v.note(dim, "  "+oneLine(result.Message))
+	} else {
+		v.note(red, indented("  ", "Failed: "+result.Message))
+	}
+}
