@@ -15,9 +15,10 @@ type Context struct {
 	Prefix   Prefix
 	Messages []llm.Message
 	// Said holds the user's own messages, also those that a summary has replaced.
-	Said   []string
-	Untold []string
-	Seen   map[string]Seen
+	Said     []string
+	Untold   []string
+	Attached []string
+	Seen     map[string]Seen
 	// Tokens is the provider's count of the prefix and the first Counted messages.
 	Tokens, Counted int
 }
@@ -68,6 +69,7 @@ func (k *Context) Add(r Record) {
 		}
 	}
 	maps.Copy(k.Seen, r.Seen)
+	k.Attached = append(k.Attached, r.Attached...)
 }
 
 func (k *Context) addMessage(m llm.Message) {

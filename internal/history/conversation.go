@@ -181,3 +181,11 @@ func (c *Conversation) Events(running bool) []agentproto.Event {
 	}
 	return events
 }
+
+// HasEnded reports whether the latest turn recorded its end.
+func (c *Conversation) HasEnded() bool {
+	t := c.turns[c.Head]
+	return t != nil && slices.ContainsFunc(t.records, func(r Record) bool {
+		return slices.ContainsFunc(r.events(), func(e agentproto.Event) bool { return e.Type == agentproto.EventDone })
+	})
+}

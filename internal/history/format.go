@@ -42,6 +42,8 @@ type Record struct {
 	Untold string `json:"untold,omitzero"`
 	// Seen is what the model now knows of files, by path.
 	Seen map[string]Seen `json:"seen,omitempty"`
+	// Attached are the documents outside the workspace that came with Message.
+	Attached []string `json:"attached,omitempty"`
 	// Tokens is the size of the context after Message, as the provider counted it.
 	Tokens int `json:"tokens,omitzero"`
 

@@ -103,22 +103,20 @@ func (t *turn) idsOf(p pick) (ids []string) {
 	return ids
 }
 
-// Keep marks what params covers as reviewed, and returns its files. It works while the turn runs.
-func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) ([]string, error) {
+// Keep marks what params covers as reviewed. It works while the turn runs.
+func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) error {
 	t, err := j.load(ref)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	marker := t.newMarker()
 	defer marker.close()
-	var ids, uris []string
+	var ids []string
 	for _, p := range t.pick(params, Undo) {
-		if e := t.entries[p.entry]; !e.implied {
-			ids, uris = append(ids, t.idsOf(p)...), append(uris, j.ws.URI(e.path))
-		}
+		ids = append(ids, t.idsOf(p)...)
 	}
 	marker.mark(markKept, ids, "")
-	return uris, marker.err
+	return marker.err
 }
 
 // marker appends marks to a turn's log, and keeps the first error.

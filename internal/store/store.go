@@ -38,9 +38,9 @@ func NewID() string {
 	return fmt.Sprintf("%013x%s", clock.last, strings.ToLower(rand.Text()[:5]))
 }
 
-// IsID reports whether an id from outside is safe in a file name.
+// IsID reports whether an id from outside could be one of ours, and so is safe in a file name.
 func IsID(id string) bool {
-	return id != "" && len(id) <= 64 && !strings.ContainsFunc(id, func(r rune) bool {
+	return len(id) == 18 && !strings.ContainsFunc(id, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	})
 }

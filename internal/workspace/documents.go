@@ -40,13 +40,16 @@ func (r *Revision) Next() *Revision { return r.next.Load() }
 // Follow carries a range of r to the latest revision. Text typed at either edge stays outside it.
 func (r *Revision) Follow(start, end int) (latest *Revision, newStart, newEnd int) {
 	for next := r.Next(); next != nil; r, next = next, next.Next() {
-		wasEmpty := start == end
-		end = next.carry(end, false)
-		if start = min(next.carry(start, true), end); wasEmpty {
-			start = end
-		}
+		start, end = next.carryRange(start, end)
 	}
 	return r, start, end
+}
+
+func (r *Revision) carryRange(start, end int) (newStart, newEnd int) {
+	if newEnd = r.carry(end, false); start == end {
+		return newEnd, newEnd
+	}
+	return min(r.carry(start, true), newEnd), newEnd
 }
 
 func (r *Revision) carry(offset int, afterInsertions bool) int {

@@ -272,3 +272,11 @@ func RealOf(docURI string, followLast bool) string {
 	}
 	return filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name))
 }
+
+// SpelledURI names a path in a folder as it was written, with no link resolved.
+func (w *Workspace) SpelledURI(p Path) string {
+	if folders := w.Folders(); !filepath.IsAbs(p.Name) && len(folders) > 0 {
+		return FileURI(filepath.Join(folders[0].Dir, p.Name))
+	}
+	return FileURI(filepath.FromSlash(p.Name))
+}

@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"errors"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/store"
+)
+
+// Conversations lists this workspace's, newest first.
+func (a *Agent) Conversations() []agentproto.Conversation { return a.current().conversations.List() }
+
+// Replay returns a conversation's events as they were streamed, less command output.
+func (a *Agent) Replay(id string) ([]agentproto.Event, error) {
+	conversations := a.current().conversations
+	conversation, err := conversations.Read(id)
+	if err != nil {
+		return nil, conversationError(id, err)
+	}
+	return conversation.Events(!conversation.HasEnded() && conversations.Running(id)), nil
+}
+
+// TurnStart returns how a stored turn began, where this workspace has it.
+func (a *Agent) TurnStart(conversationID, turnID string) (history.Start, bool) {
+	conversation, err := a.current().conversations.Read(conversationID)
+	if err != nil {
+		return history.Start{}, false
+	}
+	return conversation.Start(turnID)
+}
+
+// DeleteConversation removes a conversation. What it changed can still be undone.
+func (a *Agent) DeleteConversation(id string) error {
+	if err := a.current().conversations.Delete(id); err != nil {
+		return conversationError(id, err)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.granted, id)
+	return nil
+}
+
+func conversationError(id string, err error) error {
+	switch {
+	case errors.Is(err, store.ErrBusy):
+		return failure(reasonBusy, id, "A turn of this conversation is running, here or in another window. Wait for it, or stop it.")
+	case errors.Is(err, history.ErrNotFound):
+		return failure(reasonNotFound, id, "This workspace has no conversation %q. Start a new one.", id)
+	}
+	return failure(reasonNotFound, id, "The conversation cannot be opened: %v", err)
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"agent-ls/internal/markdown"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"(\S*)|(\S+))`)
+})
+
+// mentionsIn attaches each @path, @"a path" or @path:3-9 that exists. Code blocks are only quoted text.
+func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachment) {
+	if !strings.Contains(message, "@") {
+		return nil
+	}
+	var fence markdown.Fence
+	var tried []string
+	for line := range strings.Lines(message) {
+		if fence.Next(line) {
+			continue
+		}
+		for _, match := range mentionPattern().FindAllStringSubmatch(line, maxAttachments) {
+			mention := match[1] + match[2] + match[3]
+			if slices.Contains(tried, mention) || len(tried) == maxAttachments {
+				continue
+			}
+			tried = append(tried, mention)
+			if selection, found := findMention(ws, mention); found {
+				attachments = append(attachments, Attachment{Document: selection})
+			}
+		}
+	}
+	return attachments
+}
+
+func findMention(ws *workspace.Workspace, mention string) (workspace.Selection, bool) {
+	trimmed := strings.TrimRight(mention, ".,;:!?)]'\"")
+	name, lines := splitLines(trimmed)
+	for _, candidate := range []struct {
+		name  string
+		lines *text.Range
+	}{{mention, nil}, {trimmed, nil}, {name, lines}, {strings.TrimSuffix(trimmed, "'s"), nil}} {
+		p, err := ws.Resolve(candidate.name)
+		if err != nil || candidate.name == "" {
+			continue
+		}
+		if node, err := ws.Stat(p); err == nil && node.Kind != workspace.Absent {
+			// The name as written, as that of a link may be the secret one.
+			return ws.Select(ws.SpelledURI(p), candidate.lines), true
+		}
+	}
+	return workspace.Selection{}, false
+}
+
+func splitLines(mention string) (string, *text.Range) {
+	colon := strings.LastIndexByte(mention, ':')
+	from, to, isRange := strings.Cut(mention[colon+1:], "-")
+	if !isRange {
+		to = from
+	}
+	first, errFirst := strconv.Atoi(from)
+	last, errLast := strconv.Atoi(to)
+	if colon < 0 || errFirst != nil || errLast != nil || first < 1 || last < first {
+		return mention, nil
+	}
+	return mention[:colon], &text.Range{Start: text.Position{Line: first - 1}, End: text.Position{Line: last}}
+}

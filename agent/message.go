@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/llm"
+	"agent-ls/internal/workspace"
+	"agent-ls/tools"
+)
+
+// Of the files that the model has read, so many, up to this size, are checked for changes each turn.
+const (
+	maxWatchedFiles = 200
+	maxWatchedBytes = 1 << 20
+)
+
+// tell gives the model the user's message, with all that varies from turn to turn and so has no place in the prefix.
+func (t *turn) tell(ctx context.Context, message string, attachments []Attachment, editRange *workspace.Selection, previous history.Start) {
+	notes := slices.Clone(t.known.Untold)
+	seen := map[string]history.Seen{}
+	if !previous.At.IsZero() {
+		if today := time.Now().Format(time.DateOnly); today != previous.At.Local().Format(time.DateOnly) {
+			notes = append(notes, "The date is now "+today+".")
+		}
+		notes = append(notes, t.setup.journal.News(t.ref.Conversation, previous.At)...)
+		notes = append(notes, t.changedSinceRead(seen)...)
+	}
+	if t.mode == agentproto.ModePlan {
+		notes = append(notes, "Plan mode is on: you can only read and search. Investigate, then propose a plan.")
+	} else if previous.Mode == agentproto.ModePlan {
+		notes = append(notes, "Plan mode is off: you can make changes again.")
+	}
+	if editRange != nil {
+		notes = append(notes, t.startInlineEdit(*editRange)...)
+		sameRange := func(a Attachment) bool {
+			return a.Document.URI == editRange.URI && a.Document.Range != nil && *a.Document.Range == *editRange.Range
+		}
+		if !slices.ContainsFunc(attachments, sameRange) {
+			attachments = slices.Insert(slices.Clone(attachments), 0, Attachment{Document: *editRange})
+		}
+	}
+	record := t.compose(ctx, notes, attachments, message)
+	maps.Copy(seen, record.Seen)
+	record.Seen = seen
+	t.record(record)
+}
+
+func (t *turn) startInlineEdit(selection workspace.Selection) []string {
+	span, err := t.agent.ws.SpanOf(selection)
+	if err != nil {
+		return nil // attaching the range reports it
+	}
+	t.editRange = &span
+	return []string{fmt.Sprintf("This is an inline edit of the selection in %s. Make the change there with file_edit, and keep any remarks to a sentence.", span.Path.Name)}
+}
+
+func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
+	var names []string
+	checked := 0
+	for stored, file := range t.known.Seen {
+		if file.Stale || file.Sum == "" || file.Instructions {
+			continue
+		}
+		if checked++; checked > maxWatchedFiles {
+			break
+		}
+		p, err := t.agent.ws.ResolveRecorded(stored)
+		if err != nil {
+			continue
+		}
+		node, err := t.agent.ws.LoadUpTo(p, maxWatchedBytes)
+		content, _, _ := node.Text()
+		if err == nil && (node.Kind != workspace.File || node.Loaded && tools.SumOf(content) != file.Sum) {
+			file.Stale, names = true, append(names, p.Name)
+			seen[stored] = file
+		}
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return nil
+	}
+	return []string{"These files have changed since you saw them: " + workspace.ListNames(names)}
+}
+
+// compose builds a user message: notes, then attachments, then the user's own words.
+func (t *turn) compose(ctx context.Context, notes []string, attachments []Attachment, said string) history.Record {
+	b := bundle{room: t.stepRoom(), seen: map[string]history.Seen{}}
+	if len(notes) > 0 {
+		b.parts = append(b.parts, "<notes>\n"+strings.Join(notes, "\n")+"\n</notes>")
+	}
+	for i, attachment := range attachments {
+		if err := t.attach(ctx, &b, attachment, max(b.room/(len(attachments)-i), minResultRoom)); err != nil && ctx.Err() == nil {
+			left := fmt.Sprintf("%s was not attached: %v", attachment.label(t.agent.ws), err)
+			b.parts = append(b.parts, "["+left+"]")
+			t.notice(agentproto.LevelWarning, left)
+		}
+	}
+	message := llm.Message{Role: llm.RoleUser, Text: strings.Join(append(b.parts, said), "\n\n"), Images: b.images}
+	if t.redact(&message.Text) {
+		b.seen = partlySeen(b.seen)
+	}
+	return history.Record{Message: &message, Said: said, Seen: b.seen, Attached: b.attached}
+}

@@ -1,0 +1,68 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm"
+	"agent-ls/tools"
+)
+
+// A provider's key can turn up in a file, a command's output or a pasted message.
+// It is taken out before anything is shown, stored or sent on.
+
+func (r *runner) redact(texts ...*string) (found bool) {
+	for _, s := range texts {
+		clean := r.setup.catalog.Redact(*s)
+		found, *s = found || clean != *s, clean
+	}
+	return found
+}
+
+func (r *runner) redactResult(result *tools.Result) {
+	r.redactChanges(result.Changes)
+	if !r.redact(&result.Content, &result.Message) {
+		return
+	}
+	// Writing the file back from what the model saw would destroy the key.
+	result.Seen = partlySeen(result.Seen)
+	for i := range result.Errors {
+		r.redact(&result.Errors[i].Message)
+	}
+	data, _ := json.Marshal(result.Data)
+	result.Data = nil
+	_ = json.Unmarshal([]byte(r.setup.catalog.Redact(string(data))), &result.Data)
+}
+
+func (r *runner) redactChanges(changes []agentproto.Change) {
+	for i := range changes {
+		r.redact(&changes[i].Diff)
+	}
+}
+
+func (r *runner) redactMessage(message *llm.Message) (found bool) {
+	found = r.redact(&message.Text, &message.Reasoning)
+	message.Calls = slices.Clone(message.Calls)
+	for i := range message.Calls {
+		found = r.redact(&message.Calls[i].Arguments) || found
+	}
+	return found
+}
+
+// shownArguments is always JSON: what a model wrote that is none becomes a string.
+func (r *runner) shownArguments(c *call) json.RawMessage {
+	arguments := r.setup.catalog.Redact(c.Arguments)
+	if strings.TrimSpace(arguments) == "" {
+		return json.RawMessage("{}")
+	}
+	const maxNesting = 100
+	if value := jsontext.Value(arguments); value.IsValid() && !strings.Contains(arguments, strings.Repeat("[", maxNesting)) {
+		return json.RawMessage(value)
+	}
+	quoted, _ := json.Marshal(arguments)
+	return quoted
+}

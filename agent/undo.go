@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/journal"
+	"agent-ls/internal/store"
+)
+
+// Changes shows what stands of a turn's changes, for review.
+func (a *Agent) Changes(params agentproto.ChangesParams) (agentproto.ChangesResult, error) {
+	current := a.current()
+	ref, found, err := findTurn(current, params, journal.Undo)
+	if !found {
+		return agentproto.ChangesResult{TurnID: params.TurnID}, err
+	}
+	changes, err := current.journal.Changes(ref, params, true)
+	return agentproto.ChangesResult{TurnID: ref.Turn, Changes: changes}, err
+}
+
+// Restore undoes or redoes a turn, or part of it. A turn that runs is stopped first.
+func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, way journal.Direction) (agentproto.UndoResult, error) {
+	current := a.current()
+	if err := a.stop(ctx, params.TurnID); err != nil {
+		return agentproto.UndoResult{}, err
+	}
+	ref, found, err := findTurn(current, params, way)
+	if !found {
+		return agentproto.UndoResult{}, err
+	}
+	if err := a.stop(ctx, ref.Turn); err != nil {
+		return agentproto.UndoResult{}, err
+	}
+	result, err := current.journal.Restore(ctx, ref, params, way)
+	if errors.Is(err, store.ErrBusy) {
+		return result, failure(reasonBusy, ref.Conversation, "That turn is running or being undone in another window. Stop it there first.")
+	}
+	if len(result.Restored) > 0 {
+		a.opts.FilesChanged(ref.Turn, result.Restored)
+	}
+	return result, err
+}
+
+// Keep marks hunks as reviewed. They can still be undone.
+func (a *Agent) Keep(params agentproto.ChangesParams) error {
+	current := a.current()
+	ref, found, err := findTurn(current, params, journal.Undo)
+	if found {
+		err = current.journal.Keep(ref, params)
+	}
+	return err
+}
+
+// CanRestore reports whether any turn has something to take that way.
+func (a *Agent) CanRestore(way journal.Direction) bool {
+	_, err := a.current().journal.Find(agentproto.ChangesParams{}, way)
+	return err == nil
+}
+
+// findTurn does not fail for a turn that changed nothing, which leaves no journal.
+func findTurn(current *setup, params agentproto.ChangesParams, way journal.Direction) (ref journal.Ref, found bool, err error) {
+	if params.TurnID != "" && !store.IsID(params.TurnID) {
+		return ref, false, failure(reasonNotFound, params.ConversationID, "There is no turn %q.", params.TurnID)
+	}
+	if ref, err = current.journal.Find(params, way); errors.Is(err, journal.ErrNoTurn) {
+		return ref, false, nil
+	}
+	return ref, err == nil, err
+}
+
+func (a *Agent) pruneNowAndThen(s *state) {
+	a.mu.Lock()
+	due := time.Since(s.pruned) > time.Hour
+	if due {
+		s.pruned = time.Now()
+	}
+	a.mu.Unlock()
+	if due {
+		s.journal.Prune(time.Now())
+	}
+}
+
+func urisOf(changes []agentproto.Change) []string {
+	var uris []string
+	for _, c := range changes {
+		uris = append(uris, c.OldURI, c.URI)
+	}
+	return slices.DeleteFunc(uris, func(uri string) bool { return uri == "" })
+}

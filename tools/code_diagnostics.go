@@ -1,0 +1,175 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+const (
+	maxDiagnostics = 100
+	// An edit waits this long for diagnostics, once before it and once after.
+	editCheckTimeout = 4 * time.Second
+	maxCheckedFiles  = 20
+)
+
+func codeDiagnostics() *Tool {
+	return &Tool{
+		name:        "code_diagnostics",
+		title:       "Check diagnostics",
+		description: "Get the errors and warnings of the editor's language servers, for one file or all.",
+		category:    "code",
+		tags:        []string{"code", "read", "diagnostics"},
+		risk:        agentproto.RiskSafe,
+		params:      []param{{name: "path", kind: typeString}},
+		available:   func(env *Env) bool { return env.hasFolders() && env.Language.Flags().Diagnostics },
+		prepare:     prepareDiagnostics,
+	}
+}
+
+func prepareDiagnostics(_ context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = "Check diagnostics" + inPath(a.str("path"))
+	var uris []string
+	scope := ""
+	if a.str("path") != "" {
+		p, err := env.Workspace.Resolve(a.str("path"))
+		if err != nil {
+			return err
+		}
+		plan.Paths, scope = []workspace.Path{p}, p.Real
+		if node, _ := env.Workspace.Stat(p); node.Kind != workspace.Dir {
+			if err := env.Workspace.RequireFile(p, node); err != nil {
+				return err
+			}
+			if uris = []string{env.Workspace.URI(p.Real)}; !isShown(env, uris[0]) {
+				return failed("%s is a secret file, and its diagnostics could quote it. Use file_read.", p.Name)
+			}
+		}
+	}
+	plan.Run = func(ctx context.Context) (Result, error) {
+		files, err := askLanguage(ctx, func(ctx context.Context) ([]agentproto.FileDiagnostics, error) {
+			return env.Language.Diagnostics(ctx, uris)
+		})
+		if err != nil {
+			return Result{}, err
+		}
+		files = slices.DeleteFunc(files, func(f agentproto.FileDiagnostics) bool {
+			return scope != "" && !workspace.Within(scope, workspace.RealOf(f.URI, true))
+		})
+		return showDiagnostics(env, files), nil
+	}
+	return nil
+}
+
+func isShown(env *Env, uri string) bool {
+	_, ok := env.mayShow(uri)
+	return ok
+}
+
+// problem is a diagnostic as the model gets it.
+type problem struct {
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Severity string `json:"severity"`
+	Message  string `json:"message"`
+}
+
+func problemsOf(env *Env, files []agentproto.FileDiagnostics) (problems []problem, pending []string) {
+	severities := []string{"error", "error", "warning", "info", "hint"}
+	for _, file := range files {
+		p, ok := env.mayShow(file.URI)
+		if ok && file.Pending {
+			pending = append(pending, p.Name)
+		}
+		for _, d := range file.Diagnostics {
+			if ok {
+				severity := severities[min(max(d.Severity, 0), len(severities)-1)]
+				problems = append(problems, problem{p.Name, d.Range.Start.Line + 1, severity, oneLine(text.Cut(string(d.Message), 500))})
+			}
+		}
+	}
+	slices.SortStableFunc(problems, func(a, b problem) int {
+		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
+	})
+	return problems, pending
+}
+
+func problemLines(problems []problem) []string {
+	var lines []string
+	for _, p := range problems[:min(len(problems), maxDiagnostics)] {
+		lines = append(lines, fmt.Sprintf("%s:%d: %s: %s", p.Path, p.Line, p.Severity, p.Message))
+	}
+	if len(problems) > maxDiagnostics {
+		lines = append(lines, fmt.Sprintf("[%d more. Use code_diagnostics with a path.]", len(problems)-maxDiagnostics))
+	}
+	return lines
+}
+
+func showDiagnostics(env *Env, files []agentproto.FileDiagnostics) Result {
+	problems, pending := problemsOf(env, files)
+	lines, message := problemLines(problems), "Found "+count(len(problems), "diagnostic", "diagnostics")
+	switch {
+	case len(pending) > 0:
+		message = "No answer yet from a language server for " + workspace.ListNames(pending)
+		lines = append(lines, message+". Try again later, or run the build.")
+	case len(problems) == 0:
+		message = "No diagnostics"
+		lines = []string{"No diagnostics. That covers only the files that the editor's language servers have looked at."}
+	}
+	return success(message, strings.Join(lines, "\n"), map[string]any{
+		"diagnostics": problems[:min(len(problems), maxDiagnostics)], "pending": pending, "wasTruncated": len(problems) > maxDiagnostics,
+	})
+}
+
+// WatchErrors notes the errors of the files that are about to change. The function that it
+// returns says, once they have, which errors are new.
+func WatchErrors(ctx context.Context, env *Env, changes []workspace.Change) func() string {
+	var existing, all []string
+	for _, c := range changes {
+		if uri := env.Workspace.URI(c.Path.Real); c.After.Kind == workspace.File && len(all) < maxCheckedFiles && isShown(env, uri) {
+			if all = append(all, uri); c.Before.Kind == workspace.File {
+				existing = append(existing, uri)
+			}
+		}
+	}
+	if len(all) == 0 || !env.Language.Flags().Diagnostics {
+		return func() string { return "" }
+	}
+	errorsIn := func(uris []string) (found []problem, settled bool) {
+		ctx, cancel := context.WithTimeout(ctx, editCheckTimeout)
+		defer cancel()
+		files, err := env.Language.Diagnostics(ctx, uris)
+		problems, pending := problemsOf(env, files)
+		return slices.DeleteFunc(problems, func(p problem) bool { return p.Severity != "error" }), err == nil && len(pending) == 0
+	}
+	before, knownBefore := errorsIn(existing)
+	return func() string {
+		after, known := errorsIn(all)
+		// Lines move with an edit, so an error is known by its file and message.
+		for _, old := range before {
+			sameError := func(p problem) bool { return p.Path == old.Path && p.Message == old.Message }
+			i := slices.Index(after, old)
+			if i < 0 {
+				i = slices.IndexFunc(after, sameError)
+			}
+			if i >= 0 {
+				after = slices.Delete(after, i, i+1)
+			}
+		}
+		switch {
+		case len(after) > 0 && knownBefore:
+			return "This change introduced errors:\n" + strings.Join(problemLines(after), "\n")
+		case len(after) > 0:
+			return "Errors after this change, which may have been there before:\n" + strings.Join(problemLines(after), "\n")
+		case !known:
+			return "No answer yet from a language server, so this change is unchecked."
+		}
+		return ""
+	}
+}

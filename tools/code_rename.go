@@ -1,0 +1,136 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+func codeRename() *Tool {
+	return &Tool{
+		name:        "code_rename",
+		title:       "Rename symbol",
+		description: "Rename the symbol on a line in every file, through the editor's language server.",
+		category:    "code",
+		tags:        []string{"code", "write", "symbol"},
+		risk:        agentproto.RiskMedium,
+		params: []param{
+			requiredPath("path"),
+			{name: "line", kind: typeInteger, required: true, least: 1},
+			{name: "symbol", kind: typeString, required: true},
+			{name: "new_name", kind: typeString, required: true},
+		},
+		available: canLookUp,
+		prepare:   prepareRename,
+	}
+}
+
+func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Rename '%s' to '%s'", a.str("symbol"), a.str("new_name"))
+	uri, at, err := locateSymbol(env, a, plan)
+	if err != nil {
+		return err
+	}
+	revisions := map[string]*workspace.Revision{}
+	for _, open := range env.Workspace.OpenURIs() {
+		revisions[open] = env.Workspace.Latest(open)
+	}
+	files, err := askLanguage(ctx, func(ctx context.Context) ([]FileEdit, error) {
+		return env.Language.Rename(ctx, uri, at, a.str("new_name"))
+	})
+	if err != nil {
+		return err
+	}
+	result := success("", "", nil)
+	result.Seen = map[string]history.Seen{}
+	var names []string
+	for _, file := range mergeByFile(files) {
+		p, err := resolveURI(env, file.URI)
+		if err != nil {
+			return err
+		}
+		// The positions are those of the text that the language server saw.
+		if asked := revisions[env.Workspace.URI(p.Real)]; asked != nil && asked.Next() != nil {
+			return workspace.Errorf(agentproto.CodeConflict, "%s changed while the rename was computed. Try again.", p.Name)
+		}
+		if err := planFileEdit(ctx, env, plan, p, file, result.Seen); err != nil {
+			return err
+		}
+		names = append(names, p.Name)
+	}
+	if len(plan.Changes) == 0 {
+		return failed("The language server found nothing to rename. It may still be starting; try again, or use file_edit.")
+	}
+	result.Message = fmt.Sprintf("Renamed %s to %s in %s", a.str("symbol"), a.str("new_name"), workspace.ListNames(names))
+	result.Data = map[string]any{"paths": names}
+	plan.Run = reports(result)
+	return nil
+}
+
+func resolveURI(env *Env, uri string) (workspace.Path, error) {
+	name, isFile := workspace.FilePath(uri)
+	if !isFile {
+		return workspace.Path{}, workspace.Errorf(agentproto.CodeOutsideWorkspace, "The rename would change %s, which is outside the workspace.", uri)
+	}
+	return env.Workspace.Resolve(name)
+}
+
+// mergeByFile gives each file one entry under its present name, with the edits before the moves.
+func mergeByFile(files []FileEdit) []FileEdit {
+	var edits, moves []FileEdit
+	for _, file := range files {
+		if file.NewURI != "" {
+			moves = append(moves, file)
+			continue
+		}
+		if i := slices.IndexFunc(moves, func(m FileEdit) bool { return m.NewURI == file.URI }); i >= 0 {
+			file.URI = moves[i].URI
+		}
+		if i := slices.IndexFunc(edits, func(e FileEdit) bool { return e.URI == file.URI }); i >= 0 {
+			edits[i].Edits = append(edits[i].Edits, file.Edits...)
+		} else {
+			edits = append(edits, file)
+		}
+	}
+	return append(edits, moves...)
+}
+
+func planFileEdit(ctx context.Context, env *Env, plan *Plan, p workspace.Path, file FileEdit, seen map[string]history.Seen) error {
+	if file.NewURI != "" {
+		to, err := resolveURI(env, file.NewURI)
+		if err != nil {
+			return err
+		}
+		return planMove(ctx, env.Workspace, plan, p, to)
+	}
+	if err := plan.changes(env.Workspace, p); err != nil {
+		return err
+	}
+	f, err := env.loadText(p)
+	if err != nil {
+		return err
+	}
+	rope, unit, eol := text.NewRope(f.text, false), env.Workspace.Unit(), text.EOL(f.text)
+	var edits []text.Edit
+	for _, e := range file.Edits {
+		edits = append(edits, text.Edit{Start: rope.Offset(e.Range.Start, unit), End: rope.Offset(e.Range.End, unit), New: text.WithEOL(e.NewText, eol)})
+	}
+	slices.SortStableFunc(edits, func(a, b text.Edit) int { return a.Start - b.Start })
+	for i, e := range edits {
+		if e.End < e.Start || i > 0 && e.Start < edits[i-1].End {
+			return failed("The language server's edits of %s overlap, so nothing was changed. Use file_edit.", p.Name)
+		}
+	}
+	change, after, err := env.edit(f, edits)
+	if err == nil && after != f.text {
+		plan.Changes = append(plan.Changes, change)
+		maps.Copy(seen, env.afterEditing(f, after))
+	}
+	return err
+}

@@ -1,0 +1,117 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/search"
+	"agent-ls/internal/workspace"
+)
+
+const maxEntries = 1000
+
+func directoryList() *Tool {
+	return &Tool{
+		name:        "directory_list",
+		title:       "List directory",
+		description: "List a directory's files and subdirectories.",
+		category:    "filesystem",
+		tags:        []string{"directory", "read", "list"},
+		risk:        agentproto.RiskSafe,
+		params: []param{
+			{name: "path", kind: typeString, fallback: "."},
+			{name: "recursive", kind: typeBoolean},
+			{name: "max_depth", kind: typeInteger, least: 1, most: 10, fallback: 3},
+			{name: "include_hidden", kind: typeBoolean},
+			{name: "include_size", kind: typeBoolean, fallback: true},
+			{name: "sort_by", kind: typeString, enum: []string{"name", "size", "modified"}, fallback: "name"},
+		},
+		prepare: prepareList,
+	}
+}
+
+func prepareList(_ context.Context, env *Env, a args, plan *Plan) error {
+	shown := []rune(a.str("path"))
+	if len(shown) > 30 {
+		shown = append([]rune("..."), shown[len(shown)-27:]...)
+	}
+	plan.Summary = fmt.Sprintf("List '%s'", string(shown))
+	options := search.ListOptions{Depth: 1, Limit: maxEntries, IncludeHidden: a.flag("include_hidden"), Sort: search.Sort(a.str("sort_by"))}
+	if a.flag("recursive") {
+		plan.Summary, options.Depth = plan.Summary+" recursively", a.num("max_depth")
+	}
+	trees, starts, err := env.trees(a.str("path"), plan)
+	if err != nil {
+		return err
+	}
+	plan.Run = func(ctx context.Context) (Result, error) {
+		for {
+			entries, truncated, err := search.List(ctx, trees[0], options)
+			if err != nil {
+				if notDir := env.requireDir(starts[0]); notDir != nil {
+					return Result{}, notDir
+				}
+				return Result{}, walkError(env, starts, err)
+			}
+			lines := entryLines(starts[0], entries, a.flag("include_size"))
+			// Listing again with a lower limit keeps the shallowest, as cutting the text would not.
+			if options.Limit = len(fitLines(lines, env.room(maxReadBytes*10))); options.Limit == len(lines) {
+				return showEntries(starts[0], entries, lines, truncated), nil
+			}
+		}
+	}
+	return nil
+}
+
+func entryLines(dir workspace.Path, entries []search.Entry, withSize bool) []string {
+	lines := make([]string, len(entries))
+	for i, e := range entries {
+		name := oneLine(nameBelow(dir, e.Path))
+		switch {
+		case e.Type == search.TypeDirectory:
+			lines[i] = "📁 " + name
+		case e.Type == search.TypeSymlink:
+			lines[i] = "🔗 " + name
+		case withSize && e.Size > 0:
+			lines[i] = "📄 " + name + " (" + formatSize(e.Size) + ")"
+		default:
+			lines[i] = "📄 " + name
+		}
+	}
+	return lines
+}
+
+type listedEntry struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Size     int64  `json:"size"`
+	Modified string `json:"modified"`
+}
+
+func showEntries(dir workspace.Path, entries []search.Entry, lines []string, truncated bool) Result {
+	listed := make([]listedEntry, len(entries))
+	directories, size := 0, int64(0)
+	for i, e := range entries {
+		listed[i] = listedEntry{nameBelow(dir, e.Path), string(e.Type), e.Size, timestamp(e.Modified)}
+		if size += e.Size; e.Type == search.TypeDirectory {
+			directories++
+		}
+	}
+	message := fmt.Sprintf("Found %d items in %s", len(entries), dir.Name)
+	if truncated {
+		message = fmt.Sprintf("Found %d+ items in %s (truncated)", len(entries), dir.Name)
+		lines = append(lines, fmt.Sprintf("[Truncated at %d entries. List a subdirectory, or use file_find, to see more.]", len(entries)))
+	} else if len(entries) == 0 {
+		lines = []string{"(empty directory)"}
+	}
+	return success(message, strings.Join(lines, "\n"), map[string]any{
+		"path": path.Clean(dir.Name), "entries": listed, "totalEntries": len(entries), "fileCount": len(entries) - directories,
+		"directoryCount": directories, "totalSize": size, "formattedTotalSize": formatSize(size), "wasTruncated": truncated,
+	})
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

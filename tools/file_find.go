@@ -1,0 +1,57 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/search"
+)
+
+const maxFound = 1000
+
+func fileFind() *Tool {
+	return &Tool{
+		name:        "file_find",
+		title:       "Find files",
+		description: "Find files by name. Skips ignored files.",
+		category:    "filesystem",
+		tags:        []string{"file", "search", "glob"},
+		risk:        agentproto.RiskSafe,
+		params: []param{
+			{name: "glob", kind: typeString, required: true, description: "Such as src/**/*.ts; with no / it matches at any depth"},
+			{name: "path", kind: typeString, description: "Directory"},
+			{name: "include_ignored", kind: typeBoolean},
+		},
+		prepare: prepareFind,
+	}
+}
+
+func prepareFind(_ context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Find '%s'%s", a.str("glob"), inPath(a.str("path")))
+	trees, starts, err := env.trees(a.str("path"), plan)
+	plan.Run = func(ctx context.Context) (Result, error) {
+		files, truncated, err := search.Find(ctx, trees, a.str("glob"), a.flag("include_ignored"), maxFound)
+		if err != nil {
+			return Result{}, walkError(env, starts, err)
+		}
+		paths := fitLines(namesOf(starts, files), env.room(maxReadBytes*10))
+		truncated = truncated || len(paths) < len(files)
+		message, content := "Found "+count(len(paths), "file", "files"), strings.Join(paths, "\n")
+		if truncated {
+			message = fmt.Sprintf("Found %d+ files (truncated)", len(paths))
+			content += "\n[Truncated: there are more files. Narrow the glob or the path.]"
+		} else if len(paths) == 0 {
+			message, content = "No files found", "No files found."
+		}
+		return success(message, content, map[string]any{"paths": paths, "wasTruncated": truncated}), nil
+	}
+	return err
+}
+
+// FoundPaths returns the paths in a result of file_find.
+func FoundPaths(result agentproto.ToolResult) []string {
+	paths, _ := result.Data["paths"].([]string)
+	return paths
+}

@@ -1,0 +1,94 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/workspace"
+)
+
+func fileMove() *Tool {
+	return &Tool{
+		name:        "file_move",
+		title:       "Move file",
+		description: "Move or rename a file or directory. Never overwrites.",
+		category:    "filesystem",
+		tags:        []string{"file", "write", "move"},
+		risk:        agentproto.RiskMedium,
+		params:      []param{requiredPath("from"), requiredPath("to")},
+		prepare:     prepareMove,
+	}
+}
+
+func prepareMove(ctx context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Move '%s' to '%s'", a.str("from"), a.str("to"))
+	from, err := env.Workspace.ResolveLink(a.str("from"))
+	if err != nil {
+		return err
+	}
+	to, err := env.Workspace.ResolveLink(a.str("to"))
+	if err != nil {
+		return err
+	}
+	result := success(fmt.Sprintf("Moved %s to %s", from.Name, to.Name), "", map[string]any{"from": from.Name, "to": to.Name})
+	if seen, known := env.Seen[from.Real]; known {
+		result.Seen = map[string]history.Seen{to.Real: seen, from.Real: {Sum: seen.Sum, Stale: true}}
+	}
+	plan.Run = reports(result)
+	return planMove(ctx, env.Workspace, plan, from, to)
+}
+
+func planMove(ctx context.Context, ws *workspace.Workspace, plan *Plan, from, to workspace.Path) error {
+	for _, err := range []error{plan.changes(ws, from), plan.changes(ws, to), ws.CheckRemovable(from, "move")} {
+		if err != nil {
+			return err
+		}
+	}
+	node, err := ws.LoadUpTo(from, maxLoadedForRead)
+	switch {
+	case err != nil:
+		return err
+	case node.Kind == workspace.Absent:
+		return ws.RequireFile(from, node)
+	case from.Real != to.Real && workspace.Within(from.Real, to.Real) && node.Kind == workspace.Dir:
+		return failed("%s cannot be moved into itself. Choose a place outside it.", from.Name)
+	case node.Kind == workspace.Dir:
+		// A move must not carry a secret out from under its glob, or a file into a protected place.
+		err = walkBelow(ctx, ws, from, func(p workspace.Path, _ bool) error {
+			if !workspace.IsInGit(p.Rel()) {
+				_ = plan.changes(ws, p)
+				_ = plan.changes(ws, to.Child(strings.TrimPrefix(p.Rel(), from.Rel()+"/")))
+			}
+			return nil
+		})
+	}
+	parents, errParents := ws.Parents(to)
+	for _, err := range []error{err, ws.CheckVacant(from, to), errParents, ws.CheckEditorCan("move", from)} {
+		if err != nil {
+			return err
+		}
+	}
+	plan.Changes = append(append(plan.Changes, parents...), workspace.Change{Path: to, From: &from, Before: node})
+	return nil
+}
+
+// walkBelow visits all that a directory holds on disk, contents before their directory. It follows no link.
+func walkBelow(ctx context.Context, ws *workspace.Workspace, dir workspace.Path, visit func(p workspace.Path, isDir bool) error) error {
+	entries, err := ws.Entries(dir)
+	for _, entry := range entries {
+		child := dir.Child(entry.Name())
+		if err = ctx.Err(); err == nil && entry.IsDir() {
+			err = walkBelow(ctx, ws, child, visit)
+		}
+		if err == nil {
+			err = visit(child, entry.IsDir())
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}

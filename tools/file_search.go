@@ -1,0 +1,169 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/search"
+	"agent-ls/internal/workspace"
+)
+
+const maxMatches = 50
+
+func fileSearch() *Tool {
+	return &Tool{
+		name:        "file_search",
+		title:       "Search files",
+		description: "Search file contents. Gives up to 50 lines as path:line:text. Skips ignored files.",
+		category:    "filesystem",
+		tags:        []string{"file", "search", "grep"},
+		risk:        agentproto.RiskSafe,
+		params: []param{
+			{name: "pattern", kind: typeString, required: true, isText: true, description: "RE2, within one line"},
+			{name: "path", kind: typeString, description: "File or directory"},
+			{name: "glob", kind: typeString, description: "Such as *.go"},
+			{name: "ignore_case", kind: typeBoolean},
+			{name: "literal", kind: typeBoolean},
+			{name: "context", kind: typeInteger, most: 10, description: "Lines around each match"},
+			{name: "include_ignored", kind: typeBoolean},
+			{name: "offset", kind: typeInteger, description: "Matches to skip"},
+		},
+		prepare: prepareSearch,
+	}
+}
+
+func prepareSearch(_ context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Search for '%s'%s", a.str("pattern"), inPath(a.str("path")))
+	if a.str("pattern") == "" {
+		return fault("pattern", faultRequired, "is required")
+	}
+	trees, starts, err := env.trees(a.str("path"), plan)
+	if err != nil {
+		return err
+	}
+	isSecret := env.Workspace.SecretTest()
+	for i, start := range starts {
+		// A secret that is named outright is read like any other, once that is allowed.
+		node, _ := env.Workspace.Stat(start)
+		named := node.Kind == workspace.File
+		if named {
+			plan.reads(env.Workspace, start)
+		}
+		trees[i].Secret = func(rel string) bool {
+			name := nameBelow(start, rel)
+			return !named && (isSecret(rel) || name != rel && isSecret(name)) || env.Unreadable != nil && (env.Unreadable(name) || env.Unreadable(rel))
+		}
+	}
+	query := search.Query{
+		Pattern: a.str("pattern"), Glob: a.str("glob"), IgnoreCase: a.flag("ignore_case"), Literal: a.flag("literal"),
+		IncludeIgnored: a.flag("include_ignored"), Context: a.num("context"), Offset: a.num("offset"), Limit: maxMatches,
+	}
+	plan.Run = func(ctx context.Context) (Result, error) {
+		found, err := search.Search(ctx, trees, query)
+		if err != nil {
+			return Result{}, walkError(env, starts, err)
+		}
+		return showMatches(env, starts, query, found), nil
+	}
+	return nil
+}
+
+func inPath(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " in '" + name + "'"
+}
+
+func walkError(env *Env, starts []workspace.Path, err error) error {
+	if bad, ok := errors.AsType[*search.ArgumentError](err); ok {
+		return fault(bad.Argument, faultValue, "cannot be used: %s", bad.Message)
+	}
+	start := starts[0]
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, search.ErrNotDirectory):
+		return workspace.Errorf(agentproto.CodeNotFound, "Not found: %s%s", start.Name, env.Workspace.Suggestion(start))
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, search.ErrNotRegular):
+		return workspace.Errorf(agentproto.CodeAccessDenied, "Access denied: %s", start.Name)
+	}
+	return err
+}
+
+func showMatches(env *Env, starts []workspace.Path, query search.Query, found search.Result) Result {
+	blocks := make([]string, len(found.Matches))
+	for i := range found.Matches {
+		blocks[i] = matchLines(starts, found.Matches, i, query.Context > 0)
+	}
+	blocks = fitLines(blocks, env.room(maxReadBytes*10))
+	truncated := found.Truncated || len(blocks) < len(found.Matches)
+	matches := []map[string]any{}
+	for _, m := range found.Matches[:len(blocks)] {
+		matches = append(matches, map[string]any{"path": nameBelow(starts[m.Tree], m.Path), "line": m.Line, "text": m.Text})
+	}
+	message := "Found " + count(len(matches), "match", "matches")
+	switch {
+	case truncated:
+		message = fmt.Sprintf("Found %d+ matches (truncated)", len(matches))
+		blocks = append(blocks, fmt.Sprintf("[Truncated: there are more matches. Narrow the search, or use offset=%d to read on.]", query.Offset+len(matches)))
+	case len(matches) == 0:
+		message, blocks = "No matches", []string{"No matches."}
+	}
+	for _, skipped := range []struct {
+		why   string
+		files []search.File
+	}{{"secret files", found.SkippedSecrets}, {"what could not be read", found.Unreadable}} {
+		if len(skipped.files) > 0 {
+			blocks = append(blocks, fmt.Sprintf("[Skipped %s: %s]", skipped.why, oneLine(workspace.ListNames(namesOf(starts, skipped.files)))))
+		}
+	}
+	if len(found.SkippedSecrets) > 0 {
+		message += "; skipped " + count(len(found.SkippedSecrets), "secret file", "secret files")
+	}
+	return success(message, strings.Join(blocks, "\n"), map[string]any{"matches": matches, "wasTruncated": truncated})
+}
+
+// matchLines shows one match as grep does, without the context that a neighbour shows.
+func matchLines(starts []workspace.Path, matches []search.Match, i int, withContext bool) string {
+	m := matches[i]
+	name := oneLine(nameBelow(starts[m.Tree], m.Path))
+	neighbour := func(j int) (search.Match, bool) {
+		if j < 0 || j >= len(matches) || matches[j].Tree != m.Tree || matches[j].Path != m.Path {
+			return search.Match{}, false
+		}
+		return matches[j], true
+	}
+	shownThrough, before, after := 0, m.Before, m.After
+	previous, hasPrevious := neighbour(i - 1)
+	if hasPrevious {
+		shownThrough = previous.Line + len(previous.After)
+		before = slices.DeleteFunc(slices.Clone(before), func(l search.Line) bool { return l.Line <= shownThrough })
+	}
+	if next, ok := neighbour(i + 1); ok {
+		after = slices.DeleteFunc(slices.Clone(after), func(l search.Line) bool { return l.Line >= next.Line })
+	}
+	var lines []string
+	if withContext && i > 0 && (!hasPrevious || m.Line-len(before) > shownThrough+1) {
+		lines = append(lines, "--")
+	}
+	for _, l := range slices.Concat(before, []search.Line{{Line: m.Line, Text: m.Text}}, after) {
+		format := "%s-%d-%s"
+		if l.Line == m.Line {
+			format = "%s:%d:%s"
+		}
+		lines = append(lines, fmt.Sprintf(format, name, l.Line, l.Text))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func namesOf(starts []workspace.Path, files []search.File) []string {
+	names := make([]string, len(files))
+	for i, f := range files {
+		names[i] = nameBelow(starts[f.Tree], f.Path)
+	}
+	return names
+}

@@ -1,0 +1,95 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+func fileWrite() *Tool {
+	return &Tool{
+		name:        "file_write",
+		title:       "Write file",
+		description: "Create a file, or replace all of one. Makes parent directories.",
+		category:    "filesystem",
+		tags:        []string{"file", "write", "create"},
+		risk:        agentproto.RiskMedium,
+		params:      []param{requiredPath("path"), {name: "content", kind: typeString, required: true, isText: true}},
+		prepare:     prepareWrite,
+	}
+}
+
+func prepareWrite(_ context.Context, env *Env, a args, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Write '%s'", a.str("path"))
+	ws, content := env.Workspace, a.str("content")
+	p, err := ws.Resolve(a.str("path"))
+	if err != nil {
+		return err
+	}
+	if err := plan.changes(ws, p); err != nil {
+		return err
+	}
+	node, err := ws.Stat(p)
+	if err != nil {
+		return err
+	}
+	change, message := workspace.Change{Path: p, After: workspace.NewFile(content)}, "Created "+p.Name
+	if node.Kind == workspace.Absent {
+		plan.Changes, err = ws.Parents(p)
+	} else {
+		change, err = overwrite(env, p, content)
+		message = "Wrote " + p.Name
+	}
+	if err != nil {
+		return err
+	}
+	if change.Before.Same(change.After) {
+		message = p.Name + " already has that content"
+	} else {
+		plan.Changes = append(plan.Changes, change)
+	}
+	result := success(message, "", map[string]any{"path": p.Name, "size": change.After.Size, "created": node.Kind == workspace.Absent})
+	result.Seen = map[string]history.Seen{p.Real: {Sum: SumOf(content), Whole: true}}
+	plan.Run = reports(result)
+	return nil
+}
+
+func overwrite(env *Env, p workspace.Path, content string) (workspace.Change, error) {
+	f, err := env.loadText(p)
+	if err == nil {
+		err = env.checkOverwrite(f)
+	}
+	if err != nil {
+		return workspace.Change{}, err
+	}
+	change, _, err := env.edit(f, editsKeepingLineEnds(f.text, strings.TrimPrefix(content, "\uFEFF")))
+	return change, err
+}
+
+// editsKeepingLineEnds leaves each unchanged line its own end, and gives new lines the prevailing one.
+func editsKeepingLineEnds(before, after string) []text.Edit {
+	body := strings.TrimPrefix(before, "\uFEFF")
+	if !strings.Contains(body, "\n") {
+		return text.Narrow(before, []text.Edit{{Start: len(before) - len(body), End: len(before), New: after}})
+	}
+	plain, eol := text.WithEOL(body, "\n"), text.EOL(body)
+	edits := text.Diff(plain, text.WithEOL(after, "\n"))
+	plainAt, at := 0, len(before)-len(body)
+	advance := func(to int) int {
+		for ; plainAt < to; plainAt, at = plainAt+1, at+1 {
+			if plain[plainAt] == '\n' && before[at] == '\r' {
+				at++
+			}
+		}
+		return at
+	}
+	for i, e := range edits {
+		edits[i] = text.Edit{Start: advance(e.Start), End: advance(e.End), New: text.WithEOL(e.New, eol)}
+	}
+	return text.Narrow(before, edits)
+}

@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm"
+	"agent-ls/internal/mcp"
+	"agent-ls/internal/text"
+)
+
+func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
+	title := cmp.Or(remote.Title, remote.Name)
+	return &Tool{
+		name:        remote.Name,
+		title:       title,
+		description: remote.Description,
+		category:    "mcp",
+		tags:        []string{"mcp", remote.Server},
+		risk:        agentproto.RiskHigh,
+		schema:      remote.Schema,
+		available:   func(*Env) bool { return true },
+		prepare: func(_ context.Context, _ *Env, a args, plan *Plan) error {
+			if a == nil {
+				a = args{}
+			}
+			arguments, err := json.Marshal(a)
+			plan.Summary = fmt.Sprintf("Call '%s' of %s with %s", title, remote.Server, arguments)
+			plan.Warnings = []string{"It runs outside the sandbox, and undo does not cover it."}
+			plan.Run = func(ctx context.Context) (Result, error) {
+				answer, err := pool.Call(ctx, remote.Name, arguments)
+				return mcpResult(title, answer), err
+			}
+			return err
+		},
+	}
+}
+
+func mcpResult(title string, answer mcp.Result) Result {
+	result := success("Called "+oneLine(title), answer.Text, nil)
+	if answer.IsError {
+		cause, _, _ := strings.Cut(answer.Text, "\n")
+		result.OK, result.Code, result.Message = false, agentproto.CodeFailed, oneLine(title+" failed: "+text.Cut(cause, 200))
+	}
+	for _, image := range answer.Images {
+		result.Images = append(result.Images, llm.Image(image))
+	}
+	if len(result.Images) > 0 {
+		result.Data = map[string]any{"images": result.Images}
+	}
+	return result
+}

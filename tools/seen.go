@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"encoding/hex"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/history"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+// SumOf is a text's history.Seen.Sum.
+func SumOf(content string) string {
+	sum := text.Fingerprint(content)
+	return hex.EncodeToString(sum[:12])
+}
+
+// afterReading adds lines that the model has read to what it knows of a file, in one part or many.
+func (e *Env) afterReading(p workspace.Path, sum string, part excerpt) map[string]history.Seen {
+	seen := e.Seen[p.Real]
+	if seen.Sum != sum {
+		seen = history.Seen{Sum: sum}
+	}
+	seen.Stale = false
+	if part.startLine <= seen.Through+1 && !part.cutWithinLine {
+		seen.Through = max(seen.Through, part.endLine)
+		seen.Whole = seen.Whole || !part.more
+	}
+	return map[string]history.Seen{p.Real: seen}
+}
+
+// afterEditing keeps what the model knows of a file current through its own edit.
+func (e *Env) afterEditing(f textFile, after string) map[string]history.Seen {
+	seen, known := e.Seen[f.path.Real]
+	if !known || seen.Sum != SumOf(f.text) {
+		return nil
+	}
+	return map[string]history.Seen{f.path.Real: {Sum: SumOf(after), Whole: seen.Whole}}
+}
+
+// checkOverwrite refuses to replace text that the model believes it knows, but does not.
+func (e *Env) checkOverwrite(f textFile) error {
+	seen, known := e.Seen[f.path.Real]
+	switch {
+	case !known:
+		return nil
+	case seen.Sum != "" && seen.Sum != SumOf(f.text):
+		return workspace.Errorf(agentproto.CodeConflict, "%s changed since you read it, so it was not overwritten. Read it again, or use file_edit.", f.path.Name)
+	case !seen.Whole:
+		return workspace.Errorf(agentproto.CodeConflict, "You read only part of %s, so it was not overwritten. Use file_edit, or read the rest first.", f.path.Name)
+	}
+	return nil
+}

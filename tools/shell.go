@@ -1,0 +1,153 @@
+package tools
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"agent-ls/internal/config"
+	"agent-ls/internal/search"
+	"agent-ls/internal/shell"
+	"agent-ls/internal/snapshot"
+	"agent-ls/internal/workspace"
+)
+
+// How long the look at a command's changes may take, which goes on after a cancel.
+const observeTimeout = 30 * time.Second
+
+// Shell is what commands run with.
+type Shell struct {
+	Settings config.Shell
+	// Environ returns an environment with no provider's key.
+	Environ func() []string
+	Tracker *snapshot.Tracker
+	// Turn is held by the command that runs: of two at once, no one could say which changed a file.
+	Turn chan struct{}
+}
+
+// Observed is what a command changed.
+type Observed struct {
+	Changes []workspace.Change
+	// Notes say what undo cannot take back.
+	Notes []string
+}
+
+// Sandbox says what confines commands in a workspace.
+func Sandbox(ws *workspace.Workspace) shell.Sandbox {
+	var folders []string
+	for _, folder := range ws.Folders() {
+		folders = append(folders, folder.Real)
+	}
+	return shell.Detect(folders...)
+}
+
+func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.Command, observed *Observed) (shell.Result, error) {
+	select {
+	case s.Turn <- struct{}{}:
+		defer func() { <-s.Turn }()
+	case <-ctx.Done():
+		return shell.Result{}, ctx.Err()
+	}
+	command.Policy = shell.Policy{
+		Protected: workspace.ProtectedNames, Private: ws.Private(),
+		Writable: s.Settings.Writable, Readable: s.Settings.Readable, Home: ws.Home(), Env: s.Environ(),
+	}
+	var trees []search.Tree
+	for _, folder := range ws.Folders() {
+		command.Policy.Folders = append(command.Policy.Folders, folder.Real)
+		trees = append(trees, search.Tree{Dir: folder.Real, Start: ".", Hidden: ws.PrivateIn(folder)})
+		if !command.Unsandboxed {
+			if err := findSensitive(ctx, ws, folder, &command.Policy); err != nil {
+				return shell.Result{}, err
+			}
+		}
+	}
+	writes := ws.WatchWrites()
+	errBefore := s.Tracker.Before(ctx, trees)
+	if ctx.Err() != nil {
+		writes.Close()
+		return shell.Result{}, ctx.Err()
+	}
+	outcome, errRun := shell.Run(ctx, command)
+	if errBefore == nil {
+		looking, cancel := context.WithTimeout(context.WithoutCancel(ctx), observeTimeout)
+		defer cancel()
+		var changes []snapshot.Change
+		var untracked []string
+		changes, untracked, errBefore = s.Tracker.After(looking, trees)
+		*observed = observe(ws, changes, untracked, writes.Close())
+	} else {
+		writes.Close()
+	}
+	if errBefore != nil {
+		observed.Notes = append(observed.Notes, "What a command changed cannot be undone: "+errBefore.Error())
+	}
+	if shell.Commits(command.Line) && errRun == nil && outcome.ExitCode == 0 {
+		observed.Notes = append(observed.Notes, "A git commit remains: undo restores files, and never touches git.")
+	}
+	return outcome, errRun
+}
+
+// findSensitive adds the folder's secrets, nested repositories and nested protected files, ignored or not.
+func findSensitive(ctx context.Context, ws *workspace.Workspace, folder workspace.Folder, policy *shell.Policy) error {
+	isSecret := ws.SecretTest()
+	var mu sync.Mutex
+	add := func(list *[]string, item string) {
+		mu.Lock()
+		defer mu.Unlock()
+		*list = append(*list, item)
+	}
+	policy.Protected = slices.Clone(policy.Protected)
+	// The walk asks Hidden about every entry, which is all that is needed of it.
+	tree := search.Tree{Dir: folder.Real, Start: ".", Hidden: func(rel string) bool {
+		abs, base := filepath.Join(folder.Real, rel), path.Base(rel)
+		switch {
+		case rel == ".":
+			return false
+		case strings.EqualFold(base, ".git"):
+			add(&policy.Repositories, abs)
+			return true
+		case isSecret(rel):
+			if info, err := os.Stat(abs); err == nil && (!info.IsDir() || !strings.HasPrefix(base, ".env")) {
+				add(&policy.Secrets, abs)
+			}
+		case base != rel && base[0] == '.' && slices.Contains(workspace.ProtectedNames, base) && !workspace.IsDependencies(rel):
+			add(&policy.Protected, rel)
+		}
+		return base == "node_modules" || base == ".venv"
+	}}
+	_, _, err := search.Find(ctx, []search.Tree{tree}, ".git", true, 0)
+	return err
+}
+
+func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []string, writtenByOthers map[string]bool) (observed Observed) {
+	node := func(n snapshot.Node) workspace.Node {
+		kind := [...]workspace.Kind{snapshot.File: workspace.File, snapshot.Link: workspace.Link, snapshot.Dir: workspace.Dir}[n.Kind]
+		return workspace.Node{Kind: kind, Mode: n.Mode, Data: n.Data, Size: int64(len(n.Data)), Loaded: kind == workspace.File || kind == workspace.Link}
+	}
+	holdsChanges := map[string]bool{}
+	for _, c := range changes {
+		holdsChanges[filepath.Dir(c.Path)] = true
+	}
+	for _, c := range changes {
+		if p, err := ws.ResolveLink(c.Path); err == nil && !writtenByOthers[c.Path] {
+			isFolder := c.Before.Kind == snapshot.Absent && c.After.Kind == snapshot.Dir || c.Before.Kind == snapshot.Dir && c.After.Kind == snapshot.Absent
+			observed.Changes = append(observed.Changes, workspace.Change{Path: p, Before: node(c.Before), After: node(c.After), Implied: isFolder && holdsChanges[c.Path]})
+		}
+	}
+	var names []string
+	for _, abs := range untracked {
+		if p, err := ws.ResolveLink(abs); err == nil {
+			names = append(names, p.Name)
+		}
+	}
+	if len(names) > 0 {
+		observed.Notes = append(observed.Notes, "These changed, but are too large to be undone: "+workspace.ListNames(names))
+	}
+	return observed
+}
