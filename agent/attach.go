@@ -212,3 +212,9 @@ func (t *turn) attachFolder(ctx context.Context, b *bundle, dir workspace.Path, 
 	}
 	return nil
 }
+
+// MayQuote reports whether a document's text may go to the model with no question asked.
+func (a *Agent) MayQuote(p workspace.Path) bool {
+	unreadable := unreadableBy(a.current().settings.Approval.Deny)
+	return !a.ws.IsSecret(p) && (unreadable == nil || !unreadable(p.Name))
+}

@@ -74,9 +74,9 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 			answered = true
 			timeout.Reset(changeTimeout)
 		case <-timeout.C:
-			return judge(landed, base, before, want, edits, answered)
+			return judge(landed, base, before, edits, answered)
 		case <-ctx.Done():
-			return judge(landed, base, before, want, edits, false)
+			return judge(landed, base, before, edits, false)
 		}
 	}
 }
@@ -95,7 +95,7 @@ func holds(r *Revision, want string) bool {
 
 // judge handles a mirror that moved on without ever equalling the wanted text: the edit was
 // dropped for a keystroke that we had not seen, or reported together with one.
-func judge(landed, base *Revision, before, want string, edits []text.Edit, answered bool) (*Revision, error) {
+func judge(landed, base *Revision, before string, edits []text.Edit, answered bool) (*Revision, error) {
 	if landed != nil {
 		return landed, nil
 	}
@@ -111,13 +111,18 @@ func judge(landed, base *Revision, before, want string, edits []text.Edit, answe
 		return nil, ErrRefused
 	}
 	now := latest.Text.String()
-	if distance(want, now) < distance(before, now) {
+	if Shows(before, now, edits) {
 		return latest, nil
 	}
 	if slices.ContainsFunc(edits, func(e text.Edit) bool { return strings.Count(now, e.New) > strings.Count(before, e.New) && e.New != "" }) {
 		return nil, ErrUnconfirmed
 	}
 	return nil, ErrRefused
+}
+
+// Shows reports whether a later text is nearer to before with the edits than without them.
+func Shows(before, later string, edits []text.Edit) bool {
+	return distance(text.Apply(before, edits), later) < distance(before, later)
 }
 
 func distance(a, b string) (bytes int) {

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"agent-ls/internal/text"
@@ -23,28 +22,37 @@ type diskState struct {
 }
 
 func stateOnDisk(resolved string) diskState {
-	if !filepath.IsAbs(resolved) {
+	content, format, info := textOnDisk(resolved)
+	if info == nil {
 		return diskState{}
-	}
-	file, err := os.OpenFile(resolved, os.O_RDONLY|nonBlocking, 0)
-	if err != nil {
-		return diskState{}
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return diskState{}
-	}
-	raw, _ := io.ReadAll(io.LimitReader(file, MaxFileBytes))
-	content, format, err := text.Decode(raw)
-	if err != nil {
-		content = string(raw)
 	}
 	state := diskState{sum: text.Fingerprint(content), legacy: format.IsLegacy()}
 	if time.Since(info.ModTime()) > 2*time.Second {
 		state.info = info
 	}
 	return state
+}
+
+// textOnDisk reads the file of a document that the editor opened, and gives no info where there is none.
+func textOnDisk(resolved string) (string, text.Format, fs.FileInfo) {
+	if !filepath.IsAbs(resolved) {
+		return "", text.Format{}, nil
+	}
+	file, err := os.OpenFile(resolved, os.O_RDONLY|nonBlocking, 0)
+	if err != nil {
+		return "", text.Format{}, nil
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return "", text.Format{}, nil
+	}
+	raw, _ := io.ReadAll(io.LimitReader(file, MaxFileBytes))
+	content, format, err := text.Decode(raw)
+	if err != nil {
+		content = string(raw)
+	}
+	return content, format, info
 }
 
 func (s diskState) current(resolved string) diskState {
@@ -110,12 +118,10 @@ func (w *Workspace) Unsaved() []Buffer {
 	return buffers
 }
 
-// IsSaved reports whether an open document's file holds its text.
-func (w *Workspace) IsSaved(uri string) bool {
-	return slices.ContainsFunc(w.documents(func(d *document) bool { return d.uri == uri }), func(doc document) bool {
-		state, _ := w.standingOf(doc)
-		return state == saved
-	})
+// SavedText returns what an open document's file holds.
+func (w *Workspace) SavedText(uri string) string {
+	content, _, _ := textOnDisk(RealOf(uri, true))
+	return content
 }
 
 // Save asks the editor, which must be able to, to save buffers. Unsaved tells what is left.

@@ -1,0 +1,217 @@
+// Package chatfile reads and writes the Markdown chat format, which docs/chat-file.md describes.
+//
+// A file is a series of exchanges. Each is the user's message under "## You", then the answer
+// under an "## Agent" heading, whose comment ties it to a stored turn. The last has no answer yet.
+package chatfile
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"agent-ls/internal/markdown"
+)
+
+const (
+	formatVersion = 1
+	userHeading   = "## You"
+	agentHeading  = "## Agent"
+	markerOpening = "<!-- agent-ls:"
+	conflictMark  = "<<<<<<< "
+
+	// Empty is a new chat.
+	Empty = userHeading + "\n\n\n"
+)
+
+// File is a parsed chat. Offsets are in bytes of the text that was parsed.
+type File struct {
+	Exchanges []Exchange
+	// Problem is the first place where the structure is ambiguous. Nothing may be sent while there is one.
+	Problem *Problem
+}
+
+// Problem says what is unclear at a line, counted from 0, and how to fix it.
+type Problem struct {
+	Line    int
+	Message string
+}
+
+// Exchange is a message and, unless it is the draft, its answer.
+type Exchange struct {
+	// Start is where its heading begins, and Line that line.
+	Start, Line int
+	Message     Body
+	Answer      *Answer
+	// unclosed would end a code block that the message leaves open.
+	unclosed string
+}
+
+// Body is a section's text, less the blank space around it.
+type Body struct {
+	Start, End int
+	// Text has LF line ends.
+	Text string
+}
+
+// Answer is the agent's section.
+type Answer struct {
+	Marker
+	Body
+	// From the end of its heading to the start of the next.
+	sectionStart, sectionEnd int
+}
+
+// Marker ties an answer to its turn, and holds the Sum of the message that it answered.
+type Marker struct {
+	Conversation, Turn, Sum string
+}
+
+// Sum identifies a message, whatever its line ends and trailing spaces.
+func Sum(message string) string {
+	hash := sha256.New()
+	for line := range strings.Lines(strings.TrimSpace(message)) {
+		fmt.Fprintln(hash, strings.TrimRight(line, " \t\r\n"))
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:3])
+}
+
+// Edited reports whether the message has changed since it was answered.
+func (e Exchange) Edited() bool { return e.Answer != nil && e.Answer.Sum != Sum(e.Message.Text) }
+
+// Draft returns the place where the user writes, or nil where the file ends in an answer.
+func (f File) Draft() *Exchange {
+	if last := &f.Exchanges[len(f.Exchanges)-1]; last.Answer == nil {
+		return last
+	}
+	return nil
+}
+
+// LastAnswered returns the index of the last exchange before the given one that has an answer, or -1.
+func (f File) LastAnswered(before int) int {
+	for i := before - 1; i >= 0; i-- {
+		if f.Exchanges[i].Answer != nil {
+			return i
+		}
+	}
+	return -1
+}
+
+type parser struct {
+	text string
+	file File
+	// The section being read.
+	bodyStart int
+	fence     markdown.Fence
+	// fenceLine opened the present code block, and swallowed says that it holds a heading of ours.
+	fenceLine int
+	swallowed bool
+}
+
+// Parse always gives at least one exchange.
+func Parse(text string) File {
+	offset := len(text) - len(strings.TrimPrefix(text, "\uFEFF"))
+	p := parser{text: text, bodyStart: offset, file: File{Exchanges: []Exchange{{Start: offset}}}}
+	number := 0
+	for line := range strings.Lines(text[offset:]) {
+		p.readLine(strings.TrimRight(line, " \t\r\n"), number, offset, offset+len(line))
+		offset, number = offset+len(line), number+1
+	}
+	if p.swallowed {
+		p.problem(p.fenceLine, "This code block is never closed, so it swallows the headings below it. Close it.")
+	}
+	p.endSection(len(text))
+	if p.current().Answer != nil {
+		p.problem(max(number-1, 0), `The file ends in an answer, so your next message cannot be told from it. Add a line "## You" above your message.`)
+	}
+	return p.file
+}
+
+func (p *parser) current() *Exchange { return &p.file.Exchanges[len(p.file.Exchanges)-1] }
+
+func (p *parser) problem(line int, message string) {
+	if p.file.Problem == nil {
+		p.file.Problem = &Problem{line, message}
+	}
+}
+
+func (p *parser) readLine(line string, number, start, end int) {
+	isAgent := strings.HasPrefix(line, agentHeading) && strings.Contains(line, markerOpening)
+	// Only the user's code blocks count. In an answer, lines like ours are escaped, so a model
+	// that leaves a block open cannot hide what follows.
+	if p.current().Answer == nil {
+		wasOpen := p.fence.Closing() != ""
+		if p.fence.Next(line) {
+			if !wasOpen {
+				p.fenceLine = number
+			}
+			if p.swallowed = (p.swallowed || line == userHeading) && p.fence.Closing() != ""; !isAgent {
+				return
+			}
+			p.problem(p.fenceLine, "This code block runs into an answer's heading. Close it, or indent that heading if it is only quoted.")
+		}
+	}
+	switch {
+	case line == userHeading:
+		p.startMessage(number, start, end)
+	case isAgent:
+		p.startAnswer(line, number, start, end)
+	case strings.HasPrefix(line, conflictMark):
+		p.problem(number, "The file has a merge conflict. Resolve it.")
+	}
+}
+
+func (p *parser) startMessage(number, start, end int) {
+	p.endSection(start)
+	if previous := p.current(); previous.Answer == nil {
+		if !isOnlyTitle(previous.Message.Text) {
+			p.problem(number, `Two messages follow each other with no answer between, so it is unclear which to send. Remove this "## You" to join them.`)
+		}
+		p.file.Exchanges = p.file.Exchanges[:len(p.file.Exchanges)-1]
+	}
+	p.file.Exchanges = append(p.file.Exchanges, Exchange{Start: start, Line: number})
+	p.bodyStart = end
+}
+
+func isOnlyTitle(text string) bool {
+	return text == "" || strings.HasPrefix(text, "# ") && !strings.Contains(text, "\n")
+}
+
+func (p *parser) startAnswer(line string, number, start, end int) {
+	p.endSection(start)
+	if p.current().Answer != nil {
+		p.problem(number, `This answer has no message above it. Put back its "## You" section, or remove the answer.`)
+		p.file.Exchanges = append(p.file.Exchanges, Exchange{Start: start, Line: number, Message: Body{Start: start, End: start}})
+	}
+	_, comment, _ := strings.Cut(line, markerOpening)
+	fields := strings.Fields(comment)
+	answer := &Answer{sectionStart: end}
+	version := 0
+	if len(fields) > 0 {
+		version, _ = strconv.Atoi(fields[0])
+	}
+	switch {
+	case version > formatVersion:
+		p.problem(number, "This answer was written by a newer agent-ls. Upgrade to go on with it.")
+	case version < 1 || len(fields) < 5 || fields[4] != "-->":
+		p.problem(number, "This heading's comment is damaged, so its turn cannot be found. Undo the change, or remove the answer.")
+	default:
+		answer.Marker = Marker{fields[1], fields[2], fields[3]}
+	}
+	p.current().Answer, p.bodyStart = answer, end
+}
+
+func (p *parser) endSection(end int) {
+	raw := p.text[p.bodyStart:end]
+	trimmed := strings.TrimRight(raw, " \t\r\n")
+	// The first line keeps its indentation.
+	blank := strings.LastIndexByte(trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, " \t\r\n"))], '\n') + 1
+	body := Body{p.bodyStart + blank, p.bodyStart + len(trimmed), strings.ReplaceAll(trimmed[blank:], "\r\n", "\n")}
+	if e := p.current(); e.Answer != nil {
+		e.Answer.Body, e.Answer.sectionEnd = body, end
+	} else {
+		e.Message, e.unclosed = body, p.fence.Closing()
+	}
+	p.fence, p.swallowed = markdown.Fence{}, false
+}

@@ -1,0 +1,154 @@
+package chatfile
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"agent-ls/internal/text"
+)
+
+// Place is where an answer goes in a text, and how much of it is there.
+type Place struct {
+	// Until the heading is written, the bytes from Start to End make way for it.
+	// After that both are where the answer goes on.
+	Start, End int
+
+	message string
+	// lead goes before the heading, and stale is what Start to End held when it was chosen.
+	lead, stale string
+	hasHeading  bool
+	written     string
+}
+
+// PlaceAfter starts an answer to an exchange of a parsed text. What follows it makes way, the draft aside.
+func PlaceAfter(content string, f File, index int) Place {
+	e := f.Exchanges[index]
+	p := Place{Start: e.Message.End, End: e.Message.End, message: e.Message.Text, lead: "\n" + e.unclosed + "\n"}
+	if draft := f.Draft(); e.Answer != nil && draft != nil {
+		p.End = draft.Message.Start
+	}
+	p.stale = content[p.Start:p.End]
+	return p
+}
+
+// Lose says that Start and End mean nothing any more, so that Edit looks for the answer's heading.
+func (p *Place) Lose() { p.Start, p.End = -1, -1 }
+
+// Edit returns the edit that brings content up to date with the transcript, and the place after it.
+// It removes only text that it wrote itself.
+func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place, needed bool) {
+	file, target := Parse(content), t.Text()
+	answer := file.answerOf(t.Marker)
+	switch {
+	case !p.hasHeading && p.Start >= 0:
+		if content[p.Start:p.End] != p.stale {
+			p.End = p.Start
+		}
+	case answer == nil:
+		p = p.anew(content, file)
+	case p.Start < answer.sectionStart || p.Start >= max(answer.sectionEnd, answer.sectionStart+1) && answer.sectionEnd < len(content):
+		p = p.within(content, answer, target)
+	}
+	eol := text.EOL(content)
+	edit, tail := text.Edit{Start: p.Start, End: p.End}, ""
+	if p.hasHeading {
+		kept := commonPrefix(p.written, target)
+		if obsolete := text.WithEOL(p.written[kept:], eol); strings.HasSuffix(content[:p.Start], obsolete) {
+			edit.Start -= len(obsolete)
+		} else if kept < len(target) {
+			// The user typed into it, so it stays, and the new text starts on a line of its own.
+			kept = strings.LastIndexByte(target[:kept], '\n') + 1
+			edit.New = "\n\n"
+		}
+		edit.New += target[kept:]
+	} else {
+		edit.New, tail = p.lead+t.Heading+"\n\n"+target, "\n\n"+userHeading+"\n\n"
+		// The draft's own blank line may follow.
+		if rest := strings.ReplaceAll(text.Cut(content[p.End:], 4), "\r", ""); strings.HasPrefix(rest, "\n\n") {
+			tail = strings.TrimSuffix(tail, "\n")
+		}
+	}
+	edit.New, tail = text.WithEOL(edit.New, eol), text.WithEOL(tail, eol)
+	// The user may have broken a line just where harmless text would now begin one.
+	if p.hasHeading && len(Parse(text.Apply(content, []text.Edit{edit})).Exchanges) > len(file.Exchanges) {
+		edit.New = `\` + edit.New
+	}
+	p.Start = edit.Start + len(edit.New)
+	p.End, p.hasHeading, p.written = p.Start, true, target
+	edit.New += tail
+	return edit, p, edit.Start < edit.End || edit.New != ""
+}
+
+// answerOf finds the last, as the note of a compaction shares the marker of the turn before it.
+func (f File) answerOf(marker Marker) (answer *Answer) {
+	for _, e := range f.Exchanges {
+		if e.Answer != nil && e.Answer.Marker == marker {
+			answer = e.Answer
+		}
+	}
+	return answer
+}
+
+// anew places the whole answer in a text that lacks its heading, with its message if that is gone too.
+func (p Place) anew(content string, f File) Place {
+	message, draft := p.message, f.Draft()
+	if draft != nil && Sum(draft.Message.Text) == Sum(message) {
+		return PlaceAfter(content, f, len(f.Exchanges)-1)
+	}
+	p = Place{Start: len(content), End: len(content), message: message, lead: userHeading + "\n\n" + message + "\n" + Parse(message).Exchanges[0].unclosed + "\n"}
+	if draft == nil {
+		p.lead = "\n\n" + p.lead
+	} else {
+		// The draft gets its heading back after the answer.
+		p.Start, p.End = draft.Start, draft.Message.Start
+	}
+	return p
+}
+
+// within finds where the answer goes on under its heading.
+func (p Place) within(content string, answer *Answer, target string) Place {
+	p.Start, p.hasHeading = answer.End, true
+	if answer.Text == "" {
+		p.Start, p.written = answer.sectionStart+strings.IndexByte(content[answer.sectionStart:answer.sectionEnd], '\n')+1, ""
+		if p.Start == answer.sectionEnd {
+			p.Start = answer.sectionStart
+		}
+	} else if strings.HasPrefix(target, answer.Text) || strings.HasPrefix(p.written, answer.Text) {
+		// An earlier save, or the editor's undo, may have left less than we wrote.
+		p.written = answer.Text
+	}
+	p.End = p.Start
+	return p
+}
+
+func commonPrefix(a, b string) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	if n == len(a) {
+		return n
+	}
+	for n > 0 && !utf8.RuneStart(a[n]) {
+		n--
+	}
+	return n
+}
+
+// Unplaced is the place of the answer to a message that Edit has to find, or else add.
+func Unplaced(message string) Place { return Place{Start: -1, End: -1, message: message} }
+
+// WithDraft is a new chat whose first message is not yet answered.
+func WithDraft(message string) string { return userHeading + "\n\n" + message + "\n" }
+
+// AddToDraft returns the edit that adds text at the end of the user's next message, and a blank line after it.
+func AddToDraft(content, addition string) text.Edit {
+	end := len(strings.TrimRight(content, " \t\r\n"))
+	lead := "\n\n"
+	if draft := Parse(content).Draft(); draft == nil {
+		lead += userHeading + "\n\n"
+	} else if lead = "\n" + draft.unclosed + "\n"; end == 0 {
+		lead = ""
+	}
+	return text.Edit{Start: end, End: len(content), New: text.WithEOL(lead+Inert(addition)+"\n\n\n", text.EOL(content))}
+}

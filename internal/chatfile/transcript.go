@@ -1,0 +1,242 @@
+package chatfile
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/markdown"
+	"agent-ls/internal/text"
+)
+
+const (
+	maxDiffBytes = 64 << 10
+	// The end of a failed command's output is shown, up to so many lines.
+	maxOutputLines = 12
+)
+
+// Transcript draws a turn's events as Markdown. Its text mostly grows at the end.
+type Transcript struct {
+	// Heading is set by the start event.
+	Heading string
+	Marker  Marker
+
+	done []byte // whole lines
+	line string // the line in progress
+	// checkpoint is where a retry starts over.
+	checkpoint int
+	fence      markdown.Fence
+	inProse    bool
+	// open holds the calls with no result yet; asked those whose diff a question has shown.
+	open     []agentproto.Event
+	asked    map[string]bool
+	question *agentproto.Question
+	thinking bool
+	ended    bool
+}
+
+// NewTranscript starts the answer to a message, as it stands in the file.
+func NewTranscript(message string) *Transcript {
+	return &Transcript{Marker: Marker{Sum: Sum(message)}, asked: map[string]bool{}}
+}
+
+// Add takes in the next event.
+func (t *Transcript) Add(e agentproto.Event) {
+	t.thinking = e.Type == agentproto.EventReasoning
+	switch e.Type {
+	case agentproto.EventStart:
+		t.start(e)
+	case agentproto.EventText:
+		t.prose(e.Text)
+	case agentproto.EventReset:
+		t.done, t.line, t.fence, t.inProse = t.done[:t.checkpoint], "", markdown.Fence{}, false
+	case agentproto.EventToolCall:
+		t.endProse()
+		t.open = append(t.open, e)
+	case agentproto.EventToolResult:
+		t.result(e)
+	case agentproto.EventSteered:
+		t.block("> **You added:** " + inline(e.Message) + "\n")
+	case agentproto.EventNotice:
+		t.block("> " + inline(e.Message) + "\n")
+	case agentproto.EventDone:
+		t.endProse()
+		if ending := cmp.Or(e.Message, endings[e.StopReason]); ending != "" {
+			t.block("> " + inline(ending) + "\n")
+		}
+		t.ended = true
+	}
+}
+
+var endings = map[agentproto.StopReason]string{
+	agentproto.StopCancelled: "Stopped.",
+	agentproto.StopLength:    "The answer was cut off at the model's output limit. Send a message to go on.",
+	agentproto.StopRefusal:   "The model refused to answer.",
+}
+
+func (t *Transcript) start(e agentproto.Event) {
+	t.Marker.Conversation, t.Marker.Turn = e.ConversationID, e.TurnID
+	about := strings.ReplaceAll(inline(e.Model), "<", `\<`)
+	switch e.Mode {
+	case agentproto.ModePlan:
+		about += ", plan"
+	case agentproto.ModeAutoEdit:
+		about += ", auto-edit"
+	}
+	t.Heading = fmt.Sprintf("%s (%s) %s%d %s %s %s -->", agentHeading, about, markerOpening, formatVersion, e.ConversationID, e.TurnID, t.Marker.Sum)
+}
+
+func (t *Transcript) prose(delta string) {
+	if !t.inProse {
+		if delta = strings.TrimLeft(delta, " \r\n"); delta == "" {
+			return
+		}
+		t.separate()
+		t.inProse = true
+	}
+	for piece := range strings.Lines(text.Printable(strings.ReplaceAll(delta, "\r", ""))) {
+		if t.line += piece; strings.HasSuffix(piece, "\n") {
+			t.write(t.line)
+			t.line = ""
+		}
+	}
+}
+
+func (t *Transcript) write(lines string) {
+	for line := range strings.Lines(lines) {
+		t.done = append(t.done, escapeLine(line, t.fence.Next(line))...)
+	}
+}
+
+func (t *Transcript) endProse() {
+	if t.line != "" {
+		t.write(t.line + "\n")
+	}
+	t.write(t.fence.Closing())
+	t.line, t.inProse, t.checkpoint = "", false, len(t.done)
+}
+
+func (t *Transcript) separate() {
+	if len(t.done) > 0 && !strings.HasSuffix(string(t.done[max(0, len(t.done)-2):]), "\n\n") {
+		t.done = append(t.done, '\n')
+	}
+}
+
+func (t *Transcript) block(lines string) {
+	t.endProse()
+	if !strings.HasPrefix(lines, "- ") || !t.endsInCall() {
+		t.separate()
+	}
+	t.write(lines)
+	t.checkpoint = len(t.done)
+}
+
+func (t *Transcript) endsInCall() bool {
+	lines := strings.TrimSuffix(string(t.done[max(0, len(t.done)-2000):]), "\n")
+	last := lines[strings.LastIndexByte(lines, '\n')+1:]
+	return strings.HasPrefix(last, "- ✓ ") || strings.HasPrefix(last, "- ✗ ")
+}
+
+func (t *Transcript) result(e agentproto.Event) {
+	call := agentproto.Event{}
+	for i, open := range t.open {
+		if open.CallID == e.CallID {
+			call, t.open = open, append(t.open[:i], t.open[i+1:]...)
+			break
+		}
+	}
+	exitCode, isCommand := e.Result.Data["exitCode"]
+	line, failed := e.Result.Message, !e.Result.OK || isCommand && fmt.Sprint(exitCode) != "0"
+	// Such messages do not name what they are about.
+	if failed || isCommand || strings.HasPrefix(line, "Found") || strings.HasPrefix(line, "No ") {
+		line = call.Summary + ": " + line
+	}
+	mark := "- ✓ "
+	if failed {
+		mark = "- ✗ "
+	}
+	t.block(mark + inline(line) + "\n")
+	if lines := strings.Split(e.Result.Content, "\n"); isCommand && failed && len(lines) > 1 {
+		t.block(quote("text", strings.Join(lines[max(0, len(lines)-maxOutputLines):], "\n")))
+	}
+	if diff := Diff(e.Result.Changes); diff != "" && (!t.asked[e.CallID] || isCommand) {
+		t.block(quote("diff", diff))
+	}
+	delete(t.asked, e.CallID)
+}
+
+// Ask shows a question until Answered. Its diff stays, so the result need not repeat it.
+func (t *Transcript) Ask(q agentproto.Question) {
+	if diff := Diff(q.Changes); diff != "" {
+		t.block(quote("diff", diff))
+		t.asked[q.CallID] = true
+	}
+	t.question = &q
+}
+
+// Answered takes the question away.
+func (t *Transcript) Answered() { t.question = nil }
+
+// Diff joins the diffs of changes.
+func Diff(changes []agentproto.Change) string {
+	var diff strings.Builder
+	for _, c := range changes {
+		diff.WriteString(c.Diff)
+	}
+	return diff.String()
+}
+
+// Text is the answer so far, with a last part that says what is going on. It ends in no newline.
+func (t *Transcript) Text() string {
+	shown := string(t.done)
+	// A line that may yet turn into a heading of ours is held back until it is whole.
+	if start := strings.TrimLeft(t.line, " \t\uFEFF"); start != "" && start[0] != '#' && (start[0] != '<' || len(start) >= len(conflictMark) && !strings.HasPrefix(start, conflictMark)) {
+		shown += t.line
+	}
+	shown = strings.TrimRight(shown, "\n")
+	if status := t.status(); status != "" {
+		return strings.TrimLeft(shown+"\n\n"+status, "\n")
+	}
+	return shown
+}
+
+func (t *Transcript) status() string {
+	switch {
+	case t.question != nil:
+		return DescribeQuestion(*t.question) + "Answer with the code action *Allow* or *Deny*."
+	case t.ended || t.inProse:
+		return ""
+	case len(t.open) > 0:
+		return "- … " + inline(t.open[0].Summary)
+	case t.thinking:
+		return "*Thinking…*"
+	}
+	return ""
+}
+
+// DescribeQuestion is a question as Markdown, less its diff.
+func DescribeQuestion(q agentproto.Question) string {
+	description := fmt.Sprintf("**Allow?** %s (%s risk)\n\n", inline(q.Summary), q.Risk)
+	if q.Command != "" {
+		description += Inert(markdown.Quote("sh", text.Printable(q.Command))) + "\n\n"
+	}
+	for line := range strings.Lines(q.Detail) {
+		description += "> " + inline(line) + "\n"
+	}
+	if q.Detail != "" {
+		description += "\n"
+	}
+	return description
+}
+
+func quote(language, content string) string {
+	if len(content) > maxDiffBytes {
+		content = text.Cut(content, maxDiffBytes) + "\n[The rest is too long to show here.]"
+	}
+	return markdown.Quote(language, text.Printable(content))
+}
+
+func inline(s string) string {
+	return strings.NewReplacer("\n", " ", "](", `]\(`, "<!--", `\<!--`).Replace(strings.TrimSpace(text.Printable(s)))
+}

@@ -1,0 +1,198 @@
+package lsp
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.lsp.dev/protocol"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+// The menu is built on the read loop, from memory alone.
+
+const automaticTrigger = 2
+
+type codeActionParams struct {
+	TextDocument textDocument `json:"textDocument"`
+	Range        text.Range   `json:"range"`
+	Context      struct {
+		Diagnostics []agentproto.Diagnostic `json:"diagnostics"`
+		Only        []string                `json:"only"`
+		TriggerKind int                     `json:"triggerKind"`
+	} `json:"context"`
+}
+
+// action is an entry of the menu.
+type action struct {
+	title, command string
+	kind           protocol.CodeActionKind
+	args           commandArgs
+}
+
+func (a action) asCommand() protocol.Command {
+	return protocol.Command{Title: "Agent: " + plain(a.title), Command: a.command, Arguments: []protocol.LSPAny{encode(a.args)}}
+}
+
+func (s *server) codeActions(_ context.Context, params codeActionParams) (any, error) {
+	menu := []any{}
+	for _, a := range s.menu(params) {
+		wanted := func(only string) bool { return string(a.kind) == only || strings.HasPrefix(string(a.kind), only+".") }
+		if len(params.Context.Only) > 0 && !slices.ContainsFunc(params.Context.Only, wanted) {
+			continue
+		}
+		command := a.asCommand()
+		if !s.client.actionLiterals {
+			menu = append(menu, &command)
+			continue
+		}
+		literal := &protocol.CodeAction{Title: command.Title, Command: command}
+		if a.kind != "" {
+			literal.Kind = &a.kind
+		}
+		menu = append(menu, literal)
+	}
+	return menu, nil
+}
+
+// menu lists what applies, most likely first.
+func (s *server) menu(params codeActionParams) []action {
+	here := commandArgs{URI: params.TextDocument.URI, Range: &params.Range}
+	menu := s.questionActions(here.URI)
+	isChat, doc := workspace.IsChat(here.URI), s.ws.Latest(here.URI)
+	if !isChat && doc != nil {
+		menu = append(menu, s.pertinentActions(here, doc.Text, params.Context.Diagnostics)...)
+	}
+	// A light bulb that follows the cursor is noise.
+	if params.Context.TriggerKind == automaticTrigger {
+		return menu
+	}
+	menu = append(menu, s.turnActions(here)...)
+	if !isChat && doc != nil {
+		menu = append(menu, s.selectionActions(here, doc.Text)...)
+	}
+	menu = append(menu, s.undoActions(here)...)
+	if len(s.ws.Folders()) == 0 {
+		return menu
+	}
+	if isChat {
+		return append(menu, action{title: "New chat", command: commandNewChat})
+	}
+	return append(menu, action{title: "New chat", command: commandNewChat}, action{title: "Open the last chat", command: commandOpenChat})
+}
+
+func (s *server) questionActions(docURI string) (menu []action) {
+	pending := s.questions.list()
+	for _, q := range pending {
+		// Where the question is not in view, the title has to say what is being allowed.
+		about := ""
+		if _, shownHere := s.placesOf(q)[docURI]; !shownHere || len(pending) > 1 {
+			about = " (" + text.Cut(q.Summary, 80) + ")"
+		}
+		for _, decision := range []agentproto.Decision{agentproto.Allow, agentproto.Deny, agentproto.AllowConversation, agentproto.AllowAlways} {
+			if slices.Contains(q.Decisions, decision) {
+				menu = append(menu, action{decisionTitles[decision] + about, commandAnswer, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id, Decision: decision}})
+			}
+		}
+		if (q.chat == nil || q.chat.uri != docURI) && len(s.ws.Folders()) > 0 {
+			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id}})
+		}
+	}
+	return menu
+}
+
+func (s *server) pertinentActions(here commandArgs, content text.Rope, diagnostics []agentproto.Diagnostic) (menu []action) {
+	if instruction, _, found := instructionIn(content, *here.Range); found {
+		menu = append(menu, action{`Do "` + shorten(instruction.Text) + `"`, commandInstruction, protocol.CodeActionKindQuickFix, here})
+	}
+	here.Diagnostics = slices.DeleteFunc(diagnostics, func(d agentproto.Diagnostic) bool { return d.Source == diagnosticSource })
+	if len(here.Diagnostics) > 0 {
+		menu = append(menu, action{`Fix "` + shorten(string(here.Diagnostics[0].Message)) + `"`, commandFix, protocol.CodeActionKindQuickFix, here})
+	}
+	return menu
+}
+
+func shorten(s string) string {
+	const most = 60
+	if s = strings.Join(strings.Fields(s), " "); len(s) > most {
+		return text.Cut(s, most) + "…"
+	}
+	return s
+}
+
+func (s *server) turnActions(here commandArgs) (menu []action) {
+	chat := s.chats.state(here.URI)
+	if chat.open && chat.writer == nil {
+		menu = append(menu, action{title: "Send", command: commandSend, args: here})
+		if chat.file.LastAnswered(len(chat.file.Exchanges)) >= 0 {
+			menu = append(menu, action{title: "Retry", command: commandRetry, args: here})
+		}
+	}
+	if len(s.jobs.list()) > 0 {
+		menu = append(menu, action{title: "Stop", command: commandStop, args: here})
+	}
+	return menu
+}
+
+func (s *server) undoActions(here commandArgs) (menu []action) {
+	if s.undo.canUndo.Load() {
+		menu = append(menu, action{title: "Undo the last turn", command: commandUndo, args: here})
+	}
+	if s.undo.canRedo.Load() {
+		menu = append(menu, action{title: "Redo", command: commandRedo, args: here})
+	}
+	return menu
+}
+
+func (s *server) selectionActions(here commandArgs, content text.Rope) []action {
+	menu := []action{
+		{"Explain", commandExplain, "", here},
+		{"Refactor", commandRefactor, protocol.CodeActionKindRefactorRewrite, here},
+		{"Add documentation", commandDocument, protocol.CodeActionKindRefactorRewrite, here},
+	}
+	settings, _ := s.currentSettings()
+	for _, name := range slices.Sorted(maps.Keys(settings.Actions)) {
+		own := here
+		own.Action = name
+		menu = append(menu, action{shorten(cmp.Or(settings.Actions[name].Title, name)), commandOwn, "", own})
+	}
+	if len(s.ws.Folders()) == 0 {
+		return menu
+	}
+	menu = append(menu, action{"Write tests", commandTest, "", here}, action{"Add to chat", commandAddToChat, "", here})
+	if term := s.searchTerm(content, *here.Range); term != "" {
+		menu = append(menu, action{`Search the workspace for "` + shorten(term) + `"`, commandSearch, "", here})
+	}
+	return append(menu, action{"List this file's folder", commandListFolder, "", here})
+}
+
+// codeLenses offers a chat file's actions above the place to type.
+func (s *server) codeLenses(_ context.Context, params documentParams) (any, error) {
+	lenses := []protocol.CodeLens{}
+	chat := s.chats.state(params.TextDocument.URI)
+	if !chat.open {
+		return lenses, nil
+	}
+	line := chat.file.Exchanges[len(chat.file.Exchanges)-1].Line
+	here := commandArgs{URI: params.TextDocument.URI}
+	for _, a := range slices.Concat(s.questionActions(here.URI), s.turnActions(here), s.undoActions(here)) {
+		lenses = append(lenses, protocol.CodeLens{Range: s.client.lineRange(chat.revision.Text, line), Command: a.asCommand()})
+	}
+	return lenses, nil
+}
+
+func (s *server) refreshLenses() {
+	if !s.client.refreshLenses || !slices.ContainsFunc(s.ws.OpenURIs(), workspace.IsChat) {
+		return
+	}
+	s.spawn(func() {
+		ctx, cancel := context.WithTimeout(s.life, courtesyTimeout)
+		defer cancel()
+		_ = s.conn.Call(ctx, protocol.MethodWorkspaceCodeLensRefresh, nil, nil)
+	})
+}
