@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"agent-ls/internal/text"
 )
@@ -20,15 +21,27 @@ var version string
 const (
 	exitFailed = 1
 	exitUsage  = 2
+
+	signalGrace = time.Second
 )
 
 func main() {
 	// Catching SIGPIPE turns a closed standard output into a write error, so that we can tidy up.
 	// Ignoring it would do that too, but the commands that we start would inherit the setting.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(execute(ctx, os.Args[1:]))
+	os.Exit(execute(untilSignal(), os.Args[1:]))
+}
+
+// untilSignal ends at the first signal. One that comes after signalGrace ends the process itself;
+// one before it may be the same signal, sent to both the process and its group.
+func untilSignal() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalGrace, stop) })
+	return ctx
 }
 
 // execute returns the exit status.

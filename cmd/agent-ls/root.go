@@ -36,7 +36,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetVersionTemplate("agent-ls {{.Version}}\n")
 	addEditorFlags(root)
-	root.AddCommand(serveCommand(), versionCommand())
+	root.AddCommand(serveCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
+		conversationsCommand(), approvalsCommand(), setupCommand(), doctorCommand(), versionCommand())
 	return root
 }
 

@@ -44,12 +44,14 @@ func (c Client) Doctor(ctx context.Context, model string) error {
 		}
 		s.print(bold, "agent-ls "+status.Version+" in "+oneLine(s.Dir))
 		checks := &checkup{session: s}
-		checks.settings(status)
+		noModel := checks.settings(ctx, status)
 		checks.sandbox(status.Sandbox)
 		if err := checks.mcp(ctx, status.Problems); err != nil {
 			return err
 		}
-		if err := checks.model(ctx, cmp.Or(model, status.Model)); err != nil {
+		if model = cmp.Or(model, status.Model); model == "" {
+			checks.report(failed, "model", noModel)
+		} else if err := checks.model(ctx, model); err != nil {
 			return err
 		}
 		if checks.failures > 0 {
@@ -77,12 +79,24 @@ func (c *checkup) report(result verdict, topic string, lines ...string) {
 	c.write(c.stdout, true, c.stdout.paint(look, head)+c.stdout.paint(normal, label+body)+"\n")
 }
 
-func (c *checkup) settings(status agentproto.Status) {
-	if len(status.Problems) > 0 {
-		c.report(failed, "settings", status.Problems...)
+// settings leaves out the problem that no model is set up, and returns it.
+func (c *checkup) settings(ctx context.Context, status agentproto.Status) (noModel string) {
+	if status.Model == "" {
+		// The status does not say which problem that is, but a turn fails with it at once.
+		if _, err := c.probe(ctx, ""); err != nil {
+			noModel = err.Error()
+		}
+	}
+	if problems := without(status.Problems, noModel); len(problems) > 0 {
+		c.report(failed, "settings", problems...)
 	} else {
 		c.report(passed, "settings", "No problems.")
 	}
+	return noModel
+}
+
+func without(problems []string, known ...string) []string {
+	return slices.DeleteFunc(slices.Clone(problems), func(p string) bool { return slices.Contains(known, p) })
 }
 
 func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
@@ -102,7 +116,7 @@ func (c *checkup) mcp(ctx context.Context, reported []string) error {
 	if err != nil {
 		return err
 	}
-	if problems := slices.DeleteFunc(status.Problems, func(p string) bool { return slices.Contains(reported, p) }); len(problems) > 0 {
+	if problems := without(status.Problems, reported...); len(problems) > 0 {
 		c.report(failed, "MCP", problems...)
 		return nil
 	}
@@ -116,13 +130,10 @@ func (c *checkup) mcp(ctx context.Context, reported []string) error {
 }
 
 func (c *checkup) model(ctx context.Context, model string) error {
-	if model != "" {
-		c.report(passed, "model", model)
-	}
+	c.report(passed, "model", model+" is selected.")
 	limited, cancel := context.WithTimeoutCause(ctx, probeTimeout,
 		fmt.Errorf("The model did not finish within %s. Check its server, or choose another model.", probeTimeout))
 	defer cancel()
-	// Without a model, the turn fails with the server's advice on setting one up.
 	outcome, err := c.probe(limited, model)
 	if ctx.Err() != nil {
 		return errCancelled
@@ -131,8 +142,6 @@ func (c *checkup) model(ctx context.Context, model string) error {
 		c.report(doubted, "model", outcome.warnings...)
 	}
 	switch {
-	case err != nil && model == "":
-		c.report(failed, "model", err.Error())
 	case err != nil:
 		c.report(failed, "tool call", err.Error())
 	case !outcome.read:

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"agent-ls/internal/terminal"
+)
+
+// newClient makes cmd, which takes no file names, a client of the server in the folder of its -C.
+func newClient(cmd *cobra.Command) *terminal.Client {
+	client := &terminal.Client{Serve: serve, Stdout: os.Stdout, Stderr: os.Stderr, OpenKeyboard: terminal.OpenKeyboard}
+	cmd.PersistentFlags().StringVarP(&client.Dir, "directory", "C", ".", "work in `DIR`")
+	_ = cmd.MarkPersistentFlagDirname("directory") // It fails only for a flag that does not exist.
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.PersistentPreRun = func(*cobra.Command, []string) { client.Environ = os.Environ() }
+	return client
+}
+
+func addYesFlag(cmd *cobra.Command, client *terminal.Client) {
+	cmd.Flags().BoolVarP(&client.Yes, "yes", "y", false, "allow each question; deny rules still hold")
+}
+
+func addJSONFlag(cmd *cobra.Command, client *terminal.Client) {
+	cmd.Flags().BoolVar(&client.JSON, "json", false, "print the result as JSON")
+}

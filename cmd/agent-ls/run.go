@@ -1,0 +1,55 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/terminal"
+)
+
+func runCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run PROMPT",
+		Short: "Give the agent a task in the current folder",
+		Long: `Run one turn in the current folder. Piped input is attached to the prompt, and so
+is each file or folder that it names as @path.
+
+Before a change or a command, agent-ls asks on the terminal. Without one it denies.
+The answer goes to standard output, and all else to standard error. Ctrl-C cancels.
+The exit status is 0 only where the model came to its own end.`,
+		Example: `  agent-ls run "fix the failing test in @parser"
+  git diff | agent-ls run --plan "review this" > review.md
+  agent-ls run --continue --auto-edit "now update the docs"`,
+	}
+	client := newClient(cmd)
+	var turn terminal.Turn
+	var plan, autoEdit bool
+	flags := cmd.Flags()
+	flags.StringVarP(&turn.Model, "model", "m", "", "ask `PROVIDER/NAME` instead of the default model")
+	flags.BoolVar(&plan, "plan", false, "only read; change nothing and run no command")
+	flags.BoolVar(&autoEdit, "auto-edit", false, "change files up to medium risk unasked; commands still ask")
+	flags.BoolVarP(&turn.Continue, "continue", "c", false, "go on with this folder's newest conversation")
+	flags.BoolVar(&client.JSON, "json", false, "print each event as a line of JSON")
+	addYesFlag(cmd, client)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		switch turn.Prompt = strings.ToValidUTF8(strings.Join(args, " "), "\uFFFD"); {
+		case strings.TrimSpace(turn.Prompt) == "":
+			return errors.New(`run needs a prompt, as in: agent-ls run "explain this project"`)
+		case plan && autoEdit:
+			return errors.New("--plan changes nothing, so it cannot go with --auto-edit")
+		case plan:
+			turn.Mode = agentproto.ModePlan
+		case autoEdit:
+			turn.Mode = agentproto.ModeAutoEdit
+		}
+		if turn.Piped, err = terminal.ReadPiped(cmd.Context(), os.Stdin, os.Stderr); err != nil {
+			return failed(err)
+		}
+		return failed(client.Run(cmd.Context(), turn))
+	}
+	return cmd
+}
