@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -38,7 +39,19 @@ func rootCommand() *cobra.Command {
 	addEditorFlags(root)
 	root.AddCommand(serveCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
 		conversationsCommand(), approvalsCommand(), setupCommand(), doctorCommand(), versionCommand())
+	requireShell(root)
 	return root
+}
+
+// requireShell keeps a mistyped shell from getting help text, and success, in place of a script.
+func requireShell(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short, completion.Args = "Print completions for bash, zsh, fish or powershell", cobra.ArbitraryArgs
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion needs a shell: one of bash, zsh, fish, powershell")
+		}
+	}
 }
 
 func serveCommand() *cobra.Command {

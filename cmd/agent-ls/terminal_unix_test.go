@@ -189,3 +189,15 @@ func TestSetupNamesThisProgram(t *testing.T) {
 	u.must(os.Symlink(self, filepath.Join(bin, "agent-ls")))
 	u.run(0, "setup", "neovim").prints(`cmd = { "agent-ls" }`)
 }
+
+func TestClosedOutputCancelsTheTurn(t *testing.T) {
+	u := newUser(t)
+	u.model.Handle(func(llmtest.Request) llmtest.Step { return llmtest.Says("").HeldUntil(make(chan struct{})) })
+	reader, writer, err := os.Pipe()
+	u.must(err)
+	defer writer.Close()
+	reader.Close()
+	cmd := u.command("run", "--json", "hi")
+	cmd.Stdout = writer
+	u.open(cmd).await("cannot write the output").ends(1)
+}

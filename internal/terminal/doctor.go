@@ -87,7 +87,13 @@ func (c *checkup) settings(ctx context.Context, status agentproto.Status) (noMod
 			noModel = err.Error()
 		}
 	}
-	if problems := without(status.Problems, noModel); len(problems) > 0 {
+	problems := without(status.Problems, noModel)
+	// A refused folder, such as the home folder, comes first. It is no fault of the installation.
+	if len(status.WorkspaceFolders) == 0 && len(problems) > 0 {
+		c.report(doubted, "folder", problems[0])
+		problems = problems[1:]
+	}
+	if len(problems) > 0 {
 		c.report(failed, "settings", problems...)
 	} else {
 		c.report(passed, "settings", "No problems.")
@@ -125,12 +131,16 @@ func (c *checkup) mcp(ctx context.Context, reported []string) error {
 		return err
 	}
 	tools := slices.DeleteFunc(listed.Tools, func(t agentproto.Tool) bool { return !strings.HasPrefix(t.Name, "mcp_") })
-	c.report(passed, "MCP", count(len(tools), "tool")+" from the servers in your settings.")
+	if len(tools) == 0 {
+		c.report(passed, "MCP", "No server in your settings offers a tool.")
+	} else {
+		c.report(passed, "MCP", "Your servers offer "+count(len(tools), "tool")+".")
+	}
 	return nil
 }
 
 func (c *checkup) model(ctx context.Context, model string) error {
-	c.report(passed, "model", model+" is selected.")
+	c.note(dim, "Asking "+oneLine(model)+" to read a file...")
 	limited, cancel := context.WithTimeoutCause(ctx, probeTimeout,
 		fmt.Errorf("The model did not finish within %s. Check its server, or choose another model.", probeTimeout))
 	defer cancel()
@@ -138,12 +148,16 @@ func (c *checkup) model(ctx context.Context, model string) error {
 	if ctx.Err() != nil {
 		return errCancelled
 	}
-	if len(outcome.warnings) > 0 {
-		c.report(doubted, "model", outcome.warnings...)
-	}
 	switch {
 	case err != nil:
-		c.report(failed, "tool call", err.Error())
+		c.report(failed, "model", model, err.Error())
+		return nil
+	case len(outcome.warnings) > 0:
+		c.report(doubted, "model", append([]string{model}, outcome.warnings...)...)
+	default:
+		c.report(passed, "model", model)
+	}
+	switch {
 	case !outcome.read:
 		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.",
 			"Choose a model that supports tools. llama-server needs --jinja, and vLLM --enable-auto-tool-choice.")

@@ -33,6 +33,10 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		}
 	}
 	return c.with(ctx, prepare, func(ctx context.Context, s *session) error {
+		// The status looks for the default model, which a turn that names its own need not wait for.
+		if turn.Model == "" {
+			s.warnOfProblems(ctx)
+		}
 		params := agentproto.ChatParams{Message: turn.Prompt, Model: turn.Model, Mode: turn.Mode, StreamToken: json.RawMessage(streamToken)}
 		if strings.TrimSpace(turn.Piped) != "" {
 			params.Context = []agentproto.ContextItem{{Text: turn.Piped, Label: "standard input"}}
@@ -56,6 +60,16 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		}
 		return s.stopError(result.StopReason)
 	})
+}
+
+// warnOfProblems leaves a failure, and a missing model, for the turn to report.
+func (s *session) warnOfProblems(ctx context.Context) {
+	status, err := call[agentproto.Status](ctx, s, agentproto.MethodStatus, agentproto.StatusParams{})
+	if err == nil && status.Model != "" {
+		for _, problem := range status.Problems {
+			s.warnOnce(problem)
+		}
+	}
 }
 
 func summary(result agentproto.ChatResult) string {

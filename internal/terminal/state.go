@@ -11,22 +11,22 @@ import (
 
 // Undo takes back a turn's changes: the latest turn's, where turnID is empty.
 func (c Client) Undo(ctx context.Context, turnID string) error {
-	return c.restore(ctx, agentproto.MethodUndo, "undo", turnID)
+	return c.restore(ctx, agentproto.MethodUndo, "undo", "Undone", turnID)
 }
 
 // Redo makes an undone turn's changes again.
 func (c Client) Redo(ctx context.Context, turnID string) error {
-	return c.restore(ctx, agentproto.MethodRedo, "redo", turnID)
+	return c.restore(ctx, agentproto.MethodRedo, "redo", "Redone", turnID)
 }
 
-func (c Client) restore(ctx context.Context, method, verb, turnID string) error {
+func (c Client) restore(ctx context.Context, method, verb, done, turnID string) error {
 	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
 		result, err := call[agentproto.UndoResult](ctx, s, method, agentproto.ChangesParams{TurnID: turnID})
 		if err != nil {
 			return err
 		}
 		for _, restored := range result.Restored {
-			s.print(normal, "Restored "+s.nameOf(restored))
+			s.print(normal, done+": "+s.nameOf(restored))
 		}
 		for _, conflict := range result.Conflicts {
 			s.note(red, "Conflict in "+s.nameOf(conflict.URI)+": "+conflict.Reason)
