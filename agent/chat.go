@@ -52,6 +52,7 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 	if err := req.check(); err != nil {
 		return agentproto.ChatResult{}, err
 	}
+	a.awaitEnding(ctx, req.ConversationID)
 	current := a.current()
 	conversation, err := takeConversation(current, req)
 	if err != nil {

@@ -38,6 +38,7 @@ func isOverflow(err error) bool {
 
 // Compact replaces what the model knows of a conversation with a summary. The full record stays.
 func (a *Agent) Compact(ctx context.Context, id string) error {
+	a.awaitEnding(ctx, id)
 	current := a.current()
 	conversation, err := current.conversations.Take(id)
 	if err != nil {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 
 	"agent-ls/internal/agentproto"
@@ -31,7 +32,8 @@ func (a *Agent) TurnStart(conversationID, turnID string) (history.Start, bool) {
 }
 
 // DeleteConversation removes a conversation. What it changed can still be undone.
-func (a *Agent) DeleteConversation(id string) error {
+func (a *Agent) DeleteConversation(ctx context.Context, id string) error {
+	a.awaitEnding(ctx, id)
 	if err := a.current().conversations.Delete(id); err != nil {
 		return conversationError(id, err)
 	}

@@ -9,6 +9,7 @@ import (
 type running struct {
 	conversationID string
 	cancel         context.CancelFunc
+	cancelled      func() error
 	done           chan struct{}
 
 	steering []string
@@ -17,7 +18,7 @@ type running struct {
 
 func (a *Agent) register(ctx context.Context, turnID, conversationID string) (context.Context, *running, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &running{conversationID: conversationID, cancel: cancel, done: make(chan struct{})}
+	r := &running{conversationID: conversationID, cancel: cancel, cancelled: ctx.Err, done: make(chan struct{})}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.running[turnID] = r
@@ -47,6 +48,25 @@ func (a *Agent) stop(ctx context.Context, turnID string) error {
 	}
 }
 
+// awaitEnding lets a conversation's turn finish tidying up, where it has been cancelled or has
+// said all that it will. A client may go on at that moment, and should not find it busy.
+func (a *Agent) awaitEnding(ctx context.Context, conversationID string) {
+	var done chan struct{}
+	a.mu.Lock()
+	for _, r := range a.running {
+		if r.conversationID == conversationID && conversationID != "" && (r.closed || r.cancelled() != nil) {
+			done = r.done
+		}
+	}
+	a.mu.Unlock()
+	if done != nil {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+}
+
 // Steer adds a message to a conversation's running turn, and reports whether there is one.
 func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	if err := checkMessage(message); err != nil {
@@ -55,7 +75,7 @@ func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, r := range a.running {
-		if r.conversationID == conversationID && conversationID != "" && !r.closed {
+		if r.conversationID == conversationID && conversationID != "" && !r.closed && r.cancelled() == nil {
 			r.steering = append(r.steering, message)
 			return true, nil
 		}

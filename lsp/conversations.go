@@ -18,11 +18,11 @@ func (s *server) getConversation(_ context.Context, params agentproto.Conversati
 	return agentproto.GetConversationResult{Events: events}, err
 }
 
-func (s *server) deleteConversation(_ context.Context, params agentproto.ConversationParams) (any, error) {
+func (s *server) deleteConversation(ctx context.Context, params agentproto.ConversationParams) (any, error) {
 	if err := required("conversationId", params.ConversationID); err != nil {
 		return nil, err
 	}
-	return nil, s.agent.DeleteConversation(params.ConversationID)
+	return nil, s.agent.DeleteConversation(ctx, params.ConversationID)
 }
 
 func (s *server) compact(ctx context.Context, params agentproto.ConversationParams) (any, error) {

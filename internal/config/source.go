@@ -129,6 +129,10 @@ func readFile(path string, file *os.File, err error) (src source, content string
 	var raw []byte
 	if err == nil {
 		defer file.Close()
+		// The command sandbox holds the place of an absent file with an empty folder.
+		if isEmptyFolder(file) {
+			return source{}, ""
+		}
 		raw, err = readRegular(file)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -140,6 +144,14 @@ func readFile(path string, file *os.File, err error) (src source, content string
 		return unreadable(path, 0, "is not text; save it as UTF-8"), string(raw)
 	}
 	return parseTOML(path, content), content
+}
+
+func isEmptyFolder(file *os.File) bool {
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return false
+	}
+	_, err := file.Readdirnames(1)
+	return errors.Is(err, io.EOF)
 }
 
 func readRegular(file *os.File) ([]byte, error) {

@@ -1,0 +1,70 @@
+package lsp_test
+
+import (
+	"strings"
+	"testing"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type (
+	args  = lsptest.Args
+	files = lsptest.Files
+)
+
+var (
+	says  = llmtest.Says
+	calls = llmtest.Calls
+
+	// asking is a client with a plugin that only shows questions.
+	asking = agentproto.ClientFlags{Approve: true}
+)
+
+func swap(path, from, to string) args {
+	return args{"path": path, "edits": []args{{"old_text": from, "new_text": to}}}
+}
+
+func wantIn(t testing.TB, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Fatalf("%q is missing from:\n%s", part, got)
+		}
+	}
+}
+
+func wantNotIn(t testing.TB, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(got, part) {
+			t.Fatalf("%q must not be in:\n%s", part, got)
+		}
+	}
+}
+
+func TestEditKeepsUnsavedTyping(t *testing.T) {
+	for _, api := range llmtest.APIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			model := llmtest.Start(t, calls("file_read", args{"path": "todo.txt"}), calls("file_edit", swap("todo.txt", "milk", "tea")), says("Swapped."))
+			ed := lsptest.Start(t, lsptest.Config{Model: model, API: api, Flags: asking, Files: files{"todo.txt": "milk\n"}})
+			ed.Always(agentproto.Allow)
+			ed.Open("todo.txt")
+			ed.Append("todo.txt", "bread\n")
+
+			turn := ed.Ask("swap milk for tea")
+
+			wantIn(t, model.Requests()[1].Results()[0].Text, "bread")
+			wantIn(t, ed.Questions()[0].Changes[0].Diff, "-milk\n+tea\n")
+			wantIn(t, turn.Text, "Swapped.")
+			wantNotIn(t, turn.Changes[0].Diff, "+bread")
+			ed.WantBuffer("todo.txt", "tea\nbread\n")
+			ed.WantDisk("todo.txt", "milk\n")
+		})
+	}
+}
