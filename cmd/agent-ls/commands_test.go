@@ -100,7 +100,7 @@ func TestManualHasEveryCommandWithItsFlags(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		row := regexp.MustCompile("(?m)^\\|[^|\n]*`" + cmd.CommandPath() + "(`| [A-Z[]).*").FindString(string(manual))
-		if row == "" {
+		if row == "" && cmd.Name() != "completion" { // That one only groups the shells.
 			t.Errorf("docs/cli.md has no row for %s", cmd.CommandPath())
 		}
 		cmd.InheritedFlags() // This merges them into Flags.
