@@ -62,7 +62,7 @@ func chooseMessage(file chatfile.File, args commandArgs, retry bool) (int, error
 		return draft - 1, nil
 	}
 	for i := draft - 1; i >= 0 && args.Range != nil; i-- {
-		if line := args.Range.Start.Line; line >= file.Exchanges[i].Line && line < file.Exchanges[i+1].Line && file.Exchanges[i].Edited() {
+		if line := args.Range.Start.Line; line >= file.Exchanges[i].Line && line < file.Exchanges[i].Answer.Line && file.Exchanges[i].Edited() {
 			return i, nil
 		}
 	}

@@ -59,6 +59,8 @@ type Body struct {
 type Answer struct {
 	Marker
 	Body
+	// Line is that of its heading.
+	Line int
 	// From the end of its heading to the start of the next.
 	sectionStart, sectionEnd int
 }
@@ -186,7 +188,7 @@ func (p *parser) startAnswer(line string, number, start, end int) {
 	}
 	_, comment, _ := strings.Cut(line, markerOpening)
 	fields := strings.Fields(comment)
-	answer := &Answer{sectionStart: end}
+	answer := &Answer{Line: number, sectionStart: end}
 	version := 0
 	if len(fields) > 0 {
 		version, _ = strconv.Atoi(fields[0])

@@ -181,7 +181,7 @@ func TestWorkspaceFileMustBeItsOwn(t *testing.T) {
 	if err := errors.Join(
 		os.Symlink(write(t, "private", "private = 1"), filepath.Join(outside, WorkspaceFile)),
 		os.Symlink(filepath.Join(inside, "real"), filepath.Join(inside, WorkspaceFile)),
-		os.Mkdir(filepath.Join(directory, WorkspaceFile), 0o700),
+		os.MkdirAll(filepath.Join(directory, WorkspaceFile, "inner"), 0o700),
 	); err != nil {
 		t.Skip(err)
 	}
@@ -189,6 +189,16 @@ func TestWorkspaceFileMustBeItsOwn(t *testing.T) {
 		if _, problems := Load(Sources{Folders: []string{dir}}); len(problems) != 1 || !strings.Contains(problems[0].String(), want) {
 			t.Errorf("got %v, want %q", problems, want)
 		}
+	}
+}
+
+func TestTheSandboxPlaceholderIsNoWorkspaceFile(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, WorkspaceFile), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, problems := Load(Sources{Folders: []string{dir}}); len(problems) > 0 {
+		t.Errorf("got %v", problems)
 	}
 }
 
