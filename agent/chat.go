@@ -123,7 +123,7 @@ func (a *Agent) newTurn(ctx context.Context, current *setup, conversation *histo
 func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.StopReason, error) {
 	previous, _ := t.conversation.Start(parent)
 	message := t.setup.catalog.Redact(req.Message)
-	attachments := slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message))
+	attachments := withoutRepeats(slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message)))
 	t.show(history.Record{Start: &history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.mode}}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
 		Model: t.model.ID, Mode: t.mode, Message: message, Attachments: labelsOf(t.agent.ws, attachments),
@@ -173,7 +173,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 		result.Changes, _ = t.setup.journal.Changes(t.ref, agentproto.ChangesParams{}, false)
 		t.redactChanges(result.Changes)
 		if unsaved := t.unsavedOf(result.Changes); unsaved != "" && !t.agent.ws.CanSave() {
-			t.notice(agentproto.LevelWarning, "Edited in the editor, and still unsaved: "+unsaved)
+			t.notice(agentproto.LevelWarning, agentproto.UnsavedNotice+unsaved)
 		}
 	}
 	if t.unstored != nil {

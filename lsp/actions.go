@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.lsp.dev/protocol"
@@ -155,14 +156,19 @@ func (s *server) runUnwatched(req agent.Request, title string) error {
 		}
 		transcript.Add(event)
 		job.follow(event)
-		s.tellWarning(event)
+		// The last message names what is unsaved, and a second would make Neovim wait for a key.
+		if !strings.HasPrefix(event.Message, agentproto.UnsavedNotice) {
+			s.tellWarning(event)
+		}
 	}
 	result, err := s.agent.Chat(ctx, req)
+	// Helix clears its status line when progress ends, so that comes before the last message.
+	job.end()
 	switch {
 	case err != nil:
 		return err
 	case len(result.Changes) > 0 || result.StopReason == agentproto.StopDenied:
-		s.client.tell(protocol.MessageTypeInfo, fmt.Sprintf("%s changed %s. %s", model, filesOf(result.Changes), shorten(result.Text)))
+		s.client.tell(protocol.MessageTypeInfo, fmt.Sprintf("%s changed %s. %s", model, s.changedFiles(result.Changes), shorten(result.Text)))
 		return nil
 	case len(s.ws.Folders()) == 0:
 		s.client.tell(protocol.MessageTypeInfo, result.Text)
@@ -171,10 +177,15 @@ func (s *server) runUnwatched(req agent.Request, title string) error {
 	return s.showInNewChat(title, message, transcript)
 }
 
-func filesOf(changes []agentproto.Change) string {
-	var uris []string
+func (s *server) changedFiles(changes []agentproto.Change) string {
+	var names []string
+	unsaved := s.ws.Unsaved()
 	for _, c := range changes {
-		uris = append(uris, c.URI)
+		name := baseNames([]string{c.URI})
+		if slices.ContainsFunc(unsaved, func(b workspace.Buffer) bool { return b.URI == c.URI }) {
+			name += " (unsaved)"
+		}
+		names = append(names, name)
 	}
-	return cmp.Or(baseNames(uris), "nothing")
+	return cmp.Or(workspace.ListNames(names), "nothing")
 }

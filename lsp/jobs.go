@@ -103,9 +103,10 @@ func (j *job) end() {
 	all.mu.Unlock()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.ended = true; j.begun {
+	if j.begun && !j.ended {
 		j.send(&protocol.WorkDoneProgressEnd{Kind: "end"})
 	}
+	j.ended = true
 }
 
 func (js *jobs) list() []*job {

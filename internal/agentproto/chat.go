@@ -101,6 +101,9 @@ const (
 	LevelWarning = "warning"
 )
 
+// UnsavedNotice starts the notice that names the buffers which a turn left unsaved.
+const UnsavedNotice = "Edited in the editor, and still unsaved: "
+
 // Event is one item of a turn's stream. Type says which fields are set.
 // Its JSON form is also part of the stored conversation format.
 type Event struct {

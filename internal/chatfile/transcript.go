@@ -77,7 +77,7 @@ var endings = map[agentproto.StopReason]string{
 
 func (t *Transcript) start(e agentproto.Event) {
 	t.Marker.Conversation, t.Marker.Turn = e.ConversationID, e.TurnID
-	about := strings.ReplaceAll(inline(e.Model), "<", `\<`)
+	about := strings.ReplaceAll(inline(e.Model), "<", "")
 	switch e.Mode {
 	case agentproto.ModePlan:
 		about += ", plan"
