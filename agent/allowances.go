@@ -101,7 +101,7 @@ func (r *runner) grant(lasting []allowance, always bool) {
 
 // Approvals lists the allowances that last for this workspace.
 func (a *Agent) Approvals() ([]agentproto.Approval, error) {
-	stored, err := a.current().approvals.read()
+	stored, err := a.current().approvals.usable()
 	var list []agentproto.Approval
 	for _, allowed := range stored {
 		list = append(list, agentproto.Approval{ID: allowed.id(), Detail: allowed.String()})
@@ -112,7 +112,7 @@ func (a *Agent) Approvals() ([]agentproto.Approval, error) {
 // Revoke removes one of them.
 func (a *Agent) Revoke(id string) error {
 	file := a.current().approvals
-	stored, err := file.read()
+	stored, err := file.usable()
 	if err != nil {
 		return err
 	}
@@ -129,8 +129,27 @@ type approvalFile string
 var approvalHeader = store.Header{Format: "agent-ls approvals", Version: 1}
 
 type approvalLine struct {
+	Format  string `json:"format,omitzero"`
+	Version int    `json:"version,omitzero"`
+
 	Allow  *allowance `json:"allow,omitzero"`
 	Revoke *allowance `json:"revoke,omitzero"`
+}
+
+// damagedApprovals stands until the next approval, as the file never loses its damaged line.
+type damagedApprovals struct{ path approvalFile }
+
+func (d damagedApprovals) Error() string {
+	return fmt.Sprintf("%s is damaged, so what you allowed always will be asked again.", d.path)
+}
+
+// usable is read, for a caller that can go on after damage.
+func (f approvalFile) usable() ([]allowance, error) {
+	stored, err := f.read()
+	if errors.Is(err, damagedApprovals{f}) {
+		return nil, nil
+	}
+	return stored, err
 }
 
 func (f approvalFile) read() (stored []allowance, err error) {
@@ -145,22 +164,23 @@ func (f approvalFile) read() (stored []allowance, err error) {
 	}
 	for raw, whole := range store.Lines(data) {
 		var line approvalLine
-		switch err := store.Decode(raw, &line); {
-		case err != nil && whole:
+		// A field that is garbled or unknown may be the one that narrows an allowance.
+		switch bad := store.DecodeStrictly(raw, &line) != nil; {
+		case bad && whole:
 			// The damaged line may have revoked any of them.
-			stored = nil
-		case err != nil:
+			stored, err = nil, damagedApprovals{f}
+		case bad:
 		case line.Allow != nil && !slices.Contains(stored, *line.Allow):
-			stored = append(stored, *line.Allow)
+			stored, err = append(stored, *line.Allow), nil
 		case line.Revoke != nil:
 			stored = slices.DeleteFunc(stored, func(a allowance) bool { return a == *line.Revoke })
 		}
 	}
-	return stored, nil
+	return stored, err
 }
 
 func (f approvalFile) append(lines ...any) error {
-	if _, err := f.read(); err != nil {
+	if _, err := f.usable(); err != nil {
 		return err
 	}
 	log, err := store.OpenLog(string(f), approvalHeader)

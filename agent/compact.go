@@ -22,7 +22,9 @@ const (
 	minPieceBytes    = 2000
 	tokensPerImage   = 1500
 	// How much of one call or result the summary is made from.
-	maxQuotedBytes = 2000
+	minQuotedBytes, maxQuotedBytes = 200, 2000
+	// So many requests make one summary. A longer transcript loses its middle.
+	maxPieces = 32
 )
 
 const summaryPrompt = "You summarize a conversation between a user and a coding agent, so that the agent can go on from the summary alone. " +
@@ -48,9 +50,14 @@ func (a *Agent) Compact(ctx context.Context, id string) error {
 	head := conversation.Head
 	start, _ := conversation.Start(head)
 	req := Request{ConversationID: id, Model: start.Model, Emit: func(agentproto.Event) {}}
-	t, err := a.newTurn(ctx, current, conversation, journal.Ref{Turn: head, Conversation: id}, head, req)
+	ref := journal.Ref{Turn: head, Conversation: id}
+	t, err := a.newTurn(ctx, current, conversation, ref, head, req)
 	if err != nil {
-		return err
+		// The model that it last used may be gone from the settings.
+		req.Model = ""
+		if t, err = a.newTurn(ctx, current, conversation, ref, head, req); err != nil {
+			return err
+		}
 	}
 	if err := t.compact(ctx); !errors.Is(err, errNothingToCompact) {
 		return turnError(id, err)
@@ -60,11 +67,16 @@ func (a *Agent) Compact(ctx context.Context, id string) error {
 
 // estimate is the tokens of the next request: the provider's last count, and a guess for what came since.
 func (t *turn) estimate() int {
-	bytes, images := 0, 0
+	tokens := t.known.Tokens + tokensOf(t.known.Messages[t.known.Counted:])
 	if t.known.Tokens == 0 {
-		bytes = t.prefixBytes()
+		tokens += t.prefixBytes() * 2 / 7
 	}
-	for _, m := range t.known.Messages[t.known.Counted:] {
+	return tokens
+}
+
+func tokensOf(messages []llm.Message) int {
+	bytes, images := 0, 0
+	for _, m := range messages {
 		bytes, images = bytes+len(m.Text), images+len(m.Images)
 		for _, c := range m.Calls {
 			bytes += len(c.Arguments)
@@ -73,7 +85,7 @@ func (t *turn) estimate() int {
 			bytes, images = bytes+len(r.Text), images+len(r.Images)
 		}
 	}
-	return t.known.Tokens + bytes*2/7 + images*tokensPerImage
+	return bytes*2/7 + images*tokensPerImage
 }
 
 func (t *turn) prefixBytes() int {
@@ -94,23 +106,37 @@ func (t *turn) learnWindow(refusedTokens int) {
 	t.window = min(t.window, max(refusedTokens, minLearnedWindow))
 }
 
-func (t *turn) compact(ctx context.Context) error {
-	messages, said := t.known.Messages, t.known.Said
-	var record history.Record
-	// A message that the model has yet to answer stays as it is.
-	if last := len(messages) - 1; last >= 0 && messages[last].Role == llm.RoleUser {
-		kept := messages[last]
-		record.Message, messages, said = &kept, messages[:last], said[:max(len(said)-1, 0)]
+// unanswered counts the messages at the end that the model has yet to act on. They outlast a
+// summary: the user's always, and a step's where it is small and not all that there is to shorten.
+func (t *turn) unanswered() int {
+	messages := t.known.Messages
+	switch n := len(messages); {
+	case n > 0 && messages[n-1].Role == llm.RoleUser:
+		return 1
+	case n > 3 && messages[n-1].Role == llm.RoleTool && tokensOf(messages[n-2:]) <= t.window/4:
+		return 2
 	}
+	return 0
+}
+
+func (t *turn) compact(ctx context.Context) error {
+	record := history.Record{Kept: t.unanswered()}
+	messages, said := t.known.Messages[:len(t.known.Messages)-record.Kept], t.known.Said
 	if len(messages) == 0 {
 		return errNothingToCompact
 	}
-	summary, err := t.summarize(ctx, transcript(messages))
+	if last := len(said) - 1; record.Kept == 1 && last >= 0 && strings.HasSuffix(t.known.Messages[len(messages)].Text, said[last]) {
+		said = said[:last]
+	}
+	summary, err := t.summarize(ctx, messages)
 	if err != nil {
 		return err
 	}
 	record.Summary = "The conversation so far was compacted to fit the context window. Go on from here.\n\n" +
 		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + quoteUser(said, t.summaryRoom())
+	if t.mode == agentproto.ModePlan {
+		record.Summary += "\nPlan mode is on: you can only read and search."
+	}
 	t.show(record, agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelInfo, Message: "Compacted the conversation to fit the model's context window."})
 	t.compactedTo = t.estimate()
 	return nil
@@ -120,9 +146,18 @@ func (t *turn) compact(ctx context.Context) error {
 func (t *turn) summaryRoom() int { return min(t.window*bytesPerToken/8, 32<<10) }
 
 // summarize goes through a transcript in pieces, which it halves while the provider finds them too long.
-func (t *turn) summarize(ctx context.Context, rest string) (summary string, err error) {
-	for pieceBytes := t.window * bytesPerToken / 2; rest != ""; {
-		piece := text.Cut(rest, max(pieceBytes, minPieceBytes))
+func (t *turn) summarize(ctx context.Context, messages []llm.Message) (summary string, err error) {
+	pieceBytes := max(t.window*bytesPerToken/2, minPieceBytes)
+	rest := transcript(messages, maxQuotedBytes)
+	if len(rest) > maxPieces/4*pieceBytes {
+		rest = transcript(messages, minQuotedBytes)
+	}
+	for left := maxPieces; rest != ""; {
+		if len(rest) > left*pieceBytes {
+			// With room for the mark of the cut, and for pieces that end early to keep a character whole.
+			rest = abridge(rest, left*(pieceBytes-16))
+		}
+		piece := text.Cut(rest, pieceBytes)
 		request := "<transcript>\n" + piece + "\n</transcript>\n\nSummarize the conversation."
 		if summary != "" {
 			request = "The summary so far, which yours replaces:\n" + summary + "\n\nThe conversation went on:\n" + request
@@ -130,11 +165,12 @@ func (t *turn) summarize(ctx context.Context, rest string) (summary string, err 
 		reply, err := t.model.Provider.Stream(ctx, llm.Request{System: summaryPrompt, Messages: []llm.Message{{Role: llm.RoleUser, Text: request}}}, func(llm.Chunk) {})
 		if isOverflow(err) && len(piece) > minPieceBytes {
 			t.learnWindow(len(request) / bytesPerToken)
-			pieceBytes, summary = len(piece)/2, text.Cut(summary, t.summaryRoom())
+			pieceBytes, summary = max(len(piece)/2, minPieceBytes), text.Cut(summary, t.summaryRoom())
 			continue
 		} else if err != nil {
 			return "", err
 		}
+		left--
 		t.usage.InputTokens += reply.Usage.Input
 		t.usage.OutputTokens += reply.Usage.Output
 		// With no answer to go by, the transcript's own ends are better than nothing.
@@ -143,17 +179,17 @@ func (t *turn) summarize(ctx context.Context, rest string) (summary string, err 
 	return summary, nil
 }
 
-func transcript(messages []llm.Message) string {
+func transcript(messages []llm.Message, quotedBytes int) string {
 	var out strings.Builder
 	for _, m := range messages {
 		if m.Text != "" || len(m.Images) > 0 {
 			fmt.Fprintf(&out, "[%s]\n%s%s\n\n", m.Role, m.Text, strings.Repeat(" (image)", len(m.Images)))
 		}
 		for _, c := range m.Calls {
-			fmt.Fprintf(&out, "[call %s]\n%s\n\n", c.Name, abridge(c.Arguments, maxQuotedBytes))
+			fmt.Fprintf(&out, "[call %s]\n%s\n\n", c.Name, abridge(c.Arguments, quotedBytes))
 		}
 		for _, r := range m.Results {
-			fmt.Fprintf(&out, "[result]\n%s\n\n", abridge(r.Text, maxQuotedBytes))
+			fmt.Fprintf(&out, "[result]\n%s\n\n", abridge(r.Text, quotedBytes))
 		}
 	}
 	return out.String()
@@ -172,9 +208,16 @@ func quoteUser(said []string, room int) string {
 	if len(said) == 0 {
 		return ""
 	}
-	order := make([]int, len(said))
-	for i := range order {
-		order[i] = i
+	// A message that was repeated counts once, in its last place.
+	lastPlace := map[string]int{}
+	for i, message := range said {
+		lastPlace[message] = i
+	}
+	var order []int
+	for i, message := range slices.Backward(said) {
+		if i == 0 || lastPlace[message] == i {
+			order = append(order, i)
+		}
 	}
 	priority := func(i int) int {
 		if i == 0 || i == len(said)-1 {

@@ -13,22 +13,18 @@ import (
 func (a *Agent) Conversations() []agentproto.Conversation { return a.current().conversations.List() }
 
 // Replay returns a conversation's events as they were streamed, less command output.
-func (a *Agent) Replay(id string) ([]agentproto.Event, error) {
-	conversations := a.current().conversations
-	conversation, err := conversations.Read(id)
+func (a *Agent) Replay(id string) (events []agentproto.Event, err error) {
+	err = a.current().conversations.View(id, func(c *history.Conversation, running bool) { events = c.Events(running) })
 	if err != nil {
 		return nil, conversationError(id, err)
 	}
-	return conversation.Events(!conversation.HasEnded() && conversations.Running(id)), nil
+	return events, nil
 }
 
 // TurnStart returns how a stored turn began, where this workspace has it.
-func (a *Agent) TurnStart(conversationID, turnID string) (history.Start, bool) {
-	conversation, err := a.current().conversations.Read(conversationID)
-	if err != nil {
-		return history.Start{}, false
-	}
-	return conversation.Start(turnID)
+func (a *Agent) TurnStart(conversationID, turnID string) (start history.Start, found bool) {
+	_ = a.current().conversations.View(conversationID, func(c *history.Conversation, _ bool) { start, found = c.Start(turnID) })
+	return start, found
 }
 
 // DeleteConversation removes a conversation. What it changed can still be undone.

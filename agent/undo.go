@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,8 +29,16 @@ func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, wa
 	if err := a.stop(ctx, params.TurnID); err != nil {
 		return agentproto.UndoResult{}, err
 	}
+	leave, err := current.journal.Queue(ctx)
+	if err != nil {
+		return agentproto.UndoResult{}, err
+	}
+	defer leave()
 	ref, found, err := findTurn(current, params, way)
-	if !found {
+	if !found && params.TurnID != "" && err == nil {
+		note := fmt.Sprintf("That turn changed no file, or has left the undo journal, which keeps at most %.0f days.", journal.MaxAge.Hours()/24)
+		return agentproto.UndoResult{Notes: []string{note}}, nil
+	} else if !found {
 		return agentproto.UndoResult{}, err
 	}
 	if err := a.stop(ctx, ref.Turn); err != nil {
@@ -80,7 +89,7 @@ func (a *Agent) pruneNowAndThen(s *state) {
 	}
 	a.mu.Unlock()
 	if due {
-		s.journal.Prune(time.Now())
+		s.journal.Prune()
 	}
 }
 

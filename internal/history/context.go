@@ -21,6 +21,9 @@ type Context struct {
 	Seen     map[string]Seen
 	// Tokens is the provider's count of the prefix and the first Counted messages.
 	Tokens, Counted int
+
+	// opening is set from a turn's start until its first message, which tells what was Untold.
+	opening bool
 }
 
 // Context replays the branch that ends with a turn. With no turn, it is empty.
@@ -40,14 +43,18 @@ func (c *Conversation) Context(last string) *Context {
 
 // Add takes in one more record.
 func (k *Context) Add(r Record) {
+	k.opening = k.opening || r.Start != nil
 	if r.Prefix != nil {
-		k.Prefix, k.Tokens, k.Counted = *r.Prefix, 0, 0
-		for i := range k.Messages {
-			k.Messages[i].Opaque = nil
-		}
+		k.Prefix = *r.Prefix
+		k.startAfresh()
 	}
 	if r.Summary != "" {
-		k.Messages, k.Tokens, k.Counted = []llm.Message{{Role: llm.RoleUser, Text: r.Summary}}, 0, 0
+		kept := k.Messages[len(k.Messages)-min(max(r.Kept, 0), len(k.Messages)):]
+		if len(kept) > 0 && kept[0].Role == llm.RoleTool {
+			kept = kept[1:]
+		}
+		k.Messages = append([]llm.Message{{Role: llm.RoleUser, Text: r.Summary}}, kept...)
+		k.startAfresh()
 		maps.DeleteFunc(k.Seen, func(_ string, seen Seen) bool { return seen.Instructions })
 	}
 	if r.Message != nil {
@@ -57,19 +64,27 @@ func (k *Context) Add(r Record) {
 		k.addResult(*r.Result)
 	}
 	if r.Said != "" {
-		k.Said, k.Untold = append(k.Said, r.Said), nil
+		k.Said = append(k.Said, r.Said)
 	}
 	if r.Untold != "" {
 		k.Untold = append(k.Untold, r.Untold)
 	}
 	if r.Tokens > 0 {
 		k.Tokens, k.Counted = r.Tokens, len(k.Messages)
-		if r.Message != nil && len(r.Message.Calls) > 0 {
+		if k.Counted > 0 && k.Messages[k.Counted-1].Role == llm.RoleTool {
 			k.Counted--
 		}
 	}
 	maps.Copy(k.Seen, r.Seen)
 	k.Attached = append(k.Attached, r.Attached...)
+}
+
+// startAfresh drops what holds only while all before it stays the same.
+func (k *Context) startAfresh() {
+	k.Tokens, k.Counted = 0, 0
+	for i := range k.Messages {
+		k.Messages[i].Opaque = nil
+	}
 }
 
 func (k *Context) addMessage(m llm.Message) {
@@ -78,6 +93,11 @@ func (k *Context) addMessage(m llm.Message) {
 	}
 	if len(k.Messages) == 0 && m.Role != llm.RoleUser {
 		k.Messages = append(k.Messages, llm.Message{Role: llm.RoleUser, Text: "(The start of this conversation was lost.)"})
+	}
+	if m.Results = nil; m.Role == llm.RoleUser {
+		if m.Calls = nil; k.opening {
+			k.Untold, k.opening = nil, false
+		}
 	}
 	k.Messages = append(k.Messages, m)
 	if len(m.Calls) == 0 {
@@ -96,7 +116,7 @@ func (k *Context) addResult(result llm.Result) {
 		return
 	}
 	results := k.Messages[len(k.Messages)-1].Results
-	if i := slices.IndexFunc(results, func(r llm.Result) bool { return r.CallID == result.CallID }); i >= 0 {
+	if i := slices.IndexFunc(results, func(r llm.Result) bool { return r.CallID == result.CallID && r.Text == interrupted }); i >= 0 {
 		results[i] = result
 	}
 }

@@ -1,7 +1,9 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -23,13 +25,15 @@ type Conversation struct {
 	turns  map[string]*turn
 	unlock func()
 	log    *store.Log
-	// size is the file's when it last equalled the memory. With unstored, the memory has more.
-	size     int64
-	unstored bool
+	// file is the file as it last was, and nil where there was none.
+	file fs.FileInfo
+	// unstored holds the records that the file still lacks.
+	unstored []Record
 	damaged  int
 }
 
 type turn struct {
+	id      string
 	start   Start
 	records []Record
 	damaged bool
@@ -50,24 +54,28 @@ func (c *Conversation) parse(data []byte) {
 		lines = append(lines, parsedLine{raw: raw, whole: whole})
 	}
 	iter.ForEach(lines, func(l *parsedLine) { l.ok = store.Decode(l.raw, &l.record) == nil })
-	for i, l := range lines {
+	for _, l := range lines {
 		switch {
 		case l.ok && l.record.Turn != "":
 			c.add(l.record)
-		case l.whole && (i > 0 || !l.ok):
+		case l.whole && !isHeader(l.raw):
 			if c.damaged++; c.Head != "" {
 				c.turns[c.Head].damaged = true
 			}
 		}
 	}
-	c.size = int64(len(data))
+}
+
+func isHeader(line []byte) bool {
+	var h header
+	return store.Decode(line, &h) == nil && h.Format == formatName
 }
 
 func (c *Conversation) add(r Record) {
 	t := c.turns[r.Turn]
 	if t == nil {
 		// A parent is always an earlier turn, so no damage can make a loop.
-		t = &turn{start: Start{Parent: c.Head}}
+		t = &turn{id: r.Turn, start: Start{Parent: c.Head}}
 		if r.Start != nil {
 			t.start = *r.Start
 		}
@@ -79,21 +87,28 @@ func (c *Conversation) add(r Record) {
 	t.records = append(t.records, r)
 }
 
+// matchesDisk reports whether the file is as this process left it.
 func (c *Conversation) matchesDisk() bool {
-	info, err := os.Stat(c.store.path(c.ID, fileSuffix))
-	return err == nil && info.Size() == c.size || err != nil && c.unstored
+	now, err := os.Stat(c.store.path(c.ID, fileSuffix))
+	if err != nil || c.file == nil {
+		return err != nil && c.file == nil
+	}
+	return now.Size() == c.file.Size() && now.ModTime().Equal(c.file.ModTime())
 }
 
-// Append adds a record. Where it cannot be stored, the conversation still goes on in memory.
+// Append adds a record. Where it cannot be stored, the conversation goes on in memory, and
+// the file catches up with the first Append that succeeds.
 func (c *Conversation) Append(r Record) (err error) {
 	c.add(r)
+	c.unstored = append(c.unstored, r)
 	if c.log == nil {
 		c.log, err = store.OpenLog(c.store.path(c.ID, fileSuffix), header{store.Header{Format: formatName, Version: formatVersion}, c.title})
 	}
-	if err == nil {
-		err = c.log.Append(r)
+	for err == nil && len(c.unstored) > 0 {
+		if err = c.log.Append(c.unstored[0]); err == nil {
+			c.unstored = c.unstored[1:]
+		}
 	}
-	c.unstored = c.unstored || err != nil
 	return err
 }
 
@@ -107,9 +122,7 @@ func (c *Conversation) Release() {
 		// The file system's own clock is too coarse to order quick turns.
 		_ = os.Chtimes(path, time.Time{}, time.Now())
 	}
-	if info, err := os.Stat(path); err == nil {
-		c.size = info.Size()
-	}
+	c.file, _ = os.Stat(path)
 	unlock := c.unlock
 	if len(c.turns) > 0 {
 		c.store.cache(c)
@@ -146,14 +159,17 @@ func (c *Conversation) branch(last string) []*turn {
 	return turns
 }
 
-// Events replays the latest branch. A turn that was cut short gets the events that it lacks,
-// unless it is the last and still running.
+// Events replays the latest branch. A turn that was cut short or damaged gets the events that
+// it lacks, unless it is the last and still running.
 func (c *Conversation) Events(running bool) []agentproto.Event {
 	var events []agentproto.Event
 	turns := c.branch(c.Head)
 	for i, t := range turns {
 		var open []string
-		done := false
+		doneAt := 0
+		if t.records[0].Start == nil {
+			events = append(events, agentproto.Event{Type: agentproto.EventStart, ConversationID: c.ID, TurnID: t.id, Message: t.said()})
+		}
 		for _, r := range t.records {
 			for _, event := range r.events() {
 				switch event.Type {
@@ -162,19 +178,18 @@ func (c *Conversation) Events(running bool) []agentproto.Event {
 				case agentproto.EventToolResult:
 					open = slices.DeleteFunc(open, func(id string) bool { return id == event.CallID })
 				case agentproto.EventDone:
-					done = true
+					doneAt = len(events)
 				}
 				events = append(events, event)
 			}
 		}
-		if done || running && i == len(turns)-1 {
+		if doneAt == 0 && running && i == len(turns)-1 {
 			continue
 		}
-		for _, id := range open {
-			result := &agentproto.ToolResult{Code: agentproto.CodeFailed, Message: interrupted}
-			events = append(events, agentproto.Event{Type: agentproto.EventToolResult, CallID: id, Result: result})
+		events = slices.Insert(events, cmp.Or(doneAt, len(events)), resultsFor(open)...)
+		if doneAt == 0 {
+			events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
 		}
-		events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
 	}
 	if damage := c.Damage(); damage != "" {
 		events = append(events, agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelWarning, Message: damage})
@@ -182,10 +197,18 @@ func (c *Conversation) Events(running bool) []agentproto.Event {
 	return events
 }
 
-// HasEnded reports whether the latest turn recorded its end.
-func (c *Conversation) HasEnded() bool {
-	t := c.turns[c.Head]
-	return t != nil && slices.ContainsFunc(t.records, func(r Record) bool {
-		return slices.ContainsFunc(r.events(), func(e agentproto.Event) bool { return e.Type == agentproto.EventDone })
-	})
+func resultsFor(open []string) (events []agentproto.Event) {
+	for _, id := range open {
+		result := &agentproto.ToolResult{Code: agentproto.CodeFailed, Message: interrupted}
+		events = append(events, agentproto.Event{Type: agentproto.EventToolResult, CallID: id, Result: result})
+	}
+	return events
+}
+
+// said is the user's message, for a turn whose start was lost.
+func (t *turn) said() string {
+	if i := slices.IndexFunc(t.records, func(r Record) bool { return r.Said != "" }); i >= 0 {
+		return t.records[i].Said
+	}
+	return ""
 }

@@ -32,10 +32,13 @@ type Record struct {
 	Prefix *Prefix `json:"prefix,omitzero"`
 	// Message is the user's or the model's. The model's also stands for its text and reasoning events.
 	Message *llm.Message `json:"message,omitzero"`
-	// Result answers a call. Its event leaves out a content that equals its text.
+	// Result answers a call.
 	Result *llm.Result `json:"result,omitzero"`
-	// Summary replaces all earlier messages.
+	// SameContent says that Event leaves out its result's content, which is Result's text.
+	SameContent bool `json:"sameContent,omitzero"`
+	// Summary replaces the earlier messages, but for the last Kept. A step's results count as one.
 	Summary string `json:"summary,omitzero"`
+	Kept    int    `json:"kept,omitzero"`
 	// Said is the user's own words within Message, which a summary repeats.
 	Said string `json:"said,omitzero"`
 	// Untold is something that the model is to learn with the next message of the user.
@@ -83,15 +86,12 @@ type Seen struct {
 func (r Record) WithEvent(event agentproto.Event) Record {
 	if r.Result != nil && event.Result != nil && event.Result.Content == r.Result.Text && r.Result.Text != "" {
 		result := *event.Result
-		result.Content, event.Result, event.Text = "", &result, contentIsResult
+		result.Content, event.Result, r.SameContent = "", &result, true
 	}
 	// Events hold only what came from JSON or goes to it.
 	r.Event, _ = store.Encode(event)
 	return r
 }
-
-// contentIsResult stands in the text of a stored toolResult event whose content was left out.
-const contentIsResult = "="
 
 func (r Record) events() []agentproto.Event {
 	var events []agentproto.Event
@@ -107,8 +107,8 @@ func (r Record) events() []agentproto.Event {
 	if len(r.Event) == 0 || store.Decode(r.Event, &event) != nil {
 		return events
 	}
-	if r.Result != nil && event.Result != nil && event.Text == contentIsResult {
-		event.Result.Content, event.Text = r.Result.Text, ""
+	if r.Result != nil && event.Result != nil && r.SameContent {
+		event.Result.Content = r.Result.Text
 	}
 	return append(events, event)
 }

@@ -2,7 +2,9 @@ package history
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,6 +23,7 @@ import (
 const (
 	fileSuffix, lockSuffix = ".jsonl", ".lock"
 	maxTitleRunes          = 80
+	maxHeaderBytes         = 64 << 10
 	// So many conversations stay in memory between their turns.
 	cachedConversations = 8
 )
@@ -46,7 +49,7 @@ func (s *Store) path(id, suffix string) string { return filepath.Join(s.dir, id+
 func (s *Store) Create(firstMessage string) *Conversation {
 	c := newConversation(s, store.NewID())
 	c.title = titleOf(firstMessage)
-	c.unlock, _ = s.lock(c.ID)
+	c.unlock, _ = s.lock(c.ID) // No one else knows the id yet.
 	return c
 }
 
@@ -58,28 +61,31 @@ func titleOf(message string) string {
 // lock fails only with store.ErrBusy. Where the folder cannot be written, no one can write the conversation.
 func (s *Store) lock(id string) (func(), error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.taken[id] {
+	busy := s.taken[id]
+	s.taken[id] = true
+	s.mu.Unlock()
+	if busy {
 		return nil, store.ErrBusy
 	}
 	unlockFile, err := store.Lock(s.path(id, lockSuffix))
-	if errors.Is(err, store.ErrBusy) {
-		return nil, err
-	}
-	s.taken[id] = true
-	return func() {
+	unlock := func() {
 		if unlockFile != nil {
 			unlockFile()
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.taken, id)
-	}, nil
+	}
+	if errors.Is(err, store.ErrBusy) {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
 }
 
 // Take opens a conversation for writing, until its Release. It fails with store.ErrBusy while anyone else has it.
 func (s *Store) Take(id string) (*Conversation, error) {
-	if !s.Has(id) {
+	if !s.has(id) {
 		return nil, ErrNotFound
 	}
 	unlock, err := s.lock(id)
@@ -88,7 +94,7 @@ func (s *Store) Take(id string) (*Conversation, error) {
 	}
 	c := s.takeCached(id)
 	if c == nil || !c.matchesDisk() {
-		if c, err = s.Read(id); err != nil {
+		if c, err = s.read(id); err != nil {
 			unlock()
 			return nil, err
 		}
@@ -97,13 +103,13 @@ func (s *Store) Take(id string) (*Conversation, error) {
 	return c, nil
 }
 
-// Has reports whether the conversation exists, if only in memory.
-func (s *Store) Has(id string) bool {
+// has reports whether the conversation exists, if only in memory.
+func (s *Store) has(id string) bool {
 	if !store.IsID(id) {
 		return false
 	}
 	s.mu.Lock()
-	inMemory := s.taken[id] || slices.ContainsFunc(s.idle, func(c *Conversation) bool { return c.ID == id && c.unstored })
+	inMemory := s.taken[id] || slices.ContainsFunc(s.idle, func(c *Conversation) bool { return c.ID == id && len(c.unstored) > 0 })
 	s.mu.Unlock()
 	_, err := os.Stat(s.path(id, fileSuffix))
 	return inMemory || err == nil
@@ -129,8 +135,31 @@ func (s *Store) cache(c *Conversation) {
 	}
 }
 
-// Read loads a conversation as it is on disk, for looking at.
-func (s *Store) Read(id string) (*Conversation, error) {
+// View shows look a conversation, taken or not. look must not keep or change it.
+func (s *Store) View(id string, look func(c *Conversation, running bool)) error {
+	if s.viewCached(id, look) {
+		return nil
+	}
+	// Asked first, so that a turn which ends meanwhile is not taken for one that was cut short.
+	running := store.IsID(id) && store.IsLocked(s.path(id, lockSuffix))
+	c, err := s.read(id)
+	if err == nil {
+		look(c, running || store.IsLocked(s.path(id, lockSuffix)))
+	}
+	return err
+}
+
+func (s *Store) viewCached(id string, look func(*Conversation, bool)) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.IndexFunc(s.idle, func(c *Conversation) bool { return c.ID == id && c.matchesDisk() })
+	if i >= 0 {
+		look(s.idle[i], false)
+	}
+	return i >= 0
+}
+
+func (s *Store) read(id string) (*Conversation, error) {
 	if !store.IsID(id) {
 		return nil, ErrNotFound
 	}
@@ -148,15 +177,6 @@ func (s *Store) Read(id string) (*Conversation, error) {
 	return c, nil
 }
 
-// Running reports whether any process has taken the conversation.
-func (s *Store) Running(id string) bool {
-	unlock, err := s.lock(id)
-	if err == nil {
-		unlock()
-	}
-	return err != nil
-}
-
 // Delete removes a conversation that no one has taken.
 func (s *Store) Delete(id string) error {
 	c, err := s.Take(id)
@@ -172,38 +192,47 @@ func (s *Store) Delete(id string) error {
 	return err
 }
 
-// List returns the conversations, newest first. It reads only each file's first line.
+// List returns the conversations, newest first. Of a sound file it reads only the first line.
 func (s *Store) List() []agentproto.Conversation {
 	entries, _ := os.ReadDir(s.dir)
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !strings.HasSuffix(e.Name(), fileSuffix) || !e.Type().IsRegular() })
-	list := iter.Map(entries, func(e *fs.DirEntry) agentproto.Conversation {
-		return s.describe(strings.TrimSuffix((*e).Name(), fileSuffix))
-	})
-	slices.SortFunc(list, func(a, b agentproto.Conversation) int {
-		if order := b.UpdatedAt.Compare(a.UpdatedAt); order != 0 {
-			return order
+	var ids []string
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), fileSuffix); ok && store.IsID(id) && entry.Type().IsRegular() {
+			ids = append(ids, id)
 		}
-		return strings.Compare(b.ConversationID, a.ConversationID)
+	}
+	list := iter.Map(ids, func(id *string) agentproto.Conversation { return s.describe(*id) })
+	list = slices.DeleteFunc(list, func(row agentproto.Conversation) bool { return row.ConversationID == "" })
+	slices.SortFunc(list, func(a, b agentproto.Conversation) int {
+		return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), strings.Compare(b.ConversationID, a.ConversationID))
 	})
 	return list
 }
 
+// describe returns no row for a file that is gone, or was never written.
 func (s *Store) describe(id string) agentproto.Conversation {
-	row := agentproto.Conversation{ConversationID: id, Title: "(damaged)"}
-	file, err := os.Open(s.path(id, fileSuffix))
-	if err != nil {
-		return row
+	info, err := os.Stat(s.path(id, fileSuffix))
+	if err != nil || info.Size() == 0 {
+		return agentproto.Conversation{}
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil {
-		row.UpdatedAt = info.ModTime().UTC().Truncate(time.Microsecond)
-	}
-	first, _ := bufio.NewReaderSize(file, 1024).ReadSlice('\n')
+	return agentproto.Conversation{ConversationID: id, Title: s.title(id), UpdatedAt: info.ModTime().UTC().Truncate(time.Microsecond)}
+}
+
+func (s *Store) title(id string) string {
 	var h header
-	if store.Decode(first, &h) == nil && h.Version > formatVersion {
-		row.Title = "(needs a newer agent-ls) " + h.Title
-	} else if h.Format == formatName {
-		row.Title = h.Title
+	if file, err := os.Open(s.path(id, fileSuffix)); err == nil {
+		first, _ := bufio.NewReaderSize(io.LimitReader(file, maxHeaderBytes), 512).ReadBytes('\n')
+		file.Close()
+		_ = store.Decode(first, &h) // What is missing is handled below.
 	}
-	return row
+	switch {
+	case h.Version > formatVersion:
+		return "(needs a newer agent-ls) " + h.Title
+	case h.Format == formatName:
+		return h.Title
+	}
+	if c, err := s.read(id); err == nil && c.Head != "" {
+		return cmp.Or(titleOf(c.branch(c.Head)[0].said()), "(damaged)")
+	}
+	return "(damaged)"
 }

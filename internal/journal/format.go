@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 	"unicode/utf8"
 
@@ -17,8 +18,11 @@ import (
 // docs/storage.md describes this format. Released versions must keep opening.
 var header = store.Header{Format: "agent-ls journal", Version: 1}
 
-// line is one line of a log. One field is set.
+// line is one line of a log.
 type line struct {
+	Format  string `json:"format,omitzero"`
+	Version int    `json:"version,omitzero"`
+
 	Step *step `json:"step,omitzero"`
 	// Landed and Failed settle steps by number. A step in neither was interrupted.
 	Landed []int  `json:"landed,omitempty"`
@@ -106,20 +110,38 @@ func loadMode(bits *uint32) fs.FileMode {
 
 var errDamaged = errors.New("its copy in the undo journal is damaged")
 
-func (n storedNode) load(data *io.SectionReader) (workspace.Node, error) {
-	node := workspace.Node{Kind: n.Kind, Mode: loadMode(n.Mode), InBuffer: n.InBuffer}
-	if n.Data == nil {
-		return node, nil
+// contents is a turn's data file. Steps share most blobs, so each is read once.
+type contents struct {
+	file *io.SectionReader
+	read map[blob][]byte
+}
+
+func (c *contents) of(b blob) ([]byte, error) {
+	if content, found := c.read[b]; found {
+		return content, nil
 	}
-	if n.Data.Size < 0 || n.Data.Size > data.Size() {
-		return node, errDamaged
+	if b.Size < 0 || b.Size > c.file.Size() {
+		return nil, errDamaged
 	}
-	content := make([]byte, n.Data.Size)
-	if read, _ := data.ReadAt(content, n.Data.Offset); read < len(content) || crc32.ChecksumIEEE(content) != n.Data.CRC {
-		return node, errDamaged
+	content := make([]byte, b.Size)
+	if read, _ := c.file.ReadAt(content, b.Offset); read < len(content) || crc32.ChecksumIEEE(content) != b.CRC {
+		return nil, errDamaged
 	}
-	node.Data, node.Loaded, node.Size = content, true, n.Data.Size
-	return node, nil
+	c.read[b] = content
+	return content, nil
+}
+
+func (n storedNode) load(data *contents) (node workspace.Node, err error) {
+	// No file has this size, so one that was not copied equals no other.
+	node = workspace.Node{Kind: n.Kind, Mode: loadMode(n.Mode), InBuffer: n.InBuffer, Size: -1}
+	switch hasData := n.Data != nil; {
+	case hasData && (n.Kind == workspace.File || n.Kind == workspace.Link):
+		node.Data, err = data.of(*n.Data)
+		node.Loaded, node.Size = err == nil, n.Data.Size
+	case hasData, !slices.Contains([]workspace.Kind{workspace.Absent, workspace.File, workspace.Dir, workspace.Special}, n.Kind):
+		err = errDamaged
+	}
+	return node, err
 }
 
 // turnLog is a turn's log, summed up.
@@ -149,7 +171,8 @@ func parseLog(data []byte) *turnLog {
 	damaged := false
 	for raw, whole := range store.Lines(data) {
 		var l line
-		if store.Decode(raw, &l) != nil {
+		// With a garbled field name, a step would say that there was nothing before it.
+		if store.DecodeStrictly(raw, &l) != nil {
 			damaged = damaged || whole
 			continue
 		}

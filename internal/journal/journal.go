@@ -5,6 +5,7 @@
 package journal
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,13 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"agent-ls/internal/store"
 	"agent-ls/internal/workspace"
-)
-
-// What is kept. The newest turn always is.
-const (
-	MaxAge   = 30 * 24 * time.Hour
-	MaxBytes = 1 << 30
 )
 
 const logSuffix, dataSuffix, lockSuffix = ".jsonl", ".data", ".lock"
@@ -27,10 +23,24 @@ const logSuffix, dataSuffix, lockSuffix = ".jsonl", ".data", ".lock"
 type Journal struct {
 	dir string
 	ws  *workspace.Workspace
+	// restoring is held by the undo or redo that runs in this process.
+	restoring chan struct{}
 }
 
 // New does no I/O.
-func New(dir string, ws *workspace.Workspace) *Journal { return &Journal{dir, ws} }
+func New(dir string, ws *workspace.Workspace) *Journal {
+	return &Journal{dir, ws, make(chan struct{}, 1)}
+}
+
+// Queue waits for this process's other undos and redos, so that each finds what the last one left.
+func (j *Journal) Queue(ctx context.Context) (leave func(), err error) {
+	select {
+	case j.restoring <- struct{}{}:
+		return func() { <-j.restoring }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
 
 // Ref names a turn. A tool call outside a conversation has no Conversation.
 type Ref struct {
@@ -48,38 +58,11 @@ func (j *Journal) refs(conversation string) []Ref {
 	for _, entry := range slices.Backward(entries) {
 		name, isLog := strings.CutSuffix(entry.Name(), logSuffix)
 		turn, owner, _ := strings.Cut(name, "-")
-		if isLog && (conversation == "" || owner == conversation) {
+		if isLog && store.IsID(turn) && (conversation == "" || owner == conversation) {
 			refs = append(refs, Ref{turn, owner})
 		}
 	}
 	return refs
-}
-
-// Prune removes the turns past MaxAge, and the oldest of those past MaxBytes together.
-func (j *Journal) Prune(now time.Time) {
-	var total int64
-	for i, ref := range j.refs("") {
-		log, err := os.Stat(j.path(ref, logSuffix))
-		if err != nil {
-			continue
-		}
-		total += log.Size()
-		if data, err := os.Stat(j.path(ref, dataSuffix)); err == nil {
-			total += data.Size()
-		}
-		if i == 0 || total <= MaxBytes && now.Sub(log.ModTime()) <= MaxAge {
-			continue
-		}
-		if _, err := j.readLog(ref); err != nil {
-			continue // it may be a newer version's
-		}
-		if unlock, err := j.lock(ref); err == nil {
-			_ = os.Remove(j.path(ref, logSuffix))
-			_ = os.Remove(j.path(ref, dataSuffix))
-			unlock()
-			_ = os.Remove(j.path(ref, lockSuffix))
-		}
-	}
 }
 
 // News says, for a model, what the user undid or redid of a conversation's work since a time.

@@ -72,10 +72,14 @@ func (r *Recorder) Begin(changes []workspace.Change) error {
 	if err := r.data.Sync(); err != nil {
 		return err
 	}
-	if err := r.log.Append(lines...); err != nil {
-		return err
+	err := r.log.Append(lines...)
+	if err == nil {
+		err = r.log.Sync()
 	}
-	return r.log.Sync()
+	if err != nil {
+		r.End(0, false)
+	}
+	return err
 }
 
 func (r *Recorder) store(node workspace.Node) (storedNode, error) {

@@ -45,11 +45,11 @@ func (j *Journal) load(ref Ref) (*turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := io.NewSectionReader(strings.NewReader(""), 0, 0)
+	data := &contents{file: io.NewSectionReader(strings.NewReader(""), 0, 0), read: map[blob][]byte{}}
 	if file, err := os.Open(j.path(ref, dataSuffix)); err == nil {
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
-			data = io.NewSectionReader(file, 0, info.Size())
+			data.file = io.NewSectionReader(file, 0, info.Size())
 		}
 	}
 	t := &turn{turnLog: log, journal: j, ref: ref}
@@ -67,7 +67,7 @@ func (j *Journal) load(ref Ref) (*turn, error) {
 
 func (t *turn) isUndone(id string) bool { return t.undone[id] }
 
-func mergeSteps(log *turnLog, data *io.SectionReader) []*entry {
+func mergeSteps(log *turnLog, data *contents) []*entry {
 	var entries []*entry
 	lastWrite := map[string]int{} // by path, the entry that a later step may continue
 	for _, s := range log.steps {
@@ -132,8 +132,8 @@ func (e *entry) changesMode() bool {
 
 // identify finds the hunks. An id depends on its hunk's text, so it holds while the turn goes on.
 func (e *entry) identify(ref Ref) {
-	id := func(content ...any) string {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %q", ref.Turn, e.step, content))
+	id := func(oldText, newText string) string {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %s%s", ref.Turn, e.step, len(oldText), oldText, newText))
 		return hex.EncodeToString(sum[:6])
 	}
 	if e.before.Kind == workspace.File && e.after.Kind == workspace.File && e.before.Loaded && e.after.Loaded {
@@ -150,7 +150,7 @@ func (e *entry) identify(ref Ref) {
 		seen[plain]++
 	}
 	if len(e.hunks) == 0 {
-		e.ids = []string{id()}
+		e.ids = []string{id("", "")}
 	}
 }
 

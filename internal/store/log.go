@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -32,12 +31,16 @@ func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s was written by a newer agent-ls (format version %d), so it is left alone. Upgrade agent-ls to open it.", e.Path, e.Version)
 }
 
-// CheckVersion refuses a file whose first line names a version above known.
+// CheckVersion refuses a file with a header whose version is above known. A later release
+// raises the version of a file by appending a header, as it never rewrites one.
 func CheckVersion(path string, data []byte, known int) error {
-	first, _, _ := bytes.Cut(data, []byte("\n"))
-	var header Header
-	if Decode(first, &header) == nil && header.Version > known {
-		return &NewerError{path, header.Version}
+	first := true
+	for line := range bytes.Lines(data) {
+		var header Header
+		if (first || bytes.HasPrefix(line, []byte(`{"format":`))) && Decode(line, &header) == nil && header.Version > known {
+			return &NewerError{path, header.Version}
+		}
+		first = false
 	}
 	return nil
 }
@@ -60,16 +63,21 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 // Decode reads one line.
 func Decode(line []byte, into any) error { return json.Unmarshal(line, into, lenient) }
 
+// DecodeStrictly also refuses a field that it does not know.
+func DecodeStrictly(line []byte, into any) error {
+	return json.Unmarshal(line, into, lenient, json.RejectUnknownMembers(true))
+}
+
 // Encode writes one line, without its end.
 func Encode(value any) ([]byte, error) { return json.Marshal(value, lenient, json.Deterministic(true)) }
 
 // Log appends to one file.
 type Log struct {
-	file *os.File
-	torn bool
+	file   *os.File
+	header any
 }
 
-// OpenLog opens a log, and starts a new one with header.
+// OpenLog opens a log. A new one gets header together with its first line.
 func OpenLog(path string, header any) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -78,26 +86,14 @@ func OpenLog(path string, header any) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{file: file}
-	info, err := file.Stat()
-	if err == nil && info.Size() == 0 {
-		err = log.Append(header)
-	} else if err == nil {
-		last := []byte{0}
-		_, err = file.ReadAt(last, info.Size()-1)
-		log.torn = last[0] != '\n'
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return log, nil
+	return &Log{file, header}, nil
 }
 
 // Append adds a line for each value, in one write.
 func (l *Log) Append(values ...any) error {
-	var lines []byte
-	if l.torn {
-		lines = []byte(tornMark + "\n")
+	lines, err := l.opening()
+	if err != nil {
+		return err
 	}
 	for _, value := range values {
 		line, err := Encode(value)
@@ -106,9 +102,29 @@ func (l *Log) Append(values ...any) error {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	_, err := l.file.Write(lines)
-	l.torn = err != nil
-	return err
+	// A line that lacks only its end can be read, so it must not be written again.
+	if written, err := l.file.Write(lines); written < len(lines)-1 {
+		return err
+	}
+	return nil
+}
+
+// opening is what must come before a new line. It looks at the file each time, as a write
+// of this process or of another may have failed halfway.
+func (l *Log) opening() ([]byte, error) {
+	info, err := l.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 {
+		header, err := Encode(l.header)
+		return append(header, '\n'), err
+	}
+	last := []byte{0}
+	if _, err := l.file.ReadAt(last, info.Size()-1); err != nil || last[0] == '\n' {
+		return nil, err
+	}
+	return []byte(tornMark + "\n"), nil
 }
 
 // Sync returns once what was appended would survive a power cut.

@@ -48,16 +48,32 @@ func IsID(id string) bool {
 // ErrBusy says that someone else holds a lock.
 var ErrBusy = errors.New("in use by another agent-ls")
 
-// Lock takes a lock that ends with the process, without waiting.
+// How long Lock outwaits an IsLocked, which holds the lock for a moment.
+const lockPatience = 100 * time.Millisecond
+
+// Lock takes a lock that ends with the process. It fails with ErrBusy while another holds it.
 func Lock(path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path)
-	if taken, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !taken {
-		return nil, ErrBusy
+	for deadline := time.Now().Add(lockPatience); ; time.Sleep(lockPatience / 20) {
+		late := time.Now().After(deadline)
+		switch taken, err := lock.TryLock(); {
+		case err != nil:
+			return nil, err
+		case taken:
+			return func() { _ = lock.Unlock() }, nil
+		case late:
+			return nil, ErrBusy
+		}
 	}
-	return func() { _ = lock.Unlock() }, nil
+}
+
+// IsLocked reports whether anyone holds a lock.
+func IsLocked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Unlock()
+	return err == nil && !free
 }
