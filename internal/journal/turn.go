@@ -79,7 +79,7 @@ func mergeSteps(log *turnLog, data *contents) []*entry {
 		var errBefore, errAfter error
 		e.before, errBefore = s.Before.load(data)
 		e.after, errAfter = s.After.load(data)
-		e.damaged = errBefore != nil || errAfter != nil
+		e.damaged = e.from == "" && (errBefore != nil || errAfter != nil)
 		if i, found := lastWrite[e.path]; found && e.from == "" && !e.interrupted && !e.damaged && e.continues(entries[i]) {
 			entries[i] = nil
 		}
