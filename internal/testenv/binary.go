@@ -19,8 +19,8 @@ var build = sync.OnceValues(func() (path string, err error) {
 	if path = filepath.Join(builtDir, "agent-ls"); runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./cmd/agent-ls")
-	command.Dir = Root()
+	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, "./cmd/agent-ls")
+	command.Dir, command.Env = Root(), append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}
