@@ -65,6 +65,29 @@ func checkAttachments(attachments []Attachment) error {
 	return nil
 }
 
+// withoutRepeats keeps the first of those that name the same document and range, which would
+// otherwise take twice the room and, for a secret, two questions.
+func withoutRepeats(attachments []Attachment) []Attachment {
+	type place struct {
+		real    string
+		isWhole bool
+		within  text.Range
+	}
+	taken := map[place]bool{}
+	return slices.DeleteFunc(attachments, func(a Attachment) bool {
+		if a.Document.URI == "" {
+			return false
+		}
+		key := place{real: workspace.RealOf(a.Document.URI, false), isWhole: a.Document.Range == nil}
+		if !key.isWhole {
+			key.within = *a.Document.Range
+		}
+		repeated := taken[key]
+		taken[key] = true
+		return repeated
+	})
+}
+
 func (a Attachment) label(ws *workspace.Workspace) string {
 	switch {
 	case a.Image.Data != "":
@@ -168,7 +191,7 @@ func (t *turn) attachFile(ctx context.Context, b *bundle, read *call, name strin
 	if t.execute(ctx, read); !read.result.OK {
 		return errors.New(read.result.Message)
 	}
-	maps.Copy(b.seen, read.result.Seen)
+	maps.Copy(b.seen, read.result.Seen(t.known.Seen))
 	b.add("file", fmt.Sprintf("path=%q", name), read.result.Content, room)
 	return nil
 }
@@ -215,6 +238,6 @@ func (t *turn) attachFolder(ctx context.Context, b *bundle, dir workspace.Path, 
 
 // MayQuote reports whether a document's text may go to the model with no question asked.
 func (a *Agent) MayQuote(p workspace.Path) bool {
-	unreadable := unreadableBy(a.current().settings.Approval.Deny)
-	return !a.ws.IsSecret(p) && (unreadable == nil || !unreadable(p.Name))
+	env := tools.Env{Workspace: a.ws, Unreadable: unreadableBy(a.ws, a.current().settings.Approval.Deny)}
+	return env.MayQuote(p)
 }

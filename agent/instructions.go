@@ -22,13 +22,13 @@ type instructionFile struct {
 }
 
 // folderInstructions finds those of each workspace folder, from its git root down.
-func folderInstructions(ws *workspace.Workspace) (files []instructionFile) {
+func (a *Agent) folderInstructions() (files []instructionFile) {
 	add := func(file instructionFile, found bool) {
 		if found && !slices.Contains(files, file) {
 			files = append(files, file)
 		}
 	}
-	for _, folder := range ws.Folders() {
+	for _, folder := range a.ws.Folders() {
 		var above []string
 		for dir, root := folder.Real, gitRoot(folder.Real); root != "" && dir != root; {
 			dir = filepath.Dir(dir)
@@ -37,21 +37,21 @@ func folderInstructions(ws *workspace.Workspace) (files []instructionFile) {
 		for _, dir := range slices.Backward(above) {
 			add(instructionsAbove(dir))
 		}
-		if p, err := ws.Resolve(folder.Dir); err == nil {
-			add(instructionsIn(ws, p))
+		if p, err := a.ws.Resolve(folder.Dir); err == nil {
+			add(a.instructionsIn(p))
 		}
 	}
 	return files
 }
 
-// instructionsIn reads through the sandbox, so that a repository cannot link the file to a secret.
-func instructionsIn(ws *workspace.Workspace, dir workspace.Path) (instructionFile, bool) {
+// instructionsIn reads through the sandbox, so that a repository cannot link the file to what the model may not read.
+func (a *Agent) instructionsIn(dir workspace.Path) (instructionFile, bool) {
 	for _, name := range instructionNames {
-		p, err := ws.Resolve(dir.Child(name).Name)
-		if err != nil || ws.IsSecret(p) || workspace.IsInGit(p.Rel()) {
+		p, err := a.ws.Resolve(dir.Child(name).Name)
+		if err != nil || !a.MayQuote(p) || workspace.IsInGit(p.Rel()) {
 			continue
 		}
-		if node, err := ws.LoadUpTo(p, 64*maxInstructionBytes); err == nil && node.Kind == workspace.File {
+		if node, err := a.ws.LoadUpTo(p, 64*maxInstructionBytes); err == nil && node.Kind == workspace.File {
 			content, _, _ := node.Text()
 			return newInstructionFile(p.Name, content)
 		}
@@ -77,30 +77,36 @@ func newInstructionFile(name, content string) (instructionFile, bool) {
 	return instructionFile{name, content}, content != ""
 }
 
-// nestedInstructions returns those of the folders that a call was the first to touch.
-func (t *turn) nestedInstructions(paths []workspace.Path, record *history.Record) string {
+// nestedInstructions returns those of the folders that a call was the first to touch, in about so
+// many bytes, and adds the folders to told.
+func (t *turn) nestedInstructions(paths []workspace.Path, told map[string]history.Seen, room int) string {
 	const maxPaths = 20
 	if slices.Contains(t.setup.settings.Prompt.Omit, "instructions") {
 		return ""
 	}
-	var found []string
+	var found []instructionFile
 	for _, p := range paths[:min(len(paths), maxPaths)] {
 		for dir, ok := p, true; ok && dir.Rel() != "." && dir.Rel() != ""; dir, ok = dir.Parent() {
 			// The key is no file's path, so that reading the file itself is tracked apart.
 			key := dir.Real + "/"
-			if t.known.Seen[key].Instructions || record.Seen[key].Instructions || workspace.IsDependencies(dir.Rel()) {
+			if t.known.Seen[key].Instructions || told[key].Instructions || workspace.IsDependencies(dir.Rel()) {
 				continue
 			}
-			if file, has := instructionsIn(t.agent.ws, dir); has {
-				if record.Seen == nil {
-					record.Seen = map[string]history.Seen{}
-				}
-				record.Seen[key] = history.Seen{Instructions: true}
-				found = slices.Insert(found, 0, "\n\nInstructions for this folder, from "+file.name+":\n"+text.Cut(file.text, t.stepRoom()/2))
+			if file, has := t.agent.instructionsIn(dir); has {
+				told[key], found = history.Seen{Instructions: true}, append(found, file)
 			}
 		}
 	}
-	return t.setup.catalog.Redact(strings.Join(found, ""))
+	var shown strings.Builder
+	for _, file := range slices.Backward(found) {
+		const cutNote = "\n[Truncated. Read that file for the rest.]"
+		heading, body := "\n\nInstructions for this folder, from "+file.name+":\n", t.setup.catalog.Redact(file.text)
+		if share := room/len(found) - len(heading); len(body) > share {
+			body = text.Cut(body, max(share-len(cutNote), 0)) + cutNote
+		}
+		shown.WriteString(heading + body)
+	}
+	return shown.String()
 }
 
 // readPlainFile reads the start of a regular file outside the sandbox, and follows no link to it.

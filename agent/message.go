@@ -39,12 +39,7 @@ func (t *turn) tell(ctx context.Context, message string, attachments []Attachmen
 	}
 	if editRange != nil {
 		notes = append(notes, t.startInlineEdit(*editRange)...)
-		sameRange := func(a Attachment) bool {
-			return a.Document.URI == editRange.URI && a.Document.Range != nil && *a.Document.Range == *editRange.Range
-		}
-		if !slices.ContainsFunc(attachments, sameRange) {
-			attachments = slices.Insert(slices.Clone(attachments), 0, Attachment{Document: *editRange})
-		}
+		attachments = withoutRepeats(slices.Concat([]Attachment{{Document: *editRange}}, attachments))
 	}
 	record := t.compose(ctx, notes, attachments, message)
 	maps.Copy(seen, record.Seen)
@@ -102,8 +97,6 @@ func (t *turn) compose(ctx context.Context, notes []string, attachments []Attach
 		}
 	}
 	message := llm.Message{Role: llm.RoleUser, Text: strings.Join(append(b.parts, said), "\n\n"), Images: b.images}
-	if t.redact(&message.Text) {
-		b.seen = partlySeen(b.seen)
-	}
+	t.redact(&message.Text)
 	return history.Record{Message: &message, Said: said, Seen: b.seen, Attached: b.attached}
 }

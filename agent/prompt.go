@@ -25,10 +25,9 @@ func (t *turn) fixPrefix() {
 	if known := t.known.Prefix; known.Model == prefix.Model && known.Tools == prefix.Tools {
 		return
 	}
-	ws := t.agent.ws
 	prefix.System = t.setup.catalog.Redact(systemPrompt(t.setup.settings.Prompt, promptFacts{
-		folders: ws.Folders(), editor: t.agent.opts.Editor, model: t.model.ID, now: time.Now(),
-		instructions: folderInstructions(ws),
+		folders: t.agent.ws.Folders(), editor: t.agent.opts.Editor, model: t.model.ID, now: time.Now(),
+		instructions: t.agent.folderInstructions(),
 	}))
 	t.record(history.Record{Prefix: &prefix})
 }

@@ -29,7 +29,7 @@ func (r *runner) redactResult(result *tools.Result) {
 		return
 	}
 	// Writing the file back from what the model saw would destroy the key.
-	result.Seen = partlySeen(result.Seen)
+	result.Incomplete = true
 	for i := range result.Errors {
 		r.redact(&result.Errors[i].Message)
 	}

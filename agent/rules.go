@@ -27,6 +27,16 @@ func parseRules(texts []string) []rule {
 	return rules
 }
 
+// denyRules repeats a rule for each spelling of its path.
+func denyRules(ws *workspace.Workspace, texts []string) (rules []rule) {
+	for _, r := range parseRules(texts) {
+		for _, pattern := range ws.Spellings(r.pattern) {
+			rules = append(rules, rule{r.text, r.tool, pattern})
+		}
+	}
+	return rules
+}
+
 func (r rule) names(tool string) bool {
 	matches, _ := path.Match(r.tool, tools.CanonicalName(tool))
 	return matches
@@ -45,7 +55,7 @@ func rulesReaching(command *tools.Command) []string {
 }
 
 func (r *runner) checkDenyRules(plan *tools.Plan) error {
-	for _, rule := range parseRules(r.setup.settings.Approval.Deny) {
+	for _, rule := range denyRules(r.agent.ws, r.setup.settings.Approval.Deny) {
 		if rule.denies(plan) {
 			return workspace.Errorf(agentproto.CodeDenied, "Not run: the rule %q in approval.deny forbids it. Do not work around it.", rule.text)
 		}
@@ -62,8 +72,8 @@ func (r rule) denies(plan *tools.Plan) bool {
 		_, denied := shell.Denied(plan.Command.Line, []string{r.pattern})
 		return denied && slices.ContainsFunc(commandRules, r.names)
 	}
-	// A move would give an unreadable file a readable name.
-	concerns := r.concerns(plan) || plan.Tool == "file_move" && r.tool == "file_read" && r.pattern != ""
+	// A lookup would quote an unreadable file, and a move would give it a readable name.
+	concerns := r.concerns(plan) || (plan.Tool == "file_move" || plan.Tool == "code_lookup") && r.tool == "file_read" && r.pattern != ""
 	return concerns && (r.pattern == "" || slices.ContainsFunc(plan.Paths, func(p workspace.Path) bool { return r.covers(p.Name) || r.covers(p.Rel()) }))
 }
 
@@ -72,8 +82,8 @@ func (r rule) covers(name string) bool {
 }
 
 // unreadableBy lets a rule against reading a file also keep its lines out of searches.
-func unreadableBy(deny []string) func(string) bool {
-	rules := slices.DeleteFunc(parseRules(deny), func(r rule) bool { return r.pattern == "" || !r.names("file_read") && !r.names("file_search") })
+func unreadableBy(ws *workspace.Workspace, deny []string) func(string) bool {
+	rules := slices.DeleteFunc(denyRules(ws, deny), func(r rule) bool { return r.pattern == "" || !r.names("file_read") && !r.names("file_search") })
 	if len(rules) == 0 {
 		return nil
 	}

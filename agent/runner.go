@@ -57,7 +57,7 @@ func (c *call) fail(err error) {
 
 func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(agentproto.Event)) *runner {
 	r := &runner{agent: a, setup: current, ref: ref, recorder: current.journal.Record(ref), ask: ask, emit: emit}
-	r.env = tools.Env{Workspace: a.ws, Language: a.opts.Language, Unreadable: unreadableBy(current.settings.Approval.Deny)}
+	r.env = tools.Env{Workspace: a.ws, Language: a.opts.Language, Unreadable: unreadableBy(a.ws, current.settings.Approval.Deny)}
 	r.env.Shell = &tools.Shell{
 		Settings: current.settings.Shell, Tracker: a.tracker, Turn: a.commandTurn,
 		Environ: func() []string { return a.environWithoutKeys(current.catalog) },

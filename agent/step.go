@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/sourcegraph/conc/iter"
@@ -61,6 +62,8 @@ func (t *turn) announce(ctx context.Context, requested llm.Call, room, index int
 	if index >= maxCallsPerStep {
 		c.fail(fmt.Errorf("Not run: a step may have at most %d calls. Call it again in the next.", maxCallsPerStep))
 	}
+	// A tool that cuts its own result can say how to read on, so it leaves room for what comes with it.
+	c.env.MaxContentBytes = max(room-len(t.nestedInstructions(c.plan.Paths, map[string]history.Seen{}, room/2)), 1)
 	t.show(history.Record{}, agentproto.Event{
 		Type: agentproto.EventToolCall, CallID: c.ID, Tool: c.plan.Tool, Arguments: t.shownArguments(c), Summary: c.plan.Summary, Risk: c.plan.Risk,
 	})
@@ -73,24 +76,21 @@ func (t *turn) report(c *call, room int) int {
 	if content == "" {
 		content = c.result.Message
 	}
-	record := history.Record{Seen: c.result.Seen}
-	if len(content) > room {
-		content = text.Cut(content, room-150) + "\n[Truncated to fit the context window. Ask for a smaller part, or make fewer calls at once, to read on.]"
-		record.Seen = partlySeen(record.Seen)
-	}
+	var instructions string
+	told := map[string]history.Seen{}
 	if c.result.OK {
-		content += t.nestedInstructions(c.plan.Paths, &record)
+		instructions = t.nestedInstructions(c.plan.Paths, told, room/2)
 	}
+	if room -= len(instructions); len(content) > room {
+		content = text.Cut(content, max(room-150, 0)) + "\n[Truncated to fit the context window. Ask for a smaller part, or make fewer calls at once, to read on.]"
+		c.result.Incomplete = true
+	}
+	content += instructions
+	maps.Copy(told, c.result.Seen(t.known.Seen))
+	record := history.Record{Seen: told}
 	record.Result = &llm.Result{CallID: c.ID, Text: content, Images: c.result.Images, IsError: !c.result.OK}
 	t.show(record, agentproto.Event{Type: agentproto.EventToolResult, CallID: c.ID, Result: &c.result.ToolResult})
 	return len(content)
-}
-
-func partlySeen(seen map[string]history.Seen) map[string]history.Seen {
-	for path, file := range seen {
-		seen[path] = history.Seen{Sum: file.Sum}
-	}
-	return seen
 }
 
 // endsTurn reports whether the user denied a call without saying what to do instead.

@@ -73,7 +73,7 @@ func (t *turn) stopEarly(why string) {
 func (t *turn) steer(ctx context.Context, closeIfNone bool) bool {
 	messages := t.agent.takeSteering(t.live, closeIfNone)
 	for _, message := range messages {
-		record := t.compose(ctx, nil, mentionsIn(t.agent.ws, message), t.setup.catalog.Redact(message))
+		record := t.compose(ctx, t.known.Untold, withoutRepeats(mentionsIn(t.agent.ws, message)), t.setup.catalog.Redact(message))
 		t.show(record, agentproto.Event{Type: agentproto.EventSteered, Message: record.Said})
 	}
 	return len(messages) > 0

@@ -48,7 +48,7 @@ func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
 		return err
 	}
 	result := success("", "", nil)
-	result.Seen = map[string]history.Seen{}
+	result.seen = map[string]history.Seen{}
 	var names []string
 	for _, file := range mergeByFile(files) {
 		p, err := resolveURI(env, file.URI)
@@ -59,7 +59,7 @@ func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
 		if asked := revisions[env.Workspace.URI(p.Real)]; asked != nil && asked.Next() != nil {
 			return workspace.Errorf(agentproto.CodeConflict, "%s changed while the rename was computed. Try again.", p.Name)
 		}
-		if err := planFileEdit(ctx, env, plan, p, file, result.Seen); err != nil {
+		if err := planFileEdit(ctx, env, plan, p, file, result.seen); err != nil {
 			return err
 		}
 		names = append(names, p.Name)

@@ -33,6 +33,14 @@ type Env struct {
 
 func (e *Env) hasFolders() bool { return len(e.Workspace.Folders()) > 0 }
 
+// MayQuote reports whether a file's text may go to the model with no question asked.
+func (e *Env) MayQuote(p workspace.Path) bool { return !e.Workspace.IsSecret(p) && !e.isUnreadable(p) }
+
+// isUnreadable goes both by a path's name and by where it leads.
+func (e *Env) isUnreadable(p workspace.Path) bool {
+	return e.Unreadable != nil && (e.Unreadable(p.Name) || e.Unreadable(p.Rel()))
+}
+
 // room is the most bytes that a result's content may take, less some for the line that says it was cut.
 func (e *Env) room(limit int) int {
 	const cutNote = 200

@@ -54,7 +54,7 @@ func prepareDelete(_ context.Context, env *Env, a args, plan *Plan) error {
 	plan.Changes = []workspace.Change{{Path: p, Before: node}}
 	result := success("Deleted "+p.Name, "", map[string]any{"path": p.Name})
 	if seen, known := env.Seen[p.Real]; known {
-		result.Seen = map[string]history.Seen{p.Real: {Sum: seen.Sum, Stale: true}}
+		result.seen = map[string]history.Seen{p.Real: {Sum: seen.Sum, Stale: true}}
 	}
 	plan.Run = reports(result)
 	return ws.CheckEditorCan("delete", p)

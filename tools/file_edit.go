@@ -61,12 +61,12 @@ func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
 	}
 	message := fmt.Sprintf("Edited %s (%s)", p.Name, count(made, "replacement", "replacements"))
 	if after == f.text {
-		message = p.Name + " is unchanged: new_text equals old_text"
+		message = p.Name + " is unchanged: new_text equals old_text" + keepsLineEnds
 	} else {
 		plan.Changes = []workspace.Change{change}
 	}
 	result := success(message, "", map[string]any{"path": p.Name, "replacements": made})
-	result.Seen = env.afterEditing(f, after)
+	result.seen = env.afterEditing(f, after)
 	plan.Run = reports(result)
 	return nil
 }
@@ -75,7 +75,7 @@ func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
 func mismatch(env *Env, plan *Plan, p workspace.Path, cause error) error {
 	err := failed("%s: %v", p.Name, cause)
 	switch {
-	case env.Unreadable != nil && env.Unreadable(p.Name):
+	case env.isUnreadable(p):
 		return failed("%s was not changed: an old_text does not match exactly once, and a rule forbids showing the file.", p.Name)
 	case env.Workspace.IsSecret(p):
 		plan.Warnings = append(plan.Warnings, "The edit does not match. Allowing it shows the model the nearest lines.")

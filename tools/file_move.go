@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 
 	"agent-ls/internal/agentproto"
@@ -33,9 +34,12 @@ func prepareMove(ctx context.Context, env *Env, a args, plan *Plan) error {
 	if err != nil {
 		return err
 	}
+	if source, _ := env.Workspace.Stat(from); source.Kind == workspace.File && endsInSlash(a.str("to")) {
+		return fault("to", faultValue, "names a directory; give the file's whole new path, such as %s", to.Child(path.Base(from.Name)).Name)
+	}
 	result := success(fmt.Sprintf("Moved %s to %s", from.Name, to.Name), "", map[string]any{"from": from.Name, "to": to.Name})
 	if seen, known := env.Seen[from.Real]; known {
-		result.Seen = map[string]history.Seen{to.Real: seen, from.Real: {Sum: seen.Sum, Stale: true}}
+		result.seen = map[string]history.Seen{to.Real: seen, from.Real: {Sum: seen.Sum, Stale: true}}
 	}
 	plan.Run = reports(result)
 	return planMove(ctx, env.Workspace, plan, from, to)

@@ -89,7 +89,7 @@ func read(ctx context.Context, env *Env, p workspace.Path, offset, limit int) (R
 		"path": p.Name, "size": node.Size, "startLine": part.startLine, "endLine": part.endLine,
 		"wasTruncated": part.cut, "unsaved": node.Unsaved,
 	})
-	result.Seen = env.afterReading(p, sum, part)
+	result.read = &reading{p.Real, sum, part}
 	return result, nil
 }
 

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"agent-ls/internal/agentproto"
@@ -31,6 +32,9 @@ func prepareWrite(_ context.Context, env *Env, a args, plan *Plan) error {
 	if err != nil {
 		return err
 	}
+	if endsInSlash(a.str("path")) {
+		return fault("path", faultValue, "names a directory; add the file's name, or use directory_create")
+	}
 	if err := plan.changes(ws, p); err != nil {
 		return err
 	}
@@ -49,15 +53,19 @@ func prepareWrite(_ context.Context, env *Env, a args, plan *Plan) error {
 		return err
 	}
 	if change.Before.Same(change.After) {
-		message = p.Name + " already has that content"
+		message = p.Name + " already has that content" + keepsLineEnds
 	} else {
 		plan.Changes = append(plan.Changes, change)
 	}
 	result := success(message, "", map[string]any{"path": p.Name, "size": change.After.Size, "created": node.Kind == workspace.Absent})
-	result.Seen = map[string]history.Seen{p.Real: {Sum: SumOf(content), Whole: true}}
+	result.seen = map[string]history.Seen{p.Real: {Sum: SumOf(content), Whole: true}}
 	plan.Run = reports(result)
 	return nil
 }
+
+const keepsLineEnds = " (line ends aside, which only a command can change)"
+
+func endsInSlash(name string) bool { return name != "" && os.IsPathSeparator(name[len(name)-1]) }
 
 func overwrite(env *Env, p workspace.Path, content string) (workspace.Change, error) {
 	f, err := env.loadText(p)

@@ -79,7 +79,7 @@ func locateSymbol(env *Env, a args, plan *Plan) (uri string, at text.Position, e
 	if column >= 0 {
 		return env.Workspace.URI(p.Real), rope.Position(rope.LineStart(line)+column, env.Workspace.Unit()), nil
 	}
-	if len(plan.Sensitive) > 0 || env.Unreadable != nil && env.Unreadable(p.Name) {
+	if !env.MayQuote(p) {
 		return "", at, failed("%s is a secret file. Use file_read.", p.Name)
 	}
 	return "", at, workspace.Errorf(agentproto.CodeNotFound, "%q is not on line %d of %s, which is %q. Find its line with file_search.",
@@ -109,5 +109,5 @@ func indexOfName(line, name string) int {
 func (e *Env) mayShow(uri string) (workspace.Path, bool) {
 	name, _ := workspace.FilePath(uri)
 	p, err := e.Workspace.Resolve(name)
-	return p, name != "" && err == nil && !e.Workspace.IsSecret(p) && (e.Unreadable == nil || !e.Unreadable(p.Name))
+	return p, name != "" && err == nil && e.MayQuote(p)
 }

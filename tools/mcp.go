@@ -23,7 +23,6 @@ func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 		tags:        []string{"mcp", remote.Server},
 		risk:        agentproto.RiskHigh,
 		schema:      remote.Schema,
-		available:   func(*Env) bool { return true },
 		prepare: func(_ context.Context, _ *Env, a args, plan *Plan) error {
 			if a == nil {
 				a = args{}

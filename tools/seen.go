@@ -15,18 +15,28 @@ func SumOf(content string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// afterReading adds lines that the model has read to what it knows of a file, in one part or many.
-func (e *Env) afterReading(p workspace.Path, sum string, part excerpt) map[string]history.Seen {
-	seen := e.Seen[p.Real]
-	if seen.Sum != sum {
-		seen = history.Seen{Sum: sum}
+// reading is the lines that one call read of a file.
+type reading struct {
+	real, sum string
+	part      excerpt
+}
+
+// Seen returns what a result teaches a model that already knows some files, by Path.Real. Reads
+// run side by side, so their parts add up only here, in the order in which the model gets them.
+func (r Result) Seen(known map[string]history.Seen) map[string]history.Seen {
+	if r.read == nil {
+		return r.seen
+	}
+	seen, part := known[r.read.real], r.read.part
+	if seen.Sum != r.read.sum {
+		seen = history.Seen{Sum: r.read.sum}
 	}
 	seen.Stale = false
-	if part.startLine <= seen.Through+1 && !part.cutWithinLine {
+	if part.startLine <= seen.Through+1 && !part.cutWithinLine && !r.Incomplete {
 		seen.Through = max(seen.Through, part.endLine)
 		seen.Whole = seen.Whole || !part.more
 	}
-	return map[string]history.Seen{p.Real: seen}
+	return map[string]history.Seen{r.read.real: seen}
 }
 
 // afterEditing keeps what the model knows of a file current through its own edit.

@@ -125,9 +125,14 @@ func saveEdited(ctx context.Context, env *Env) error {
 	ws := env.Workspace
 	var uris []string
 	for _, buffer := range ws.Unsaved() {
-		if buffer.EditedByAgent {
-			uris = append(uris, buffer.URI)
+		if !buffer.EditedByAgent || workspace.IsChat(buffer.Path.Name) {
+			continue
 		}
+		if buffer.Diverged && ws.CanSave() {
+			return workspace.Errorf(agentproto.CodeConflict,
+				"The command was not run: %s has your unsaved edits and also changed on disk. Ask the user to save or reload it.", buffer.Path.Name)
+		}
+		uris = append(uris, buffer.URI)
 	}
 	switch {
 	case len(uris) == 0:

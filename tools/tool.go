@@ -55,12 +55,15 @@ type Plan struct {
 type Result struct {
 	agentproto.ToolResult
 	Images []llm.Image
-	// Seen is what the model now knows of files, by Path.Real.
-	Seen map[string]history.Seen
+	// Incomplete says that the model gets less than Content first held.
+	Incomplete bool
+
+	seen map[string]history.Seen
+	read *reading
 }
 
 func success(message, content string, data map[string]any) Result {
-	return Result{ToolResult: agentproto.ToolResult{OK: true, Message: message, Content: content, Data: data}}
+	return Result{ToolResult: agentproto.ToolResult{OK: true, Message: oneLine(message), Content: content, Data: data}}
 }
 
 // reports is the Run of a plan whose changes are all that it does.
@@ -78,6 +81,7 @@ func Failure(err error) Result {
 	if result.Message, _, more = strings.Cut(err.Error(), "\n"); more {
 		result.Content = err.Error()
 	}
+	result.Message = oneLine(result.Message)
 	return Result{ToolResult: result}
 }
 

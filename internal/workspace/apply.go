@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -234,10 +235,15 @@ func (w *Workspace) checkMove(c Change) error {
 // CheckVacant refuses a move onto something, other than a change of case where the file system ignores it.
 func (w *Workspace) CheckVacant(from, to Path) error {
 	target, err := w.Stat(to)
-	if err == nil && target.Kind != Absent && !isRespelling(from, to) {
-		return Errorf(agentproto.CodeConflict, "%s already exists. Delete it first, or choose another name.", to.Name)
+	switch {
+	case err != nil || target.Kind == Absent || isRespelling(from, to):
+		return err
+	case from.Real == to.Real:
+		return Errorf(agentproto.CodeConflict, "%s already exists: it is the very path that was to move. Choose another name.", to.Name)
+	case target.Kind == Dir:
+		return Errorf(agentproto.CodeConflict, "%s already exists as a directory. Give the whole new path, such as %s.", to.Name, to.Child(path.Base(from.Name)).Name)
 	}
-	return err
+	return Errorf(agentproto.CodeConflict, "%s already exists. Choose another name, or delete it first.", to.Name)
 }
 
 func isRespelling(from, to Path) bool {

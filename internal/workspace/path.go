@@ -59,6 +59,14 @@ func (w *Workspace) Resolve(name string) (Path, error) { return w.resolve(name, 
 func (w *Workspace) ResolveLink(name string) (Path, error) { return w.resolve(name, false) }
 
 func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
+	// Read as a relative path, a URI would make a folder named "file:".
+	if strings.HasPrefix(strings.ToLower(name), "file:/") {
+		abs, isFile := FilePath(name)
+		if !isFile {
+			return Path{}, errOutside(name)
+		}
+		name = abs
+	}
 	if err := checkSpelling(name, runtime.GOOS == "windows"); err != nil {
 		return Path{}, err
 	}

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -127,13 +128,32 @@ func hasComponent(name string, components ...string) bool {
 
 // SetSecrets sets the globs that are secret beside the defaults.
 func (w *Workspace) SetSecrets(globs []string) {
-	lower := make([]string, len(globs))
-	for i, glob := range globs {
-		lower[i] = strings.ToLower(glob)
+	var lower []string
+	for _, glob := range globs {
+		for _, spelling := range w.Spellings(glob) {
+			lower = append(lower, strings.ToLower(spelling))
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.secrets = lower
+}
+
+// Spellings returns a restricting glob and, where it is absolute or starts with "~/", what it
+// means within each folder that it names, which is how paths are matched.
+func (w *Workspace) Spellings(glob string) []string {
+	spellings, abs := []string{glob}, filepath.ToSlash(glob)
+	if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
+		abs = path.Join(filepath.ToSlash(w.home), rest)
+	}
+	for _, folder := range w.Folders() {
+		for _, dir := range slices.Compact([]string{folder.Dir, folder.Real}) {
+			if dir = filepath.ToSlash(dir); Within(dir, abs) {
+				spellings = append(spellings, cmp.Or(strings.TrimSuffix(abs[len(dir):], "/"), "**"))
+			}
+		}
+	}
+	return spellings
 }
 
 // IsSecret reports whether p is a secret, by its own name or that of the file it leads to.

@@ -101,6 +101,8 @@ type Buffer struct {
 	URI           string
 	Text          text.Rope
 	EditedByAgent bool
+	// Diverged says that the file has changes of its own, which saving would destroy.
+	Diverged bool
 }
 
 // Unsaved lists the workspace's documents whose text is newer than their files.
@@ -112,7 +114,7 @@ func (w *Workspace) Unsaved() []Buffer {
 			continue
 		}
 		if state, _ := w.standingOf(doc); state == unsaved || state == diverged {
-			buffers = append(buffers, Buffer{p, doc.uri, doc.latest.Text, doc.editedByAgent})
+			buffers = append(buffers, Buffer{p, doc.uri, doc.latest.Text, doc.editedByAgent, state == diverged})
 		}
 	}
 	return buffers
