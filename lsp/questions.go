@@ -38,12 +38,19 @@ var decisionTitles = map[agentproto.Decision]string{
 	agentproto.AllowConversation: "Allow for this conversation", agentproto.AllowAlways: "Always allow",
 }
 
-func (s *server) ask(ctx context.Context, q agentproto.Question) (answer agentproto.Answer, err error) {
+func (s *server) ask(ctx context.Context, q agentproto.Question) (agentproto.Answer, error) {
 	if s.client.flags.Approve {
-		err = s.conn.Call(ctx, agentproto.MethodApprove, q, &answer)
-		return answer, err
+		return s.askPlugin(ctx, q)
 	}
 	return s.askPending(ctx, q, nil)
+}
+
+// askPlugin names a withdrawn question to Neovim, whose handlers never learn a request's id.
+func (s *server) askPlugin(ctx context.Context, q agentproto.Question) (answer agentproto.Answer, err error) {
+	if err = s.conn.Call(ctx, agentproto.MethodApprove, q, &answer); err != nil && ctx.Err() != nil && s.client.name == "neovim" {
+		s.conn.Notify(agentproto.MethodDidWithdrawQuestion, agentproto.WithdrawnQuestion{ConversationID: q.ConversationID, CallID: q.CallID})
+	}
+	return answer, err
 }
 
 func (s *server) askPending(ctx context.Context, asked agentproto.Question, chat *chatWriter) (agentproto.Answer, error) {
@@ -100,8 +107,7 @@ func (q *question) settle(answer agentproto.Answer) {
 // offerShortcut asks in the client's own way. Null, an error or silence leaves the question pending.
 func (s *server) offerShortcut(ctx context.Context, q *question) {
 	if s.client.flags.Approve {
-		var answer agentproto.Answer
-		if s.conn.Call(ctx, agentproto.MethodApprove, q.Question, &answer) == nil {
+		if answer, err := s.askPlugin(ctx, q.Question); err == nil {
 			q.settle(answer)
 		}
 		return

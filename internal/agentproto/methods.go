@@ -32,6 +32,8 @@ const (
 	MethodDiagnostics    = "agent/diagnostics"
 	MethodLookup         = "agent/lookup"
 	MethodDidChangeFiles = "agent/didChangeFiles"
+
+	MethodDidWithdrawQuestion = "agent/didWithdrawQuestion"
 )
 
 // ClientFlags is a client's capabilities.experimental.agent.

@@ -103,6 +103,12 @@ type Question struct {
 	Decisions []Decision `json:"decisions"`
 }
 
+// WithdrawnQuestion follows the $/cancelRequest of a Question, for a client that cannot match its id.
+type WithdrawnQuestion struct {
+	ConversationID string `json:"conversationId,omitzero"`
+	CallID         string `json:"callId"`
+}
+
 // Answer is the user's reply to a Question.
 type Answer struct {
 	Decision Decision `json:"decision"`
