@@ -1,0 +1,213 @@
+-- Questions wait in a window that never takes the focus: a key decides only where the user has gone to it.
+local panel = require('agent-ls.panel')
+local rows = require('agent-ls.rows')
+local status = require('agent-ls.status')
+local util = require('agent-ls.util')
+
+local M = {}
+
+local CHOICES = {
+  { key = 'y', decision = 'allow', label = 'allow' },
+  { key = 'n', decision = 'deny', label = 'deny' },
+  { key = 'f', decision = 'deny', label = 'deny with feedback', feedback = true },
+  { key = 'c', decision = 'allowConversation', label = 'allow in this conversation' },
+  { key = 'A', decision = 'allowAlways', label = 'always allow' },
+}
+
+--- The first is the one shown.
+---@type { question: agent-ls.Question, reply: fun(answer: table) }[]
+local queue = {}
+---@type integer?
+local buf
+--- Where the user was before going to the question.
+---@type { win: integer, inserting: boolean }?
+local origin
+
+---@param question agent-ls.Question
+---@return agent-ls.Row[]
+local function describe(question)
+  local shown = rows.plain(question.summary, 'Title')
+  if question.command then
+    vim.list_extend(shown, rows.plain(question.command:gsub('\r', '^M'), 'AgentLsKey', '$ '))
+  elseif not util.list(question.changes)[1] and type(question.arguments) == 'table' and next(question.arguments) then
+    vim.list_extend(shown, rows.plain(vim.inspect(question.arguments)))
+  end
+  vim.list_extend(shown, question.detail and rows.plain(question.detail, 'AgentLsMuted') or {})
+  local keys = {}
+  for _, choice in ipairs(CHOICES) do
+    if vim.list_contains(question.decisions, choice.decision) then
+      -- No-break spaces keep a key on one line with its label.
+      vim.list_extend(keys, { { choice.key, 'AgentLsKey' }, { (' ' .. choice.label):gsub(' ', '\u{a0}') .. '  ' } })
+    end
+  end
+  table.insert(shown, rows.join(keys))
+  return vim.list_extend(shown, (rows.diff(question.changes, '')))
+end
+
+local function close()
+  local was_inside = vim.api.nvim_get_current_buf() == buf
+  for _, win in ipairs(buf and vim.fn.win_findbuf(buf) or {}) do
+    pcall(vim.api.nvim_win_close, win, true)
+  end
+  if was_inside and origin and vim.api.nvim_win_is_valid(origin.win) then
+    vim.api.nvim_set_current_win(origin.win)
+    if origin.inserting then
+      vim.cmd.startinsert()
+    end
+  end
+  origin = nil
+end
+
+---@param new integer
+local function prepare(new)
+  vim.bo[new].undolevels = -1
+  for _, choice in ipairs(CHOICES) do
+    vim.keymap.set('n', choice.key, function()
+      M.decide(choice.decision, choice.feedback)
+    end, { buffer = new, nowait = true, desc = 'Agent: ' .. choice.label })
+  end
+  vim.keymap.set('n', 'q', close, { buffer = new, nowait = true, desc = 'Agent: hide the question' })
+  vim.keymap.set('n', '<C-c>', '<Cmd>Agent stop<CR>', { buffer = new, desc = 'Agent: stop' })
+end
+
+--- Shows the first question under the chat, or else at the bottom of the screen.
+function M.show()
+  if not queue[1] or vim.fn.getcmdwintype() ~= '' then
+    return
+  end
+  close()
+  buf = buf and vim.api.nvim_buf_is_loaded(buf) and buf or panel.buffer('question', prepare)
+  local shown = describe(queue[1].question)
+  panel.set_lines(buf, 0, -1, rows.texts(shown))
+  require('agent-ls.painter').attach(buf, shown)
+  local chat = panel.window_of(require('agent-ls.chat.transcript').buf)
+  local room = math.max(3, math.floor(chat and vim.api.nvim_win_get_height(chat) * 0.75 or vim.o.lines * 0.45))
+  local opened, win = pcall(panel.window, buf, { split = 'below', win = chat or -1, height = 2 }, {
+    winbar = "%{%v:lua.require'agent-ls.approval'.winbar()%}",
+    statusline = ' Question',
+    winfixheight = true,
+    winhighlight = '',
+    foldenable = false,
+  })
+  if not opened then
+    return util.warn('A question waits. Make room, then run :Agent question.')
+  end
+  vim.bo[buf].tabstop = 4
+  vim.api.nvim_win_set_height(win, math.min(room, vim.api.nvim_win_text_height(win, {}).all + 1))
+  vim.api.nvim_win_set_cursor(win, { 1, 0 })
+  require('agent-ls.chat.transcript').keep_end_in_view()
+end
+
+--- Moves a question that is in view, as the chat opens or closes.
+function M.rearrange()
+  if panel.window_of(buf) then
+    M.show()
+  end
+end
+
+function M.winbar()
+  if not queue[1] then
+    return ''
+  end
+  local risk = queue[1].question.risk
+  local title = (' Allow? %s risk%s'):format(risk, queue[2] and (' (1 of %d)'):format(#queue) or '')
+  local focused = vim.api.nvim_win_get_buf(tonumber(vim.g.actual_curwin) or 0)
+  local in_chat = vim.bo[focused].filetype == 'agent-ls-input' and require('agent-ls.chat.input').is_empty()
+  local hint = focused == buf and 'q hides' or in_chat and '<CR> answers' or ':Agent question'
+  local more = vim.fn.line('w$') < vim.fn.line('$') and ' ↓ more' or ''
+  return status.item((risk == 'high' or risk == 'critical') and 'AgentLsError' or 'AgentLsWarning', title .. more)
+    .. '%=%<'
+    .. status.item('AgentLsKey', hint .. ' ')
+end
+
+--- Removes the questions that a test picks, with one answer for all.
+---@param picks fun(question: agent-ls.Question): boolean
+---@param answer table
+local function settle(picks, answer)
+  local first = queue[1]
+  for i = #queue, 1, -1 do
+    if picks(queue[i].question) then
+      table.remove(queue, i).reply(answer)
+    end
+  end
+  status.set('questions', #queue)
+  if queue[1] ~= first then
+    close()
+    M.show()
+  end
+end
+
+--- Answers agent/approve.
+---@async
+---@param question agent-ls.Question
+function M.ask(question)
+  return util.await(function(reply)
+    table.insert(queue, { question = question, reply = reply })
+    status.set('questions', #queue)
+    if #queue == 1 then
+      M.show()
+    end
+  end)
+end
+
+--- Drops the questions that match each field given. The server no longer listens to their answers.
+---@param which { conversationId?: string, callId?: string }
+function M.withdraw(which)
+  settle(function(question)
+    return (which.conversationId or question.conversationId) == question.conversationId
+      and (which.callId or question.callId) == question.callId
+  end, { decision = 'deny' })
+end
+
+--- Goes to the question, opening it again if need be.
+---@return boolean found
+function M.focus()
+  if queue[1] and not panel.window_of(buf) then
+    M.show()
+  end
+  local win = queue[1] and panel.window_of(buf)
+  if win and win ~= vim.api.nvim_get_current_win() then
+    origin = { win = vim.api.nvim_get_current_win(), inserting = vim.fn.mode() == 'i' }
+    vim.cmd.stopinsert()
+    vim.api.nvim_set_current_win(win)
+  end
+  return win ~= nil
+end
+
+--- Answers the question in view. A hidden one is shown first.
+---@param decision string
+---@param with_feedback? boolean
+function M.decide(decision, with_feedback)
+  local asked = queue[1] and queue[1].question
+  local function answer(feedback)
+    settle(function(question)
+      return question == asked
+    end, { decision = decision, feedback = feedback })
+  end
+  if not asked then
+    util.notify('No question is waiting.')
+  elseif not panel.window_of(buf) then
+    M.focus()
+  elseif not vim.list_contains(asked.decisions, decision) then
+    util.notify('This can only be allowed once.')
+  elseif with_feedback then
+    vim.ui.input({ prompt = 'Deny, and tell the agent: ' }, function(feedback)
+      if feedback then
+        answer(feedback)
+      end
+    end)
+  else
+    answer()
+  end
+end
+
+vim.api.nvim_create_autocmd({ 'TabEnter', 'CmdwinLeave' }, {
+  group = vim.api.nvim_create_augroup('agent-ls.approval', {}),
+  callback = vim.schedule_wrap(function()
+    if not panel.window_of(buf) then
+      M.show()
+    end
+  end),
+})
+
+return M

@@ -1,0 +1,186 @@
+-- The conversation in the chat. The server stores it; this holds only its id and the user's choices.
+local input = require('agent-ls.chat.input')
+local render = require('agent-ls.chat.render')
+local server = require('agent-ls.server')
+local status = require('agent-ls.status')
+local turns = require('agent-ls.turn')
+local util = require('agent-ls.util')
+
+---@class agent-ls.Conversation
+---@field id? string
+---@field model? string The user's choice.
+---@field known_model? string The one that answers where there is no choice.
+---@field mode string
+---@field usage? { contextTokens: integer, contextWindow: integer }
+---@field turn? agent-ls.Turn
+---@field attachments agent-ls.Attachment[] For the next message.
+---@field steering { message: string, sent?: boolean }[] What the model has yet to see.
+local M = { mode = 'agent', attachments = {}, steering = {} }
+
+--- What a retry sends again.
+---@type { turn_id: string, message: string, context: table[]? }?
+local last
+
+---@param event agent-ls.Event
+local function apply(event)
+  if event.type == 'start' then
+    M.id, M.known_model = event.conversationId, event.model
+    last = { turn_id = event.turnId, message = event.message or '' }
+  elseif event.type == 'usage' then
+    M.usage = event.usage
+    status.redraw()
+  elseif event.type == 'steered' then
+    table.remove(M.steering, 1)
+  end
+  render.event(event)
+end
+
+--- A message that the turn turns down stays queued, and follows it as a turn of its own.
+local function steer()
+  for _, queued in ipairs(M.turn and M.turn.id and M.steering or {}) do
+    if not queued.sent then
+      queued.sent = true
+      util.async(function()
+        server.request('agent/steer', { conversationId = M.id, message = queued.message })
+      end)
+    end
+  end
+end
+
+---@return string
+local function take_steering()
+  local messages = vim.tbl_map(function(queued)
+    return queued.message
+  end, M.steering)
+  M.steering = {}
+  return table.concat(messages, '\n\n')
+end
+
+---@param turn agent-ls.Turn
+---@param result table?
+local function ended(turn, result)
+  M.turn = nil
+  if turn.failure and not turn.stop_reason then
+    render.event({ type = 'done', stopReason = 'error', message = turn.failure })
+  end
+  if turn.failure and turn.id then
+    render.note(':Agent retry sends the message again.', 'AgentLsMuted')
+  end
+  if turn.failure and not require('agent-ls.chat.window').is_open() then
+    util.warn(turn.failure)
+  end
+  local changed = #util.list(result and result.changes)
+  if changed > 0 then
+    render.note(('Changed %s. :Agent review'):format(util.count(changed, 'file')), 'AgentLsMuted')
+  end
+  local unseen = take_steering()
+  if unseen ~= '' and result then
+    M.send(unseen)
+  else
+    input.restore(unseen)
+  end
+end
+
+---@param params table Those of agent/chat that vary.
+---@param on_refusal fun()
+local function start(params, on_refusal)
+  params.conversationId, params.model, params.mode = M.id, M.model, M.mode
+  local turn = {}
+  function turn.on_event(event)
+    if M.turn ~= turn then
+      return
+    elseif event.type == 'start' and params.replaceTurnId then
+      render.drop_last_turn()
+    end
+    apply(event)
+    if event.type == 'start' and last then
+      last.context = params.context
+      steer()
+    end
+  end
+  function turn.on_end(_, result)
+    if M.turn == turn then
+      ended(turn, result)
+    end
+    if not turn.id then
+      on_refusal()
+    end
+  end
+  M.turn = turn
+  require('agent-ls.chat.transcript').follow()
+  local win = require('agent-ls.panel').code_window()
+  turns.start(turn, params, win and vim.api.nvim_win_get_buf(win))
+end
+
+--- Starts a turn, or steers the one that runs. What the server does not take goes back to the input.
+---@param message string
+function M.send(message)
+  if M.turn then
+    table.insert(M.steering, { message = message })
+    status.redraw()
+    return steer()
+  end
+  local attachments = M.attachments
+  M.attachments = {}
+  start({ message = message, context = require('agent-ls.context').items(attachments) }, function()
+    M.attachments = vim.list_extend(attachments, M.attachments)
+    input.restore(message)
+  end)
+end
+
+function M.retry()
+  if M.turn or not last then
+    return util.notify(M.turn and 'A turn is running.' or 'There is nothing to retry.')
+  end
+  start({ message = last.message, context = last.context, replaceTurnId = last.turn_id }, function() end)
+end
+
+function M.new()
+  if M.turn then
+    turns.stop(M.turn)
+  end
+  input.restore(take_steering())
+  M.id, M.turn, M.usage, last = nil, nil, nil, nil
+  render.clear()
+  status.redraw()
+end
+
+---@async
+---@param id string
+function M.load(id)
+  local events = util.list(server.request('agent/getConversation', { conversationId = id }).events)
+  M.new()
+  vim.tbl_map(apply, events)
+  -- A turn that a crash cut short has no last event.
+  render.event({ type = 'done' })
+  M.id = id
+  require('agent-ls.chat.transcript').follow()
+end
+
+---@async
+function M.compact()
+  if not M.id then
+    return util.notify('There is nothing to compact.')
+  end
+  util.notify('Compacting…')
+  server.request('agent/compact', { conversationId = M.id })
+  M.usage = nil
+  util.notify('The conversation is compacted.')
+end
+
+--- Learns which model would answer, or shows what stands in the way.
+function M.greet()
+  util.async(function()
+    local ok, result = pcall(server.request, 'agent/status')
+    if ok then
+      M.known_model = result.model ~= '' and result.model or nil
+      status.redraw()
+    end
+    if not (M.turn or M.id) and not (ok and (M.model or M.known_model)) then
+      render.clear()
+      render.note(ok and table.concat(util.list(result.problems), '\n') or result, 'AgentLsWarning')
+    end
+  end)
+end
+
+return M

@@ -1,0 +1,142 @@
+-- The chat's buffer, as a list of blocks. A change costs what it touches and what follows it,
+-- and blocks change only near the end.
+local panel = require('agent-ls.panel')
+local texts = require('agent-ls.rows').texts
+
+local M = {}
+
+---@class agent-ls.Block
+---@field first integer How many rows come before it.
+---@field count integer
+---@field gap integer 1 where it starts with a blank row.
+---@field compact? boolean Compact neighbours have no blank row between them.
+---@field folded? boolean
+
+---@type integer?
+M.buf = nil
+---@type agent-ls.Row[]
+M.rows = {}
+---@type agent-ls.Block[]
+local blocks = {}
+
+local function is_loaded()
+  return M.buf ~= nil and vim.api.nvim_buf_is_loaded(M.buf)
+end
+
+---@return integer[]
+local function windows()
+  return is_loaded() and vim.fn.win_findbuf(M.buf) or {}
+end
+
+--- A window follows the answer for as long as its cursor is on the last line.
+---@param win integer
+local function is_following(win)
+  return vim.api.nvim_win_call(win, function()
+    return math.max(vim.fn.line('.'), vim.fn.foldclosedend('.')) == vim.fn.line('$')
+      and not vim.fn.mode():find('^[vV\22]')
+  end)
+end
+
+---@param win integer
+local function go_to_end(win)
+  vim.api.nvim_win_set_cursor(win, { math.max(1, #M.rows), M.rows[1] and #M.rows[#M.rows].text or 0 })
+end
+
+function M.follow()
+  vim.tbl_map(go_to_end, windows())
+end
+
+--- For when a window has changed its height.
+function M.keep_end_in_view()
+  vim.tbl_map(go_to_end, vim.tbl_filter(is_following, windows()))
+end
+
+--- Manual folds, as Neovim updates no others while the user is in Insert mode.
+---@param win integer
+---@param block agent-ls.Block
+local function fold(win, block)
+  if block.folded and block.count - block.gap > 1 and vim.wo[win].foldmethod == 'manual' then
+    vim.api.nvim_win_call(win, function()
+      local view = vim.fn.winsaveview()
+      vim.cmd(('%d,%dfold'):format(block.first + block.gap + 1, block.first + block.count))
+      vim.fn.winrestview(view)
+    end)
+  end
+end
+
+--- Replaces a block's rows, but for the first so many.
+---@param block agent-ls.Block
+---@param kept integer
+---@param rows agent-ls.Row[]
+function M.replace(block, kept, rows)
+  local from, to, total = block.first + kept, block.first + block.count, #M.rows
+  local followers = vim.tbl_filter(is_following, windows())
+  local after = vim.list_slice(M.rows, to + 1)
+  for i = total, from + 1, -1 do
+    M.rows[i] = nil
+  end
+  vim.list_extend(vim.list_extend(M.rows, rows), after)
+  block.count = kept + #rows
+  for i = #blocks, 1, -1 do
+    if blocks[i] == block then
+      break
+    end
+    blocks[i].first = blocks[i].first + #M.rows - total
+  end
+  if is_loaded() then
+    panel.set_lines(M.buf, from, total == 0 and -1 or to, texts(rows))
+  end
+  for _, win in ipairs(windows()) do
+    fold(win, block)
+  end
+  vim.tbl_map(go_to_end, followers)
+end
+
+---@param rows agent-ls.Row[]
+---@param compact? boolean
+---@return agent-ls.Block
+function M.append(rows, compact)
+  local previous = vim.iter(blocks):rfind(function(block)
+    return block.count > 0
+  end)
+  local gap = previous and not (compact and previous.compact) and 1 or 0
+  local block = { first = #M.rows, count = 0, gap = gap, compact = compact }
+  table.insert(blocks, block)
+  M.replace(block, 0, gap == 1 and vim.list_extend({ { text = '' } }, rows) or rows)
+  return block
+end
+
+--- Removes a block and all that follow it, or everything.
+---@param from? agent-ls.Block
+function M.truncate(from)
+  while blocks[1] do
+    local block = blocks[#blocks]
+    M.replace(block, 0, {})
+    if table.remove(blocks) == from then
+      break
+    end
+  end
+end
+
+--- Fills a new buffer.
+---@param buf integer
+function M.attach(buf)
+  M.buf = buf
+  vim.bo[buf].undolevels, vim.bo[buf].tabstop = -1, 4
+  panel.set_lines(buf, 0, -1, texts(M.rows))
+  require('agent-ls.painter').attach(buf, M.rows)
+end
+
+--- Prepares a new window.
+---@param win integer
+function M.reveal(win)
+  vim.api.nvim_win_call(win, function()
+    vim.cmd('normal! zE')
+  end)
+  for _, block in ipairs(blocks) do
+    fold(win, block)
+  end
+  go_to_end(win)
+end
+
+return M

@@ -1,0 +1,178 @@
+-- :Agent and its subcommands.
+local util = require('agent-ls.util')
+
+local M = {}
+
+---@class agent-ls.Subcommand
+---@field run async fun(argument: string, lines: agent-ls.Lines?)
+---@field words? string[] What its argument may be.
+---@field pattern? string Or else what it must match.
+---@field ranged? boolean
+
+---@param name string
+local function use(name)
+  return require('agent-ls.' .. name)
+end
+
+--- A subcommand that calls one function with fixed arguments.
+---@return agent-ls.Subcommand
+local function calls(module, name, argument)
+  return {
+    run = function()
+      use(module)[name](argument)
+    end,
+  }
+end
+
+---@param method string
+---@return agent-ls.Subcommand
+local function settles(method)
+  return {
+    words = { 'hunk', 'file', 'turn' },
+    ranged = true,
+    run = function(scope, lines)
+      use('review.actions').settle(method, scope, lines)
+    end,
+  }
+end
+
+---@param what string
+---@param lines agent-ls.Lines?
+local function attach(what, lines)
+  local context, conversation = use('context'), use('chat.conversation')
+  if what == 'none' then
+    conversation.attachments = {}
+    return use('status').redraw()
+  end
+  local attachment = (what == 'diagnostics' and context.diagnostics or context.text)(context.buffer(), lines)
+  if not attachment then
+    return util.notify('There are no diagnostics here.')
+  end
+  table.insert(conversation.attachments, attachment)
+  use('chat.window').focus()
+end
+
+---@param message string
+---@param lines agent-ls.Lines?
+local function ask(message, lines)
+  local conversation = use('chat.conversation')
+  if lines then
+    table.insert(conversation.attachments, use('context').text(vim.api.nvim_get_current_buf(), lines))
+  end
+  if message == '' then
+    return use('chat.window').focus()
+  end
+  use('chat.window').open()
+  conversation.send(message)
+end
+
+---@param instruction string
+---@param lines agent-ls.Lines?
+local function edit(instruction, lines)
+  use('inline').edit(lines or { 1, vim.api.nvim_buf_line_count(0) }, instruction)
+end
+
+---@async
+local function restart()
+  use('server').restart()
+  use('chat.conversation').greet()
+  util.notify('The server is running.')
+end
+
+---@type table<string, agent-ls.Subcommand>
+local subcommands = {
+  ask = { run = ask, pattern = '', ranged = true },
+  edit = { run = edit, pattern = '', ranged = true },
+  attach = { run = attach, words = { 'buffer', 'diagnostics', 'none' }, ranged = true },
+  toggle = calls('chat.window', 'toggle'),
+  new = {
+    run = function()
+      use('chat.conversation').new()
+      use('chat.window').focus()
+    end,
+  },
+  retry = {
+    run = function()
+      use('chat.window').open()
+      use('chat.conversation').retry()
+    end,
+  },
+  compact = calls('chat.conversation', 'compact'),
+  stop = calls('turn', 'stop_all'),
+  model = {
+    pattern = '^%S+/%S+$',
+    run = function(id)
+      use('pickers').model(id)
+    end,
+  },
+  mode = {
+    words = { 'agent', 'autoEdit', 'plan' },
+    run = function(mode)
+      use('pickers').mode(mode)
+    end,
+  },
+  history = calls('pickers', 'history'),
+  forget = calls('pickers', 'delete'),
+  revoke = calls('pickers', 'revoke'),
+  question = {
+    run = function()
+      if not use('approval').focus() then
+        util.notify('No question is waiting.')
+      end
+    end,
+  },
+  allow = calls('approval', 'decide', 'allow'),
+  deny = calls('approval', 'decide', 'deny'),
+  review = calls('review', 'open'),
+  next = calls('review.actions', 'go', 1),
+  prev = calls('review.actions', 'go', -1),
+  keep = settles('agent/keep'),
+  revert = settles('agent/undo'),
+  undo = calls('review.actions', 'restore', 'undo'),
+  redo = calls('review.actions', 'restore', 'redo'),
+  restart = { run = restart },
+  build = {
+    run = function()
+      use('binary').build()
+      restart()
+    end,
+  },
+}
+
+--- A subcommand's name counts only where the rest fits it, so "keep the comments short" is an instruction.
+---@param command vim.api.keyset.create_user_command.command_args
+function M.run(command)
+  local text = vim.trim(command.args)
+  local name, rest = text:match('^(%S*)%s*(.*)$')
+  local lines = command.range > 0 and { command.line1, command.line2 } or nil
+  local sub = subcommands[name]
+  local fits = sub
+    and (rest == '' or vim.list_contains(sub.words or {}, rest) or sub.pattern and rest:find(sub.pattern))
+  util.async(function()
+    if fits and (sub.ranged or not lines or rest == '') then
+      sub.run(rest, lines)
+    elseif lines then
+      edit(text, lines)
+    elseif name ~= '' and (rest == '' or sub and not rest:find('%s')) then
+      -- More likely a typo than a message, and a message costs money.
+      util.warn(('%q is no subcommand. To send it, use :Agent ask.'):format(text))
+    else
+      ask(text)
+    end
+  end)
+end
+
+---@param lead string
+---@param line string The command line up to the cursor.
+---@return string[]
+function M.complete(lead, line)
+  local before = vim.trim(line:sub(1, #line - #lead):match('Ag%a*(.*)$') or '')
+  local words = before == '' and vim.tbl_keys(subcommands) or subcommands[before] and subcommands[before].words or {}
+  local matches = vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, words)
+  table.sort(matches)
+  return matches
+end
+
+return M

@@ -1,0 +1,44 @@
+-- What the server asks of the editor. Neovim runs each request's handler in a coroutine.
+
+---@param module string
+---@param name string
+---@return lsp.Handler
+local function forward(module, name)
+  return function(_, params)
+    local ok, result = pcall(require('agent-ls.' .. module)[name], params)
+    if ok then
+      return result or vim.NIL
+    end
+    return nil, vim.lsp.rpc.rpc_response_error(vim.lsp.protocol.ErrorCodes.InternalError, tostring(result))
+  end
+end
+
+---@type table<string, lsp.Handler>
+return {
+  ['workspace/applyEdit'] = forward('buffers', 'apply_edit'),
+  ['agent/save'] = forward('buffers', 'save'),
+  ['agent/approve'] = forward('approval', 'ask'),
+  ['agent/diagnostics'] = forward('language.diagnostics', 'report'),
+  ['agent/lookup'] = forward('language.lookup', 'ask'),
+
+  ['agent/didWithdrawQuestion'] = function(_, params)
+    require('agent-ls.approval').withdraw(params)
+  end,
+
+  ['agent/didChangeFiles'] = function(_, params)
+    require('agent-ls.language.servers').files_changed(params.uris)
+    require('agent-ls.review').follow(params.turnId)
+  end,
+
+  ['$/progress'] = function(err, params, context)
+    if not require('agent-ls.turn').receive(params.token, params.value) then
+      vim.lsp.handlers['$/progress'](err, params, context)
+    end
+  end,
+
+  ['textDocument/publishDiagnostics'] = function(err, params, context)
+    require('agent-ls.language.settling').ignoring(function()
+      vim.lsp.handlers['textDocument/publishDiagnostics'](err, params, context)
+    end)
+  end,
+}

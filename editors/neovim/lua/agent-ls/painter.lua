@@ -1,0 +1,92 @@
+-- Highlights rows as they are drawn. Neovim's Tree-sitter highlighter parses a whole buffer after
+-- each change, at a cost that grows with the conversation; this parses only the chunks in view.
+local M = {}
+
+local CHUNK_ROWS = 24
+local MAX_CHUNK_BYTES = 16 * 1024
+
+local namespace = vim.api.nvim_create_namespace('agent-ls.painter')
+---@type table<integer, agent-ls.Row[]>
+local rows_of = {}
+--- What Tree-sitter found in a row. A changed line is a new row, so it is parsed again.
+---@type table<agent-ls.Row, table[]>
+local captures = setmetatable({}, { __mode = 'k' })
+
+---@param run agent-ls.Row[] Neighbours in one language.
+local function parse(run)
+  local source = table.concat(require('agent-ls.rows').texts(run), '\n') .. '\n'
+  if #source > MAX_CHUNK_BYTES then
+    return
+  end
+  local parser = vim.treesitter.get_string_parser(source, run[1].language)
+  parser:parse(true)
+  parser:for_each_tree(function(tree, subparser)
+    local query = vim.treesitter.query.get(subparser:lang(), 'highlights')
+    if not query then
+      return
+    end
+    for id, node, metadata in query:iter_captures(tree:root(), source) do
+      local name, first, from, last, to = query.captures[id], node:range()
+      -- Code is set apart before parsing, so a "raw block" is a nested list cut off from its start.
+      if not name:find('^_') and not name:find('spell$') and name ~= 'markup.raw.block' then
+        local group, conceal =
+          ('@%s.%s'):format(name, subparser:lang()), (metadata[id] or {}).conceal or metadata.conceal
+        for i = first, math.min(last, #run - 1) do
+          local row = run[i + 1]
+          table.insert(captures[row], { i == first and from or 0, i == last and to or #row.text, group, conceal })
+        end
+      end
+    end
+  end)
+end
+
+---@param rows agent-ls.Row[]
+---@param index integer
+local function parse_around(rows, index)
+  local language, first, last = rows[index].language, index, index
+  while first % CHUNK_ROWS ~= 1 and rows[first - 1].language == language do
+    first = first - 1
+  end
+  while last % CHUNK_ROWS ~= 0 and rows[last + 1] and rows[last + 1].language == language do
+    last = last + 1
+  end
+  local run = vim.list_slice(rows, first, last)
+  for _, row in ipairs(run) do
+    captures[row] = {}
+  end
+  -- A language with no parser, or a broken query, leaves plain text.
+  pcall(parse, run)
+end
+
+---@param buf integer
+---@param line integer
+---@param span table
+local function paint(buf, line, span)
+  local mark = { end_col = span[2], hl_group = span[3], conceal = span[4], ephemeral = true, strict = false }
+  vim.api.nvim_buf_set_extmark(buf, namespace, line, span[1], mark)
+end
+
+vim.api.nvim_set_decoration_provider(namespace, {
+  on_win = function(_, _, buf)
+    return rows_of[buf] ~= nil
+  end,
+  on_line = function(_, _, buf, line)
+    local row = rows_of[buf][line + 1] or {}
+    if row.group then
+      paint(buf, line, { 0, #row.text, row.group })
+    elseif row.language and not captures[row] then
+      parse_around(rows_of[buf], line + 1)
+    end
+    for _, span in ipairs(row.spans or captures[row] or {}) do
+      paint(buf, line, span)
+    end
+  end,
+})
+
+---@param buf integer
+---@param rows agent-ls.Row[] One for each line; the caller keeps them in step.
+function M.attach(buf, rows)
+  rows_of[buf] = rows
+end
+
+return M

@@ -1,0 +1,107 @@
+-- The plugin's own buffers and windows.
+require('agent-ls.highlights')
+
+local M = {}
+
+local WINDOW_OPTIONS = {
+  wrap = true,
+  linebreak = true,
+  breakindent = true,
+  smoothscroll = true,
+  winfixbuf = true,
+  winfixwidth = true,
+  number = false,
+  relativenumber = false,
+  list = false,
+  spell = false,
+  cursorline = false,
+  diff = false,
+  scrollbind = false,
+  cursorbind = false,
+  scrolloff = 0,
+  conceallevel = 0,
+  signcolumn = 'no',
+  foldcolumn = '0',
+  foldmethod = 'manual',
+  colorcolumn = '',
+  statuscolumn = ' ',
+  fillchars = 'eob: ,fold: ',
+}
+
+--- The filetype is set last, so that the user's own keys replace ours.
+---@param name string
+---@param prepare fun(buf: integer)
+---@return integer buf
+function M.buffer(name, prepare)
+  local url = 'agent-ls://' .. name
+  -- :bdelete or a session may have left one behind.
+  if vim.fn.bufexists(url) == 1 then
+    vim.api.nvim_buf_delete(vim.fn.bufadd(url), { force = true })
+  end
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buf, url)
+  vim.bo[buf].modeline = false
+  prepare(buf)
+  vim.bo[buf].filetype = 'agent-ls-' .. name
+  return buf
+end
+
+--- Opens a split without entering it.
+---@param buf integer
+---@param where vim.api.keyset.win_config
+---@param options table<string, any>
+---@return integer win
+function M.window(buf, where, options)
+  local win = vim.api.nvim_open_win(buf, false, where)
+  for name, value in pairs(vim.tbl_extend('force', WINDOW_OPTIONS, options)) do
+    vim.wo[win][0][name] = value
+  end
+  return win
+end
+
+---@param buf integer?
+---@return integer? win The buffer's window in this tab page.
+function M.window_of(buf)
+  local win = buf and vim.fn.bufwinid(buf) or -1
+  return win ~= -1 and win or nil
+end
+
+--- Changes a buffer that the user cannot.
+---@param buf integer
+---@param first integer
+---@param last integer
+---@param lines string[]
+function M.set_lines(buf, first, last, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first, last, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
+--- The window that the user edits files in: this one, the previous one, or any.
+---@return integer?
+function M.code_window()
+  local wins = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr('#')) }
+  return vim.iter(vim.list_extend(wins, vim.api.nvim_tabpage_list_wins(0))):find(function(win)
+    return win ~= 0 and vim.fn.win_gettype(win) == '' and vim.bo[vim.api.nvim_win_get_buf(win)].buftype == ''
+  end)
+end
+
+--- Goes to a line of a file. The path never passes through a command line, as a model may have written it.
+---@param path string
+---@param line? integer
+function M.jump(path, line)
+  local buf, win = vim.fn.bufadd(path), M.code_window()
+  vim.bo[buf].buflisted = true
+  win = M.window_of(buf) or win or vim.api.nvim_open_win(buf, false, { split = 'left', win = -1 })
+  vim.api.nvim_set_current_win(win)
+  vim.cmd("normal! m'")
+  if vim.api.nvim_win_get_buf(win) ~= buf then
+    vim.cmd('hide buffer ' .. buf)
+  end
+  if line then
+    vim.api.nvim_win_set_cursor(win, { math.max(1, math.min(line, vim.api.nvim_buf_line_count(buf))), 0 })
+    vim.cmd('normal! ^zv')
+  end
+end
+
+return M

@@ -1,0 +1,119 @@
+local conversation = require('agent-ls.chat.conversation')
+local server = require('agent-ls.server')
+local status = require('agent-ls.status')
+local util = require('agent-ls.util')
+
+local M = {}
+
+local MODES = {
+  agent = 'asks before it edits or runs',
+  autoEdit = 'edits unasked, asks before commands',
+  plan = 'only reads',
+}
+
+--- Returns the user's choice, if any.
+---@async
+---@generic T
+---@param items T[]?
+---@param prompt string
+---@param if_empty string
+---@param format fun(item: T): string
+---@return T?
+local function pick(items, prompt, if_empty, format)
+  if not util.list(items)[1] then
+    return util.notify(if_empty)
+  end
+  return (
+    util.await(function(done)
+      -- Pickers run coroutines of their own, so they start outside ours.
+      vim.schedule(function()
+        vim.ui.select(util.list(items), {
+          prompt = prompt,
+          kind = 'agent-ls',
+          format_item = function(item)
+            return util.one_line(format(item))
+          end,
+        }, done)
+      end)
+    end)
+  )
+end
+
+---@async
+---@param id string Empty to ask.
+function M.model(id)
+  if id == '' then
+    local result = server.request('agent/listModels')
+    local problems = table.concat(util.list(result.problems), '\n')
+    if problems ~= '' then
+      util.warn(problems)
+    end
+    local model = pick(result.models, 'Model', 'No model is set up. See :help agent-ls-models.', function(model)
+      return model.id .. (model.default and ' (default)' or '')
+    end)
+    id = model and model.id
+  end
+  conversation.model = id or conversation.model
+  status.redraw()
+end
+
+---@async
+---@param mode string Empty to ask.
+function M.mode(mode)
+  conversation.mode = mode ~= '' and mode
+    or pick({ 'agent', 'autoEdit', 'plan' }, 'Mode', '', function(name)
+      return name .. ': ' .. MODES[name]
+    end)
+    or conversation.mode
+  status.redraw()
+  if conversation.turn then
+    util.notify('The mode applies from the next turn.')
+  end
+end
+
+---@async
+---@param prompt string
+---@return string? id
+local function pick_conversation(prompt)
+  local listed = server.request('agent/listConversations').conversations
+  local chosen = pick(listed, prompt, 'This workspace has no conversations yet.', function(item)
+    return ('%s (%s)'):format(item.title, item.updatedAt:sub(1, 10))
+  end)
+  return chosen and chosen.conversationId
+end
+
+---@async
+function M.history()
+  local id = pick_conversation('Conversation')
+  if id then
+    if id ~= conversation.id then
+      conversation.load(id)
+    end
+    require('agent-ls.chat.window').open()
+  end
+end
+
+---@async
+function M.delete()
+  local id = pick_conversation('Delete a conversation')
+  if id then
+    server.request('agent/deleteConversation', { conversationId = id })
+    if id == conversation.id then
+      conversation.new()
+    end
+  end
+end
+
+---@async
+function M.revoke()
+  local listed = server.request('agent/listApprovals').approvals
+  local chosen = pick(listed, 'Revoke', 'Nothing is always allowed in this workspace.', function(item)
+    return item.detail
+  end)
+  if chosen then
+    server.request('agent/revokeApproval', { id = chosen.id })
+    util.notify('Revoked.')
+  end
+end
+
+return M

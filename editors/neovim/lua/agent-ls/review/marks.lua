@@ -1,0 +1,98 @@
+-- Shows the hunks under review in their buffers, and their files in the quickfix list.
+require('agent-ls.highlights')
+local util = require('agent-ls.util')
+
+local M = {}
+
+local MAX_REMOVED_LINES = 200
+local namespace = vim.api.nvim_create_namespace('agent-ls.review')
+---@type table<integer, true>
+local marked = {}
+local quickfix_id = 0
+
+---@param buf integer
+---@param hunk agent-ls.Hunk
+local function removed_lines(buf, hunk)
+  local lines, shown = hunk.oldText ~= '' and util.lines(hunk.oldText) or {}, {}
+  for i = 1, math.min(#lines, MAX_REMOVED_LINES) do
+    shown[i] =
+      { { lines[i]:gsub('\t', (' '):rep(vim.bo[buf].tabstop)) .. (' '):rep(vim.o.columns), 'AgentLsRemovedLine' } }
+  end
+  if #lines > #shown then
+    table.insert(shown, { { '… ' .. util.count(#lines - #shown, 'more removed line'), 'AgentLsMuted' } })
+  end
+  return shown
+end
+
+---@param buf integer
+---@param item agent-ls.ReviewItem
+local function mark(buf, item)
+  local hunk, total = item.hunk, vim.api.nvim_buf_line_count(buf)
+  local row, removed = math.min(item.first, total) - 1, removed_lines(buf, hunk)
+  local has_lines = hunk.newText ~= ''
+  vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, {
+    end_row = math.min(item.last, total) - 1,
+    line_hl_group = hunk.conflict and 'AgentLsConflictLine' or has_lines and 'AgentLsAddedLine' or nil,
+    sign_text = hunk.conflict and '!' or has_lines and '+' or '-',
+    sign_hl_group = hunk.conflict and 'AgentLsWarning' or has_lines and 'AgentLsAdded' or 'AgentLsRemoved',
+    virt_lines = removed,
+    virt_lines_above = item.first <= total,
+  })
+  -- Lines above the first are out of view until the window is scrolled up to them.
+  for _, win in ipairs(row == 0 and vim.fn.win_findbuf(buf) or {}) do
+    vim.api.nvim_win_call(win, function()
+      if vim.fn.line('w0') == 1 then
+        vim.fn.winrestview({ topfill = #removed })
+      end
+    end)
+  end
+end
+
+---@param items agent-ls.ReviewItem[]
+function M.draw(items)
+  for buf in pairs(marked) do
+    if vim.api.nvim_buf_is_valid(buf) then
+      vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+    end
+  end
+  marked = {}
+  for _, item in ipairs(items) do
+    local buf = item.kind ~= 'delete' and util.loaded_buffer(item.uri)
+    if buf then
+      marked[buf] = true
+      mark(buf, item)
+    end
+  end
+end
+
+--- Keeps one quickfix list up to date. Only `raise` puts it in front of the user's own.
+---@param changes agent-ls.Change[]
+---@param items agent-ls.ReviewItem[]
+---@param raise? boolean
+function M.list(changes, items, raise)
+  local by_uri, entries = vim.defaulttable(), {}
+  for _, item in ipairs(items) do
+    table.insert(by_uri[item.uri], item)
+  end
+  local listed = {}
+  for _, change in ipairs(changes) do
+    local open = by_uri[change.uri]
+    if not listed[change.uri] then
+      listed[change.uri] = true
+      local text = change.kind .. (#open > 0 and (', %s to review'):format(util.count(#open, 'hunk')) or '')
+      table.insert(
+        entries,
+        { filename = vim.uri_to_fname(change.uri), lnum = #open > 0 and open[1].first or 1, text = text }
+      )
+    end
+  end
+  local ours = quickfix_id ~= 0 and vim.fn.getqflist({ id = quickfix_id, idx = 0 }) or { id = 0 }
+  if raise and entries[1] and (ours.id == 0 or vim.fn.getqflist({ id = 0 }).id ~= quickfix_id) then
+    vim.fn.setqflist({}, ' ', { title = 'Agent changes', items = entries, nr = '$' })
+    quickfix_id = vim.fn.getqflist({ id = 0 }).id
+  elseif ours.id ~= 0 then
+    vim.fn.setqflist({}, 'r', { id = quickfix_id, items = entries, idx = math.max(1, ours.idx) })
+  end
+end
+
+return M

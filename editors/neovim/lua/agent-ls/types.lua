@@ -1,0 +1,52 @@
+---@meta
+-- The parts of the server's messages that the plugin reads.
+
+---@class agent-ls.Hunk
+---@field id string
+---@field range lsp.Range
+---@field oldText string
+---@field newText string
+---@field kept? boolean
+---@field conflict? boolean
+
+---@class agent-ls.Change
+---@field uri string
+---@field kind 'create'|'edit'|'move'|'delete'
+---@field diff string
+---@field hunks? agent-ls.Hunk[]
+
+---@class agent-ls.ToolResult
+---@field ok boolean
+---@field content string
+---@field message string
+---@field data? table
+---@field changes? agent-ls.Change[]
+
+---@class agent-ls.Event
+---@field type string
+---@field conversationId? string
+---@field turnId? string
+---@field model? string
+---@field mode? string
+---@field message? string
+---@field attachments? string[]
+---@field text? string
+---@field callId? string
+---@field arguments? any
+---@field summary? string
+---@field result? agent-ls.ToolResult
+---@field usage? { contextTokens: integer, contextWindow: integer }
+---@field level? string
+---@field stopReason? string
+
+---@class agent-ls.Question
+---@field conversationId? string
+---@field callId string
+---@field tool string
+---@field arguments any
+---@field summary string
+---@field risk string
+---@field detail? string
+---@field command? string
+---@field changes? agent-ls.Change[]
+---@field decisions string[]

@@ -1,0 +1,193 @@
+local t = require('helpers')
+local T = {}
+
+T['sends several lines and shows the answer'] = function()
+  local started
+  vim.api.nvim_create_autocmd('User', {
+    pattern = 'AgentLsTurnStart',
+    callback = function(event)
+      started = event.data
+    end,
+  })
+  t.open('a.txt', 'one\n')
+  t.script({ text = 'It is **fine**.\n\n```lua\nlocal x = 1\n```\n', hold = true })
+  t.keys(':Agent<CR>')
+  t.sees('test/scripted')
+  t.keys('first<CR>second<C-s>')
+  t.sees('It is fine.')
+  t.has(require('agent-ls').statusline(), 'working')
+  t.release()
+  local ended = t.finish()
+  t.same({ ended.turnId, ended.stopReason }, { started.turnId, 'end' })
+  t.has(t.sent(), 'first\nsecond')
+  t.has(t.sent(), 'cursor is at a.txt:1')
+  t.has(t.screen(), 'agent · 2% context')
+  t.same({ t.text('input'), require('agent-ls').statusline() }, { '', '' })
+end
+
+T['follows the answer until the cursor leaves it'] = function()
+  local first = t.call('directory_list', { path = '.' })
+  first.text, first.hold = ('line\n'):rep(60) .. 'middle', true
+  t.script(first, { text = ('more\n'):rep(60) .. 'the end' })
+  vim.cmd('Agent tell me')
+  t.sees('middle')
+  vim.api.nvim_win_set_cursor(t.window('chat'), { 10, 0 })
+  local top = vim.fn.line('w0', t.window('chat'))
+  t.release()
+  t.finish()
+  t.has(t.text('chat'), 'the end')
+  t.same({ vim.api.nvim_win_get_cursor(t.window('chat')), vim.fn.line('w0', t.window('chat')) }, { { 10, 0 }, top })
+end
+
+T['folds reasoning and calls while the user types, and jumps to paths'] = function()
+  t.write('src/my notes.txt', 'alpha\nbeta\ngamma\n')
+  local step = t.call('file_read', { path = 'src/my notes.txt' })
+  step.reasoning = 'Pondering\ndeeply'
+  table.insert(step.calls, { name = 'file_read', arguments = { path = 'missing' } })
+  t.script(step, { text = 'See `src/my notes.txt:3`.' })
+  t.keys(':Agent<CR>look<C-s>draft')
+  t.finish()
+  t.has(t.screen(), '▸ Thought')
+  t.has(t.screen(), '✗ ')
+  t.lacks(t.screen(), 'Pondering')
+  t.lacks(t.screen(), 'beta')
+  t.keys('<Esc>q:Agent<CR><Esc><C-w>k')
+  t.same(t.text('input'), 'draft')
+  t.lacks(t.screen(), 'beta')
+  t.keys('gg/✓<CR><CR>')
+  t.sees('beta')
+  t.keys('G0w<CR>')
+  t.same({ vim.fn.expand('%:t'), vim.fn.line('.') }, { 'my notes.txt', 3 })
+end
+
+T['shows the output of a command while it runs'] = t.needs('bash', function()
+  t.unasked()
+  local command = [[printf '\033[31m%s\033[0m\n' "st""arted"; until [ -e go ]; do sleep 0.02; done; exit 3]]
+  t.script(t.call('shell_run', { command = command }), { text = 'Done.' })
+  vim.cmd('Agent run it')
+  t.sees('  started  ')
+  t.write('go', '')
+  t.finish()
+  t.lacks(t.screen(), '  started  ')
+  t.has(t.text('chat'), 'exit 3')
+end)
+
+T['completes and attaches files'] = function()
+  t.write('docs/two words.md', 'the secret word is plum\n')
+  t.script({ text = 'Read.' })
+  t.keys(':Agent<CR>read @two')
+  t.sees('docs/two words.md')
+  t.keys('<C-n><CR>')
+  t.same(t.text('input'), 'read @"docs/two words.md"')
+  t.keys('<C-s>')
+  t.finish()
+  t.has(t.sent(), 'plum')
+end
+
+T['sends a selection, a buffer and diagnostics'] = function()
+  local buf = t.open('a.txt', 'apple\nbanana\ncherry\n')
+  t.script({ text = 'One.' }, { text = 'Two.' })
+  t.keys('jV<Plug>(agent-ls-attach)')
+  t.sees('+a.txt:2-2')
+  t.keys('what<C-s>')
+  t.finish()
+  t.has(t.sent(), 'banana')
+  t.lacks(t.sent(), 'cherry')
+  vim.api.nvim_buf_set_lines(buf, 3, 3, false, { 'unsaved date' })
+  vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), buf, { { lnum = 2, col = 0, message = 'too sour' } })
+  t.keys('<Esc>:Agent attach buffer<CR><Esc>:Agent attach diagnostics<CR>fix<C-s>')
+  t.finish()
+  t.has(t.sent(), 'unsaved date')
+  t.has(t.sent(), 'a.txt:3: error: too sour')
+end
+
+T['steers and stops'] = function()
+  t.script({ text = 'Starting', hold = true }, { text = 'Turning', hold = true }, { text = 'Back.' })
+  t.keys(':Agent<CR>go<C-s>')
+  t.sees('Starting')
+  t.keys('go left<C-s>')
+  t.sees('1 message queued')
+  t.release()
+  t.sees('Turning')
+  t.has(t.sent(), 'go left')
+  t.keys('<C-c>')
+  t.same(t.finish().stopReason, 'cancelled')
+  t.has(t.screen(), 'Stopped.')
+  t.lacks(t.screen(), 'queued')
+  t.keys('again<C-s>')
+  t.same(t.finish().stopReason, 'end')
+end
+
+T['drops the text of a stream that was cut, and retries a turn'] = function()
+  t.turn('hi', { text = 'Half an answer', cutAt = 100000 }, { text = 'Whole.' })
+  t.lacks(t.text('chat'), 'Half')
+  t.has(t.text('chat'), 'Whole.')
+  t.script({ text = 'Better.' })
+  vim.cmd('Agent retry')
+  t.finish()
+  t.lacks(t.text('chat') .. t.sent(), 'Whole.')
+  t.has(t.text('chat'), 'Better.')
+end
+
+T['picks a model, a mode and a conversation'] = function()
+  t.turn('first topic', t.call('directory_list', { path = '.' }), { text = 'First answer.' })
+  local drawn = t.text('chat')
+  t.keys(':Agent new<CR><Esc>:Agent model test/other<CR>')
+  t.pick('plan')
+  t.keys('gM')
+  t.sees('plan')
+  t.turn('second topic', t.call('file_write', { path = 'x', content = '' }), { text = 'Second answer.' })
+  t.same({ t.model('GET', 'requests')[3].model, t.read('x') }, { 'other' })
+  t.lacks(t.sent(), 'First answer.')
+  t.pick('test/scripted')
+  t.keys('gm')
+  t.sees('test/scripted')
+  t.pick('first topic')
+  t.keys('gh')
+  t.sees('First answer.')
+  t.same(t.text('chat'), drawn)
+  t.turn('go on', { text = 'On.' })
+  t.has(t.sent(), 'First answer.')
+  t.keys(':Agent forget<CR>')
+  t.sees('Ask about the code')
+end
+
+T['runs nothing that a model wrote'] = function()
+  local payload = '%{execute("let g:ran=1")}'
+  t.open('a.txt', 'one\n')
+  vim.cmd('Agent model test/' .. payload:gsub(' ', '\\x20'))
+  t.script(
+    t.call('file_write', { path = 'x|let g:ran=1|' .. payload, content = 'vim: set tabstop=13 :\n' }),
+    { text = '`x|let g:ran=1|' .. payload .. '`\0\nvim: set tabstop=13 :' }
+  )
+  vim.cmd('Agent write it')
+  t.sees('Allow?')
+  vim.cmd('Agent allow')
+  t.finish()
+  t.has(t.screen(), 'g:ran=1")}')
+  t.keys(':Agent<CR><Esc><C-w>k:doautocmd BufRead<CR>')
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    assert(vim.bo[buf].tabstop ~= 13)
+  end
+  t.keys('Gk0gf')
+  t.has(vim.api.nvim_buf_get_name(0), payload)
+  t.same(vim.g.ran, nil)
+end
+
+T['survives its windows and buffers being closed'] = function()
+  t.script({ text = 'Still here.', hold = true })
+  t.keys(':Agent<CR>hello<C-s>draft<Esc>')
+  t.sees('Still here.')
+  t.keys(':bwipeout agent-ls://chat agent-ls://input<CR>')
+  t.release()
+  t.finish()
+  t.keys(':Agent<CR><Esc>')
+  t.has(t.screen(), 'Still here.')
+  t.same(t.text('input'), 'draft')
+  t.keys(':quit<CR>')
+  t.wait(function()
+    return vim.fn.winnr('$') == 1
+  end)
+end
+
+return T

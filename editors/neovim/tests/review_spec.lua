@@ -1,0 +1,86 @@
+local t = require('helpers')
+local T = {}
+
+local BEFORE = 'first\n1\n2\n3\nsecond\n4\n5\n6\nthird\n'
+
+local function change_two_files()
+  t.unasked()
+  t.write('b.txt', 'milk\n')
+  t.open('a.txt', BEFORE)
+  local edit = t.edit('a.txt', 'first', 'FIRST', 'second', 'SECOND', 'third\n', '')
+  t.turn('change them', edit, t.edit('b.txt', 'milk', 'tea'), { text = 'Done.' })
+  vim.cmd('Agent toggle')
+  t.status('Agent: 4 hunks to review')
+end
+
+T['marks hunks, and keeps or reverts each'] = function()
+  change_two_files()
+  t.same(
+    vim.tbl_map(function(entry)
+      return vim.fn.bufname(entry.bufnr):match('%w+%.txt') .. ' ' .. entry.text
+    end, vim.fn.getqflist()),
+    { 'a.txt edit, 3 hunks to review', 'b.txt edit, 1 hunk to review' }
+  )
+  for _, shown in ipairs({ 'first', '+ FIRST', 'second', '+ SECOND', 'third' }) do
+    t.has(t.screen(), shown)
+  end
+  t.keys('gg<Plug>(agent-ls-keep)')
+  t.status('Agent: 3 hunks to review')
+  t.lacks(t.screen(), 'first')
+  t.keys('otyped<Esc><Plug>(agent-ls-next)')
+  t.wait(function()
+    return vim.fn.getline('.') == 'SECOND'
+  end)
+  t.keys('<Plug>(agent-ls-revert)')
+  t.status('Agent: 2 hunks to review')
+  t.keys('G<Plug>(agent-ls-revert)')
+  t.status('Agent: 1 hunk to review')
+  t.same(t.text(), 'FIRST\ntyped\n1\n2\n3\nsecond\n4\n5\n6\nthird')
+  t.keys('<Plug>(agent-ls-prev)')
+  t.sees('+ tea')
+  t.sees('milk')
+  t.keys(':Agent keep file<CR>')
+  t.status('')
+end
+
+T['reverts a file or the rest of a turn, and undoes all of it'] = function()
+  change_two_files()
+  t.keys('gg:Agent keep<CR>')
+  t.status('Agent: 3 hunks to review')
+  vim.cmd('Agent revert file')
+  t.status('Agent: 1 hunk to review')
+  t.same({ t.read('a.txt'), t.read('b.txt') }, { (BEFORE:gsub('first', 'FIRST')), 'tea\n' })
+  vim.cmd('Agent revert turn')
+  t.status('')
+  t.same({ t.read('a.txt'), t.read('b.txt') }, { (BEFORE:gsub('first', 'FIRST')), 'milk\n' })
+  vim.cmd('Agent undo')
+  t.told('Restored')
+  t.same(t.read('a.txt'), BEFORE)
+  vim.cmd('Agent redo')
+  t.status('Agent: 3 hunks to review')
+  vim.cmd('Agent keep turn')
+  t.status('')
+end
+
+T['follows u, earlier turns and conflicts'] = function()
+  change_two_files()
+  t.keys('u')
+  t.status('Agent: 1 hunk to review')
+  t.keys('<C-r>')
+  t.status('Agent: 4 hunks to review')
+  t.turn('add one', t.call('file_write', { path = 'c.txt', content = 'new\n' }), { text = 'Done.' })
+  t.status('Agent: 5 hunks to review')
+  vim.cmd('Agent revert turn')
+  t.status('Agent: 4 hunks to review')
+  t.same(t.read('c.txt'), nil)
+  t.turn('again', t.edit('a.txt', '2', 'two'), { text = 'Done.' })
+  t.keys(':3<CR>ccmine<Esc>')
+  t.sees('! mine')
+  vim.cmd('Agent revert')
+  t.told('a.txt: ')
+  t.same(vim.fn.getline(3), 'mine')
+  vim.cmd('Agent review')
+  t.sees('Agent changes')
+end
+
+return T
