@@ -156,6 +156,8 @@ func (e *Env) requireDir(p workspace.Path) error {
 		return err
 	case node.Kind == workspace.Absent:
 		return workspace.Errorf(agentproto.CodeNotFound, "Directory not found: %s%s", p.Name, e.Workspace.Suggestion(p))
+	case node.Kind == workspace.Link:
+		return e.Workspace.RequireFile(p, node)
 	case node.Kind != workspace.Dir:
 		return failed("%s is not a directory. Use a file tool.", p.Name)
 	}

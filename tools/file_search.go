@@ -85,6 +85,9 @@ func walkError(env *Env, starts []workspace.Path, err error) error {
 		return fault(bad.Argument, faultValue, "cannot be used: %s", bad.Message)
 	}
 	start := starts[0]
+	if _, refused := env.Workspace.Stat(start); refused != nil {
+		return refused
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, search.ErrNotDirectory):
 		return workspace.Errorf(agentproto.CodeNotFound, "Not found: %s%s", start.Name, env.Workspace.Suggestion(start))

@@ -135,7 +135,7 @@ func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []str
 		holdsChanges[filepath.Dir(c.Path)] = true
 	}
 	for _, c := range changes {
-		if p, err := ws.ResolveLink(c.Path); err == nil && !writtenByOthers[c.Path] {
+		if p, err := ws.ResolveRecorded(c.Path); err == nil && !writtenByOthers[c.Path] {
 			isFolder := c.Before.Kind == snapshot.Absent && c.After.Kind == snapshot.Dir || c.Before.Kind == snapshot.Dir && c.After.Kind == snapshot.Absent
 			observed.Changes = append(observed.Changes, workspace.Change{Path: p, Before: node(c.Before), After: node(c.After), Implied: isFolder && holdsChanges[c.Path]})
 		}

@@ -79,6 +79,10 @@ func prepareShell(_ context.Context, env *Env, a args, plan *Plan) error {
 		if err := saveEdited(ctx, env); err != nil {
 			return Result{}, err
 		}
+		// The question may have waited long enough for the folder to become a link.
+		if err := env.requireDir(dir); err != nil {
+			return Result{}, err
+		}
 		unsaved := unsavedNames(ws, false)
 		outcome, err := env.Shell.run(ctx, ws, command, &plan.Command.Observed)
 		if err != nil {

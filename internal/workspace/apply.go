@@ -212,7 +212,8 @@ func (w *Workspace) checkDelete(c Change, open bool, going map[string]bool) erro
 		return nil
 	}
 	entries, err := w.Entries(c.Path)
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !going[c.Path.Child(e.Name()).Real] }) {
+	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !going[c.Path.Child(e.Name()).Real] }) ||
+		!c.Implied && slices.ContainsFunc(w.OpenBelow(c.Path), func(p Path) bool { return !going[p.Real] }) {
 		return errChanged(c.Path.Name)
 	}
 	return err

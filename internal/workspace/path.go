@@ -112,13 +112,17 @@ func (w *Workspace) ResolveDocument(docURI string) (Path, error) {
 	return p, err
 }
 
-// ResolveRecorded confines a Path.Real that was stored earlier.
+// ResolveRecorded confines a Path.Real that was stored earlier. It follows no link: where a
+// folder has become one since, what lies behind it is another file.
 func (w *Workspace) ResolveRecorded(stored string) (Path, error) {
-	p, err := w.ResolveLink(stored)
-	if err != nil || !filepath.IsAbs(stored) {
+	folders := w.Folders()
+	index := slices.IndexFunc(folders, func(f Folder) bool { return Within(f.Real, stored) })
+	if index < 0 || filepath.Clean(stored) != stored || checkSpelling(stored, runtime.GOOS == "windows") != nil {
 		return w.openOutside(filepath.ToSlash(stored), stored, errOutside(stored))
 	}
-	return p, nil
+	p := Path{Real: stored, folder: folders[index], rel: relativeTo(folders[index].Real, stored)}
+	p.Name = displayName(folders, p.folder, p.rel)
+	return p, w.refusePrivate(p)
 }
 
 func (w *Workspace) openOutside(name, resolved string, otherwise error) (Path, error) {

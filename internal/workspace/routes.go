@@ -34,15 +34,16 @@ func (w *Workspace) land(ctx context.Context, c Change, throughEditor bool) erro
 		return w.deleteInEditor(ctx, c.Path)
 	case c.After.Kind == Absent:
 		return remove(c.Path)
-	case c.After.Kind == File && open && (now.Kind == File || doc.latest.Text.Len() == 0 || !restoresBuffer(c, doc)):
+	case c.After.Kind == File && open && (now.InBuffer || !restoresBuffer(c, doc)):
 		return w.editDocument(ctx, c, doc)
-	case c.After.Kind == File && throughEditor && isPlainText(c) && (now.Kind == File || can.Create):
+	case c.After.Kind == File && !open && throughEditor && isPlainText(c) && (now.Kind == File || can.Create):
 		return w.editUnopened(ctx, c)
 	}
 	return replaceOnDisk(c)
 }
 
-// restoresBuffer reports whether a deleted file comes back as its lingering buffer still shows it.
+// restoresBuffer reports whether a file that was deleted or rewritten under its buffer comes back
+// as that still shows it. Only the disk then has anything to change.
 func restoresBuffer(c Change, doc document) bool {
 	content, _, err := c.After.Text()
 	return err == nil && text.Fingerprint(content) == doc.latest.fingerprint()
