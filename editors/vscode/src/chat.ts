@@ -1,0 +1,218 @@
+import * as vscode from 'vscode';
+import { locate } from './editor';
+import type { Failure } from './messages';
+import type { AgentEvent, ContextItem, Image, StartEvent } from './protocol';
+import type { Review } from './review';
+import type { Server } from './server';
+import type { Store } from './store';
+import { messageOf } from './text';
+import type { View } from './view';
+
+const recentConversations = 5;
+
+interface Turn {
+  cancel: vscode.CancellationTokenSource;
+  /** Settles at the start event, or at the end of a turn that had none. */
+  begun: Promise<void>;
+  ended: Promise<void>;
+}
+
+/** The conversation in the view. */
+export class Chat {
+  conversationId?: string;
+  events: AgentEvent[] = [];
+  private turn?: Turn;
+  /** What went with each turn of this conversation, for sending it again. */
+  private readonly contexts = new Map<string, ContextItem[]>();
+
+  constructor(
+    private readonly server: Server,
+    private readonly view: View,
+    private readonly store: Store,
+    private readonly review: Review,
+  ) {}
+
+  get running(): boolean {
+    return this.turn !== undefined;
+  }
+
+  /** Takes up where the window was, after a reload or a crash. */
+  async restore(): Promise<void> {
+    if (this.turn) return;
+    const stored = this.conversationId ?? (await this.store.get('conversationId'));
+    const listed = await this.listRecent();
+    if (this.turn) return;
+    if (listed.some(({ conversationId }) => conversationId === stored)) await this.load(stored);
+    await this.review.resume(this.events, await this.store.get('turnsToReview'));
+  }
+
+  /** Shows an earlier conversation, or with no id an empty one. A running turn is stopped. */
+  async open(conversationId?: string): Promise<void> {
+    await this.stop();
+    await this.load(conversationId);
+    this.contexts.clear();
+    this.showFailure(undefined);
+    await Promise.all([this.review.resume(this.events), this.listRecent()]);
+  }
+
+  async listRecent() {
+    const { conversations } = await this.server.request('agent/listConversations', {});
+    this.view.update({ recent: conversations.slice(0, recentConversations) });
+    return conversations;
+  }
+
+  async send(message: string, context: ContextItem[]): Promise<void> {
+    while (this.turn) {
+      const { begun, ended } = this.turn;
+      await begun;
+      if (await this.steer(message)) return;
+      await ended;
+    }
+    await this.run(message, context);
+  }
+
+  /** Goes on from just before a turn, with the attachments that it had. */
+  async resend(turnId: string, message: string): Promise<void> {
+    const labels = this.events.find(
+      (event): event is StartEvent => event.type === 'start' && event.turnId === turnId,
+    )?.attachments;
+    const context = this.contexts.get(turnId) ?? (await contextOf(labels ?? []));
+    await this.stop();
+    await this.run(message, context, turnId);
+  }
+
+  async stop(): Promise<void> {
+    while (this.turn) {
+      this.turn.cancel.cancel();
+      await this.turn.ended;
+    }
+  }
+
+  async addToDraft(text: string, images: Image[] = []): Promise<void> {
+    if (!this.view.isReady) this.store.set('draft', [await this.store.get('draft'), text].filter(Boolean).join(' '));
+    else this.view.post({ type: 'addToDraft', text, images });
+  }
+
+  private async load(conversationId?: string): Promise<void> {
+    this.events = conversationId ? (await this.server.request('agent/getConversation', { conversationId })).events : [];
+    this.setConversation(conversationId);
+    this.view.post({ type: 'transcript', events: this.events });
+  }
+
+  private setConversation(conversationId?: string): void {
+    this.conversationId = conversationId;
+    this.store.set('conversationId', conversationId ?? '');
+  }
+
+  private async steer(message: string): Promise<boolean> {
+    const { conversationId } = this;
+    if (!conversationId || !this.turn) return false;
+    // It is listed first, as the steered event may come before the answer.
+    this.view.update({ queued: [...this.view.state.queued, message] });
+    const { accepted } = await this.server
+      .request('agent/steer', { conversationId, message })
+      .catch(() => ({ accepted: false }));
+    if (accepted) return true;
+    const index = this.view.state.queued.lastIndexOf(message);
+    // Not listed any more: the turn ended meanwhile, and put it back into the draft.
+    if (index < 0) return true;
+    this.view.update({ queued: this.view.state.queued.toSpliced(index, 1) });
+    return false;
+  }
+
+  private async run(message: string, context: ContextItem[], replaceTurnId?: string): Promise<void> {
+    const [begun, begin] = signal();
+    const [ended, end] = signal();
+    const cancel = new vscode.CancellationTokenSource();
+    this.turn = { cancel, begun, ended };
+    this.showFailure(undefined);
+    this.view.update({ running: true });
+    let started = false;
+    try {
+      const params = {
+        message,
+        context,
+        replaceTurnId,
+        conversationId: this.conversationId,
+        mode: this.view.state.mode,
+      };
+      await this.server.chat(params, cancel.token, (event) => {
+        if (event.type === 'start') {
+          started = true;
+          this.start(event, context, replaceTurnId);
+          begin();
+        }
+        this.add(event);
+      });
+    } catch (error) {
+      const failure = cancel.token.isCancellationRequested ? undefined : failureOf(error);
+      if (!started) {
+        this.showFailure(failure);
+        await this.addToDraft(
+          message,
+          context.filter((item) => 'image' in item),
+        );
+      } else if (this.events.at(-1)?.type !== 'done') {
+        this.add({ type: 'done', stopReason: failure ? 'error' : 'cancelled', message: failure?.message });
+      } else if (failure?.fix) {
+        this.showFailure({ ...failure, message: 'The provider needs a working key.' });
+      }
+    } finally {
+      const unread = this.view.state.queued.join('\n\n');
+      if (unread) void this.addToDraft(unread);
+      this.turn = undefined;
+      this.view.update({ running: false, queued: [] });
+      cancel.dispose();
+      begin();
+      end();
+    }
+  }
+
+  private start(event: StartEvent, context: ContextItem[], replaceTurnId?: string): void {
+    this.setConversation(event.conversationId);
+    this.contexts.set(event.turnId, context);
+    const replaced = this.events.findIndex((earlier) => earlier.type === 'start' && earlier.turnId === replaceTurnId);
+    if (replaced < 0) return;
+    this.events.length = replaced;
+    this.view.post({ type: 'transcript', events: this.events });
+  }
+
+  private add(event: AgentEvent): void {
+    this.view.stream(event);
+    const last = this.events.at(-1);
+    if ((event.type === 'text' || event.type === 'reasoning') && last?.type === event.type) {
+      this.events[this.events.length - 1] = { type: event.type, text: (last.text ?? '') + (event.text ?? '') };
+    } else if (event.type !== 'toolOutput') {
+      this.events.push(event);
+    }
+    if (event.type === 'steered') this.view.update({ queued: this.view.state.queued.slice(1) });
+  }
+
+  private showFailure(failure: Failure | undefined): void {
+    // Why the server does not run matters more than what failed because of it.
+    if (!this.server.status.failure) this.view.update({ failure });
+  }
+}
+
+function signal(): [Promise<void>, () => void] {
+  let fire = () => {};
+  const fired = new Promise<void>((resolve) => (fire = resolve));
+  return [fired, fire];
+}
+
+const connectionLost = -32097;
+
+function failureOf(error: unknown): Failure {
+  const { code, data } = error as { code?: number; data?: { reason?: string } };
+  if (code === connectionLost) return { message: 'The server stopped during this turn.' };
+  return {
+    message: messageOf(error),
+    fix: data?.reason === 'noModel' || data?.reason === 'auth' ? 'setUp' : undefined,
+  };
+}
+
+/** Finds a stored turn's files again. Its images are not kept. */
+async function contextOf(labels: string[]): Promise<ContextItem[]> {
+  const places = await Promise.all(labels.map(locate));
+  return places.filter((place) => place !== undefined).map(({ uri, range }) => ({ uri: uri.toString(), range }));
+}

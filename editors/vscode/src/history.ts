@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import type { Chat } from './chat';
+import { attempt, inform, whileWaiting } from './notify';
+import type { Server } from './server';
+import { ago } from './text';
+
+/** Lists this workspace's conversations, to resume or delete. */
+export async function showHistory(server: Server, chat: Chat, show: () => Promise<void>): Promise<void> {
+  const buttons = [{ iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete' }];
+  const list = async () =>
+    (await chat.listRecent()).map(({ conversationId, title, updatedAt }) => ({
+      conversationId,
+      label: title,
+      description: ago(updatedAt),
+      buttons,
+    }));
+  const items = await list();
+  if (items.length === 0) return inform('This workspace has no conversations yet.');
+  const picker = vscode.window.createQuickPick<(typeof items)[number]>();
+  picker.title = 'Earlier conversations';
+  picker.items = items;
+  picker.onDidAccept(() =>
+    attempt(async () => {
+      const conversationId = picker.selectedItems[0]?.conversationId;
+      picker.hide();
+      if (conversationId && conversationId !== chat.conversationId) await chat.open(conversationId);
+      await show();
+    }),
+  );
+  picker.onDidTriggerItemButton(({ item: { conversationId, label } }) =>
+    attempt(async () => {
+      picker.ignoreFocusOut = true;
+      const confirmed = await vscode.window.showWarningMessage(
+        'Delete this conversation?',
+        { modal: true, detail: label },
+        'Delete',
+      );
+      picker.ignoreFocusOut = false;
+      if (!confirmed) return;
+      if (conversationId === chat.conversationId) await chat.open();
+      await server.request('agent/deleteConversation', { conversationId });
+      picker.items = await list();
+    }),
+  );
+  picker.onDidHide(() => picker.dispose());
+  picker.show();
+}
+
+export async function compact(server: Server, chat: Chat): Promise<void> {
+  const { conversationId } = chat;
+  if (!conversationId) return inform('There is nothing to compact yet.');
+  await whileWaiting('Compacting the conversation…', () => server.request('agent/compact', { conversationId }));
+  await chat.restore();
+}
+
+export async function revokeAllowances(server: Server): Promise<void> {
+  const { approvals } = await server.request('agent/listApprovals', {});
+  if (approvals.length === 0) return inform('Nothing is always allowed in this workspace.');
+  const items = approvals.map(({ id, detail }) => ({ id, label: detail }));
+  const picked = await vscode.window.showQuickPick(items, { title: 'Ask again for', canPickMany: true });
+  for (const { id } of picked ?? []) await server.request('agent/revokeApproval', { id });
+}

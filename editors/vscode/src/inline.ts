@@ -1,0 +1,41 @@
+import * as vscode from 'vscode';
+import type { Chat } from './chat';
+import { fromRange, isDocument } from './editor';
+import type { Server } from './server';
+import { plain } from './text';
+import type { View } from './view';
+
+/** Changes the selection, or the cursor's line, as the user says. Asking for it is the consent for that range. */
+export async function inlineEdit(server: Server, chat: Chat, view: View): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor || !isDocument(editor.document.uri)) throw new Error('Open a file and select the code to edit.');
+  if (server.status.model === '') return vscode.commands.executeCommand('agentLs.setUp');
+  const message = await vscode.window.showInputBox({
+    title: editor.selection.isEmpty ? 'Edit this line' : 'Edit the selection',
+    placeHolder: 'What should change?',
+  });
+  if (!message?.trim()) return;
+  const { document, selection } = editor;
+  const uri = document.uri.toString();
+  const range = fromRange(selection.isEmpty ? document.lineAt(selection.active).rangeIncludingLineBreak : selection);
+  const options = { location: vscode.ProgressLocation.Notification, title: 'Agent', cancellable: true };
+  const result = await vscode.window.withProgress(options, (progress, token) =>
+    server
+      .chat({ message, context: [{ uri }], editRange: { uri, range } }, token, (event) => {
+        if (event.type === 'start') progress.report({ message: plain(`Asking ${event.model}`) });
+        if (event.type === 'toolCall') progress.report({ message: plain(event.summary ?? event.tool) });
+      })
+      .catch((error: unknown) => {
+        if (!token.isCancellationRequested) throw error;
+      }),
+  );
+  if (!result || result.changes.length > 0 || result.stopReason === 'denied') return;
+  // The answer is prose, and showing it would replace whatever conversation the user has open.
+  if (
+    chat.conversationId &&
+    !(await vscode.window.showInformationMessage('The agent answered and changed nothing.', 'Show the Answer'))
+  )
+    return;
+  await chat.open(result.conversationId);
+  await view.reveal();
+}

@@ -1,0 +1,92 @@
+import * as vscode from 'vscode';
+import { toRange } from './editor';
+import type { Selection } from './protocol';
+import type { OpenHunk, Review } from './review';
+
+const lineCount = (text: string) => (text === '' ? 0 : text.replace(/\n$/, '').split('\n').length);
+
+const hunksIn = (review: Review, uri: vscode.Uri | undefined) =>
+  review.openHunks().filter((hunk) => hunk.uri === uri?.toString());
+
+export const selectHunk = ({ turnId, id }: OpenHunk): Selection => ({ turnId, hunkIds: [id] });
+
+/** A hunk's lines, without the start of the line after it. */
+function linesOf({ range: { start, end } }: OpenHunk): vscode.Range {
+  return new vscode.Range(start.line, 0, Math.max(start.line, end.character === 0 ? end.line - 1 : end.line), 0);
+}
+
+export function hunkAtCursor(review: Review): Selection {
+  const editor = vscode.window.activeTextEditor;
+  const hunk =
+    editor &&
+    hunksIn(review, editor.document.uri).findLast((open) =>
+      linesOf(open).contains(editor.selection.active.with({ character: 0 })),
+    );
+  if (!hunk) throw new Error('Put the cursor on a marked change first.');
+  return selectHunk(hunk);
+}
+
+/** A file's part of each turn that is still marked in it, newest first. */
+export function turnsInFile(review: Review, uri = vscode.window.activeTextEditor?.document.uri): Selection[] {
+  const turns = new Map(hunksIn(review, uri).map((hunk) => [hunk.turnId, hunk.uri]));
+  return [...turns].reverse().map(([turnId, file]) => ({ turnId, uris: [file] }));
+}
+
+/** Marks the hunks under review in the editor, each with Keep and Revert above it. */
+export function markHunks(review: Review): vscode.Disposable {
+  const added = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor('diffEditor.insertedLineBackground'),
+    borderColor: new vscode.ThemeColor('editorGutter.addedBackground'),
+    borderStyle: 'solid',
+    borderWidth: '0 0 0 2px',
+    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.addedForeground'),
+  });
+  const removed = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    borderColor: new vscode.ThemeColor('editorGutter.deletedBackground'),
+    borderStyle: 'solid',
+    borderWidth: '2px 0 0 0',
+    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.deletedForeground'),
+  });
+  const draw = () => {
+    for (const editor of vscode.window.visibleTextEditors) {
+      const hunks = hunksIn(review, editor.document.uri);
+      editor.setDecorations(added, hunks.filter((hunk) => hunk.newText !== '').map(linesOf));
+      editor.setDecorations(removed, hunks.filter((hunk) => hunk.newText === '').map(linesOf));
+    }
+  };
+  const provideCodeLenses = (document: vscode.TextDocument) =>
+    hunksIn(review, document.uri).flatMap((hunk) =>
+      [
+        { title: '$(check) Keep', command: 'agentLs.keepHunk', arguments: [selectHunk(hunk)] },
+        { title: '$(discard) Revert', command: 'agentLs.revertHunk', arguments: [selectHunk(hunk)] },
+        {
+          title: `+${lineCount(hunk.newText)} −${lineCount(hunk.oldText)}`,
+          tooltip: 'Show the diff',
+          command: 'agentLs.showChange',
+          arguments: [hunk.turnId, hunk.uri],
+        },
+      ].map((command) => new vscode.CodeLens(toRange({ start: hunk.range.start, end: hunk.range.start }), command)),
+    );
+  return vscode.Disposable.from(
+    added,
+    removed,
+    review.onChange(() => {
+      draw();
+      const paths = review
+        .openHunks()
+        .map((hunk) => vscode.Uri.parse(hunk.uri))
+        .flatMap((uri) => [uri.fsPath, uri.path]);
+      void vscode.commands.executeCommand('setContext', 'agentLs.filesToReview', [...new Set(paths)]);
+    }),
+    vscode.window.onDidChangeVisibleTextEditors(draw),
+    vscode.workspace.onDidChangeTextDocument(
+      ({ document, contentChanges }) => contentChanges.length > 0 && review.documentChanged(document.uri),
+    ),
+    vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], {
+      provideCodeLenses,
+      onDidChangeCodeLenses: review.onChange,
+    }),
+  );
+}

@@ -1,0 +1,161 @@
+// The agent/* messages that this client uses. The server's side is internal/agentproto.
+
+export interface Position {
+  line: number;
+  character: number;
+}
+export interface Range {
+  start: Position;
+  end: Position;
+}
+export interface Location {
+  uri: string;
+  range: Range;
+}
+
+export type Mode = 'agent' | 'autoEdit' | 'plan';
+export type Risk = 'safe' | 'low' | 'medium' | 'high' | 'critical';
+export type Decision = 'deny' | 'allow' | 'allowConversation' | 'allowAlways';
+export type StopReason = 'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'loop' | 'cancelled' | 'error';
+
+export interface Image {
+  image: string;
+  mediaType: string;
+}
+export type ContextItem = { uri: string; range?: Range } | Image;
+
+export interface Usage {
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  contextTokens: number;
+  contextWindow: number;
+}
+
+export interface Hunk {
+  id: string;
+  range: Range;
+  oldText: string;
+  newText: string;
+  kept?: boolean;
+  conflict?: boolean;
+}
+
+export interface Change {
+  uri: string;
+  kind: 'create' | 'edit' | 'move' | 'delete';
+  oldUri?: string;
+  diff: string;
+  directory?: boolean;
+  before?: string;
+  after?: string;
+  hunks?: Hunk[];
+}
+
+export interface ToolResult {
+  ok: boolean;
+  content: string;
+  message: string;
+  code?: string;
+  data?: { exitCode?: number };
+  changes?: Change[];
+}
+
+export interface StartEvent {
+  type: 'start';
+  conversationId: string;
+  turnId: string;
+  model: string;
+  message: string;
+  attachments?: string[];
+}
+export interface ToolCallEvent {
+  type: 'toolCall';
+  callId: string;
+  tool: string;
+  arguments?: unknown;
+  summary?: string;
+}
+
+export type AgentEvent =
+  | StartEvent
+  | ToolCallEvent
+  | { type: 'text' | 'reasoning'; text?: string }
+  | { type: 'toolOutput'; callId: string; text?: string }
+  | { type: 'toolResult'; callId: string; result: ToolResult }
+  | { type: 'reset' }
+  | { type: 'steered'; message: string }
+  | { type: 'usage'; usage: Usage }
+  | { type: 'notice'; level: string; message: string }
+  | { type: 'done'; stopReason: StopReason; message?: string };
+
+export interface Question {
+  conversationId?: string;
+  callId: string;
+  tool: string;
+  arguments?: unknown;
+  summary: string;
+  risk: Risk;
+  detail?: string;
+  command?: string;
+  changes?: Change[];
+  decisions: Decision[];
+}
+
+export interface Answer {
+  decision: Decision;
+  feedback?: string;
+}
+
+export interface Conversation {
+  conversationId: string;
+  title: string;
+  updatedAt: string;
+}
+
+export interface ChatParams {
+  message: string;
+  conversationId?: string;
+  context?: ContextItem[];
+  mode?: Mode;
+  editRange?: Location;
+  replaceTurnId?: string;
+  streamToken?: string;
+  workDoneToken?: string;
+}
+
+/** Selects a turn, the latest by default, or some of its files or hunks. */
+export interface Selection {
+  turnId?: string;
+  uris?: string[];
+  hunkIds?: string[];
+}
+
+export interface UndoResult {
+  turnId?: string;
+  restored: string[];
+  conflicts: { uri: string; reason: string }[];
+  notes?: string[];
+}
+
+type None = Record<string, never>;
+type OfConversation = { conversationId: string };
+
+/** Each request to the server, as its params and its result. */
+export interface Requests {
+  'agent/chat': [ChatParams, { conversationId: string; stopReason: StopReason; changes: Change[] }];
+  'agent/steer': [OfConversation & { message: string }, { accepted: boolean }];
+  'agent/status': [None, { version: string; model: string }];
+  'agent/listModels': [None, { models: { id: string; default: boolean }[]; problems: string[] }];
+  'agent/completePath': [{ query: string }, { paths: string[] }];
+  'agent/listConversations': [None, { conversations: Conversation[] }];
+  'agent/getConversation': [OfConversation, { events: AgentEvent[] }];
+  'agent/deleteConversation': [OfConversation, null];
+  'agent/compact': [OfConversation, null];
+  'agent/changes': [Selection, { changes: Change[] }];
+  'agent/keep': [Selection, null];
+  'agent/undo': [Selection, UndoResult];
+  'agent/redo': [Selection, UndoResult];
+  'agent/listApprovals': [None, { approvals: { id: string; detail: string }[] }];
+  'agent/revokeApproval': [{ id: string }, null];
+}

@@ -1,0 +1,200 @@
+import { randomUUID } from 'node:crypto';
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  ProgressType,
+  RevealOutputChannelOn,
+  type InitializeParams,
+} from 'vscode-languageclient/node';
+import { findBinary } from './binary';
+import type { AgentEvent, ChatParams, Requests } from './protocol';
+import { serverSettings, type Provider } from './settings';
+import { messageOf } from './text';
+
+const maxCrashes = 5;
+const crashWindowMs = 3 * 60_000;
+
+export interface ServerStatus {
+  /** Undefined until the server has said; empty where none is set up. */
+  model?: string;
+  /** Why the server does not run, and the fix. */
+  failure?: string;
+}
+
+class Client extends LanguageClient {
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { agent: { approve: true, save: true, diagnostics: true, lookup: true } };
+  }
+
+  // The library's own notifications name no fix.
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+/** The one server of this window. It is started again when it dies. */
+export class Server {
+  status: ServerStatus = {};
+  private readonly statusChanged = new vscode.EventEmitter<ServerStatus>();
+  readonly onStatus = this.statusChanged.event;
+  private readonly started = new vscode.EventEmitter<void>();
+  readonly onStart = this.started.event;
+  private readonly lost = new vscode.EventEmitter<void>();
+  readonly onLost = this.lost.event;
+
+  private current?: Promise<Client>;
+  private crashes: number[] = [];
+  private configuring: Promise<unknown> = Promise.resolve();
+
+  /** `serve` registers the handlers of the server's requests, for each new connection. */
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+    private readonly serve: (client: LanguageClient) => void,
+  ) {}
+
+  async restart(): Promise<void> {
+    this.setStatus({});
+    const starting = this.stop().then(() => this.launch());
+    this.current = starting;
+    try {
+      await starting;
+      await this.refreshStatus();
+      this.started.fire();
+    } catch (error) {
+      if (this.current === starting) this.fail(messageOf(error));
+    }
+  }
+
+  async stop(): Promise<void> {
+    const stopping = this.current;
+    this.current = undefined;
+    const client = await stopping?.catch(() => undefined);
+    if (!client) return;
+    this.lost.fire();
+    await client.dispose().catch((error: unknown) => this.log.warn(`Stopping the server: ${messageOf(error)}`));
+  }
+
+  async request<M extends keyof Requests>(
+    method: M,
+    params: Requests[M][0],
+    token?: vscode.CancellationToken,
+  ): Promise<Requests[M][1]> {
+    const client = await this.client();
+    this.log.debug(method);
+    // An undefined token would be sent as a second parameter.
+    return token ? client.sendRequest(method, params, token) : client.sendRequest(method, params);
+  }
+
+  /** Runs a turn. The caller shows its progress, so the server's own goes to a token that nothing hears. */
+  async chat(params: ChatParams, token: vscode.CancellationToken, onEvent: (event: AgentEvent) => void) {
+    const streamToken = randomUUID();
+    const stream = (await this.client()).onProgress(new ProgressType<AgentEvent>(), streamToken, onEvent);
+    try {
+      return await this.request('agent/chat', { ...params, streamToken, workDoneToken: randomUUID() }, token);
+    } finally {
+      stream.dispose();
+    }
+  }
+
+  /** Sends the current settings. With `trial`, also a provider that lasts until the next call. */
+  async configure(trial?: Record<string, Provider>): Promise<void> {
+    const client = await this.client();
+    // Secret storage answers in its own time, and an older call must not overtake a newer one.
+    const sent = this.configuring.then(() => this.sendSettings(client, trial));
+    this.configuring = sent.catch(() => undefined);
+    await sent;
+    if (!trial) await this.refreshStatus();
+  }
+
+  async refreshStatus(): Promise<void> {
+    const { model } = await this.request('agent/status', {});
+    this.setStatus({ model });
+  }
+
+  private client(): Promise<Client> {
+    return this.current ?? Promise.reject(new Error(this.status.failure ?? 'The server is not running.'));
+  }
+
+  private async launch(): Promise<Client> {
+    const command = await findBinary(this.context.extensionPath);
+    const client: Client = new Client(
+      'agent-ls',
+      'agent-ls',
+      { command, args: ['serve'], options: { cwd: homedir() } },
+      {
+        documentSelector: [{ scheme: 'file' }, { scheme: 'untitled' }],
+        outputChannel: this.log,
+        traceOutputChannel: neverTracing(this.log),
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed: () => {
+            if (client.initializeResult) setImmediate(() => this.crashed());
+            return { action: CloseAction.DoNotRestart, handled: true, message: 'The server ended unexpectedly.' };
+          },
+        },
+      },
+    );
+    this.serve(client);
+    try {
+      await client.start();
+    } catch (error) {
+      throw new Error(
+        `${command} did not start (${messageOf(error)}). See the log, and check the setting agent-ls.path.`,
+        { cause: error },
+      );
+    }
+    try {
+      await this.sendSettings(client);
+    } catch (error) {
+      await client.dispose();
+      throw new Error(
+        `The keys could not be read (${messageOf(error)}). Unlock the keyring, then restart the server.`,
+        { cause: error },
+      );
+    }
+    this.log.info(`Started ${command} ${client.initializeResult?.serverInfo?.version ?? ''}`);
+    return client;
+  }
+
+  private async sendSettings(client: Client, trial?: Record<string, Provider>): Promise<void> {
+    const settings = { 'agent-ls': await serverSettings(this.context.secrets, trial) };
+    await client.sendNotification('workspace/didChangeConfiguration', { settings });
+  }
+
+  private crashed(): void {
+    this.crashes = [...this.crashes.filter((time) => time > Date.now() - crashWindowMs), Date.now()];
+    if (this.crashes.length < maxCrashes) {
+      void this.restart();
+      return;
+    }
+    this.crashes = [];
+    void this.stop();
+    this.fail(`The server ended ${maxCrashes} times in a row. The log says why; restart it once that is fixed.`);
+  }
+
+  private fail(failure: string): void {
+    this.log.error(failure);
+    this.setStatus({ failure });
+  }
+
+  private setStatus(status: ServerStatus): void {
+    this.status = status;
+    this.statusChanged.fire(status);
+  }
+}
+
+/** The library traces whole messages, keys included, once its channel's level is Trace. This one's never is. */
+function neverTracing(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
+  return {
+    ...log,
+    logLevel: vscode.LogLevel.Off,
+    onDidChangeLogLevel: new vscode.EventEmitter<vscode.LogLevel>().event,
+  };
+}

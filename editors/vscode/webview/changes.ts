@@ -1,0 +1,48 @@
+import type { ChangedFile, TurnReview } from '../src/messages';
+import { count } from '../src/text';
+import { drawStat } from './diff';
+import { button, h, icon, iconButton } from './dom';
+import { act } from './host';
+
+const icons = { create: 'diff-added', edit: 'diff-modified', move: 'diff-renamed', delete: 'diff-removed' };
+
+/** A turn's changed files, to open, keep or undo. */
+export function drawChanges({ turnId, files, reviewed }: TurnReview): HTMLElement {
+  const card = (...children: (HTMLElement | false)[]) =>
+    h('section', { class: 'card changes', 'aria-label': 'Changed files' }, ...children);
+  if (files.length === 0) {
+    return card(
+      h(
+        'header',
+        {},
+        h('span', 'label', 'Changes undone'),
+        button('secondary small', () => act('redo', { turnId }), 'Redo'),
+      ),
+    );
+  }
+  const header = h(
+    'header',
+    {},
+    h('span', 'label', `${count(files.length, 'file')} changed`),
+    !reviewed && button('primary small', () => act('keep', { turnId }), 'Keep'),
+    button('secondary small', () => act('undo', { turnId }), 'Undo'),
+  );
+  return card(header, h('ul', {}, ...files.map((file) => drawFile(turnId, file))));
+}
+
+function drawFile(turnId: string, file: ChangedFile): HTMLElement {
+  const slash = file.name.lastIndexOf('/');
+  const open = button(
+    { class: 'row', title: `Show the changes to ${file.name}` },
+    () => act('showChange', turnId, file.uri),
+    icon(`${icons[file.kind]} kind-${file.kind}`),
+    h('span', 'label', file.name.slice(slash + 1), slash > 0 && h('span', 'folder', file.name.slice(0, slash))),
+    drawStat(file),
+  );
+  return h(
+    'li',
+    {},
+    open,
+    iconButton('discard', `Undo the changes to ${file.name}`, () => act('undo', { turnId, uris: [file.uri] })),
+  );
+}

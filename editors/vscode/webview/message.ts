@@ -1,0 +1,51 @@
+import type { StartEvent } from '../src/protocol';
+import { button, fill, h, icon, iconButton, submits } from './dom';
+import { act } from './host';
+
+export function drawSteering(message: string): HTMLElement {
+  return h('div', 'user', h('div', 'bubble', message));
+}
+
+/** The user's message, which can be edited in place and sent again. */
+export function drawMessage({ turnId, message, attachments = [] }: StartEvent): HTMLElement {
+  const element = h('div', { class: 'user', role: 'group', 'aria-label': 'You' });
+  const show = () => {
+    const pencil = iconButton('edit', 'Edit and send again', edit);
+    const chips = attachments.length > 0 && h('div', 'chips', ...attachments.map(drawAttachment));
+    fill(element, h('div', 'user-row', pencil, h('div', 'bubble', message)), chips);
+    return pencil;
+  };
+  const edit = () => {
+    const input = h('textarea', { 'aria-label': 'Edit the message' }, message);
+    const cancel = () => show().focus();
+    const send = () => {
+      if (input.value.trim()) act('resend', turnId, input.value);
+    };
+    input.addEventListener('keydown', (event) => {
+      if (event.key === 'Escape') cancel();
+      if (!submits(event)) return;
+      event.preventDefault();
+      send();
+    });
+    const hint = h('span', 'hint', 'Replaces what follows. Files stay as they are.');
+    fill(
+      element,
+      h(
+        'div',
+        'editing',
+        h('div', 'input-box', input),
+        h('div', 'buttons', button('primary', send, 'Send'), button('secondary', cancel, 'Cancel'), hint),
+      ),
+    );
+    input.focus();
+    input.setSelectionRange(message.length, message.length);
+  };
+  show();
+  return element;
+}
+
+function drawAttachment(label: string): HTMLElement {
+  if (label === 'image') return h('span', 'chip', icon('file-media'), 'Image');
+  const name = label.replace(/^.*\/(?=.)/, '');
+  return button({ class: 'chip', title: label }, () => act('openPath', label), icon('file'), h('span', 'label', name));
+}

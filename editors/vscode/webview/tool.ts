@@ -1,0 +1,94 @@
+import type { ToolCallEvent, ToolResult } from '../src/protocol';
+import { diffStat, visible } from '../src/text';
+import { drawDiff, drawStat } from './diff';
+import { button, fill, h, icon } from './dom';
+import { act } from './host';
+
+const maxLiveChars = 8000;
+const colourCodes = /\p{Cc}\[[\d;?]*[A-Za-z]/gu;
+
+const icons: Record<string, string> = {
+  file_read: 'eye',
+  file_write: 'new-file',
+  file_edit: 'edit',
+  file_search: 'search',
+  file_find: 'search',
+  file_move: 'arrow-right',
+  file_delete: 'trash',
+  directory_list: 'folder',
+  directory_create: 'new-folder',
+  directory_delete: 'trash',
+  shell_run: 'terminal',
+  code_diagnostics: 'checklist',
+  code_lookup: 'symbol-method',
+  code_rename: 'replace-all',
+};
+
+/** A tool call, folded to one line. A command's output shows while it runs. */
+export class ToolLine {
+  private readonly summary = h('summary');
+  private readonly body = h('div', 'fold-body');
+  readonly element = h('details', 'fold tool running', this.summary, this.body);
+  private output?: HTMLElement;
+  private result?: ToolResult;
+
+  constructor(private readonly call: ToolCallEvent) {
+    this.drawSummary('loading codicon-modifier-spin');
+    // Most calls are never unfolded, so the body is drawn on demand.
+    this.element.addEventListener('toggle', () => this.drawBody());
+  }
+
+  addOutput(text: string): void {
+    if (!this.output) {
+      this.output = h('pre', { class: 'output', tabindex: '0' });
+      fill(this.body, this.output);
+      this.element.open = true;
+    }
+    this.output.textContent = (this.output.textContent + text.replace(colourCodes, '')).slice(-maxLiveChars);
+    this.output.scrollTop = this.output.scrollHeight;
+  }
+
+  /** With no result, the turn ended first. */
+  finish(result?: ToolResult): void {
+    const exitCode = result?.data?.exitCode;
+    const stopped = !result || result.code === 'DENIED';
+    const failed = !stopped && (!result.ok || Boolean(exitCode));
+    const note = !result ? 'stopped' : stopped ? 'denied' : exitCode ? `exit ${exitCode}` : failed && 'failed';
+    const stat = result?.changes?.length
+      ? drawStat(diffStat(result.changes.map(({ diff }) => diff).join('')))
+      : undefined;
+    this.element.className = `fold tool ${failed ? 'failed' : ''}`;
+    this.drawSummary(
+      stopped ? 'circle-slash' : failed ? 'error' : (icons[this.call.tool] ?? 'tools'),
+      note ? h('span', 'note', note) : stat,
+    );
+    this.result = result;
+    if (this.output && result && !failed) this.element.open = false;
+    this.drawBody();
+  }
+
+  private drawSummary(name: string, extra?: HTMLElement): void {
+    const text = visible(this.call.summary || this.call.tool);
+    fill(
+      this.summary,
+      icon(name),
+      h('span', { class: 'label', title: text }, text),
+      extra,
+      icon('chevron-right chevron'),
+    );
+  }
+
+  private drawBody(): void {
+    const { result, call } = this;
+    if (!this.element.open || (this.output && !result)) return;
+    const path = (call.arguments as { path?: unknown } | null | undefined)?.path;
+    const diffs = result?.changes?.map(({ diff }) => drawDiff(diff)) ?? [];
+    const text = result ? result.content || result.message : JSON.stringify(call.arguments, null, 2);
+    fill(
+      this.body,
+      typeof path === 'string' && button('link', () => act('openPath', path), path),
+      ...diffs,
+      h('pre', { class: 'output', tabindex: '0' }, text),
+    );
+  }
+}
