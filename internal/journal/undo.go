@@ -66,7 +66,7 @@ func (t *turn) restore(ctx context.Context, p pick, way Direction, partial bool,
 		if planned = t.plan(p, way); len(planned.changes) == 0 {
 			break
 		}
-		_, err := ws.Apply(ctx, planned.changes, workspace.ApplyOptions{})
+		err := t.apply(ctx, planned.changes)
 		if err == nil {
 			break
 		}
@@ -94,6 +94,25 @@ func (t *turn) restore(ctx context.Context, p pick, way Direction, partial bool,
 		result.Conflicts = append(result.Conflicts, agentproto.Conflict{URI: uri, Reason: planned.conflict.Error()})
 		marker.mark(markConflict, slices.DeleteFunc(t.idsOf(p), func(id string) bool { return slices.Contains(planned.ids, id) }), "")
 	}
+}
+
+// apply makes a plan's changes. A read-only folder that the turn itself changed is opened meanwhile.
+func (t *turn) apply(ctx context.Context, changes []workspace.Change) error {
+	const ownerWrites = 0o200
+	ws := t.journal.ws
+	if parent, ok := changes[0].Path.Parent(); ok {
+		sealed, _ := ws.Stat(parent)
+		if sealed.Kind == workspace.Dir && sealed.Mode&ownerWrites == 0 && slices.ContainsFunc(t.entries, func(e *entry) bool { return e.path == parent.Real }) {
+			opened := sealed
+			opened.Mode |= ownerWrites
+			changes = slices.Insert(changes, 0, workspace.Change{Path: parent, Before: sealed, After: opened})
+			defer func() {
+				_, _ = ws.Apply(context.WithoutCancel(ctx), []workspace.Change{{Path: parent, Before: opened, After: sealed}}, workspace.ApplyOptions{})
+			}()
+		}
+	}
+	_, err := ws.Apply(ctx, changes, workspace.ApplyOptions{})
+	return err
 }
 
 func (t *turn) idsOf(p pick) (ids []string) {
