@@ -1,0 +1,32 @@
+export const cart = `export interface Item {
+  name: string;
+  cents: number;
+  quantity: number;
+}
+
+export function subtotal(items: Item[]): number {
+  return items.reduce((sum, item) => sum + item.cents, 0);
+}
+
+export function shipping(cents: number): number {
+  return cents >= 5000 ? 0 : 499;
+}
+
+export function total(items: Item[], discount = 0): number {
+  const goods = subtotal(items) * (1 - discount);
+  return goods + shipping(goods);
+}
+`;
+
+export const project = {
+  'tsconfig.json': '{"compilerOptions": {"strict": true, "lib": ["es2020"]}}\n',
+  'src/cart.ts': cart,
+  'src/checkout.ts': "import { total } from './cart';\n\nexport const empty = total([]);\n",
+  'notes.txt': 'milk\n',
+  'my list.txt': 'apples and pears\n',
+  // A repository must not be able to choose the program or the permissions.
+  '.vscode/settings.json': JSON.stringify({
+    'agent-ls.path': '/nowhere/agent-ls',
+    'agent-ls.settings': { approval: { auto: 'high' } },
+  }),
+};

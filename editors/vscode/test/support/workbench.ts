@@ -1,0 +1,205 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { chromium, type Page } from 'playwright-core';
+import { Model } from './model';
+import { chromiumPath, eventually, findProgram, startService } from './programs';
+
+const userSettings = {
+  'files.autoSave': 'off',
+  'workbench.startupEditor': 'none',
+  'workbench.colorTheme': 'Dark Modern',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.editor.enablePreview': false,
+  'editor.minimap.enabled': false,
+  'editor.quickSuggestions': { other: 'off' },
+  'chat.disableAIFeatures': true,
+  'git.enabled': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'json.schemaDownload.enable': false,
+  'security.workspace.trust.startupPrompt': 'never',
+  // A trace would hold the key if anything did.
+  'agent-ls.trace.server': 'verbose',
+};
+
+/** Real VS Code in Chromium, with the packaged extension, a temporary home and a scripted model. */
+export class Workbench {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'agent-ls-vscode-')));
+  readonly folder = join(this.root, 'shop');
+  /** Every host that the browser asked for. */
+  readonly hosts = new Set<string>();
+  page!: Page;
+  model!: Model;
+  private readonly cleanups: (() => unknown)[] = [
+    () => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }),
+  ];
+
+  async start(files: Record<string, string>, { trusted = true } = {}): Promise<void> {
+    for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
+    write(join(this.root, 'data/User/settings.json'), JSON.stringify(userSettings));
+    const binary = process.env.AGENT_LS_TEST_BINARY;
+    execFileSync(process.execPath, [
+      'scripts/package.mjs',
+      '--out',
+      this.root,
+      ...(binary ? ['--binary', binary] : []),
+    ]);
+    this.model = await Model.start(this.root);
+    this.cleanups.push(this.model.service.stop);
+
+    const codeServer = findProgram('code-server') ?? 'code-server';
+    const home = join(this.root, 'home');
+    mkdirSync(home);
+    // No key or provider of the real user's gets in. The launcher takes its node from the PATH.
+    const env = { HOME: home, PATH: [dirname(codeServer), '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
+    const folders = ['--user-data-dir', join(this.root, 'data'), '--extensions-dir', join(this.root, 'extensions')];
+    execFileSync(
+      codeServer,
+      [...folders, '--install-extension', join(this.root, `agent-ls-${process.platform}-${process.arch}.vsix`)],
+      { env },
+    );
+    const flags = [
+      '--auth',
+      'none',
+      '--bind-addr',
+      '127.0.0.1:0',
+      '--disable-telemetry',
+      '--disable-update-check',
+      ...(trusted ? ['--disable-workspace-trust'] : []),
+    ];
+    const server = await startService(codeServer, [...folders, ...flags], { env });
+    this.cleanups.push(server.stop);
+
+    const browser = await chromium.launch({ executablePath: chromiumPath });
+    this.cleanups.push(() => browser.close());
+    this.page = await browser.newPage({
+      viewport: { width: 1280, height: 800 },
+      deviceScaleFactor: process.env.AGENT_LS_SCREENSHOTS ? 1.5 : 1,
+    });
+    this.page.setDefaultTimeout(30_000);
+    this.page.on('request', (request) => this.hosts.add(new URL(request.url()).hostname));
+    await this.page.goto(`${server.url}/?folder=${this.folder}`);
+  }
+
+  async stop(): Promise<void> {
+    for (const cleanup of this.cleanups.reverse()) await cleanup();
+  }
+
+  get chat() {
+    return this.page.frameLocator('iframe.webview[src*="extensionId=agent-ls.agent-ls"]').frameLocator('#active-frame');
+  }
+
+  get input() {
+    return this.chat.getByRole('textbox', { name: 'Message', exact: true });
+  }
+
+  get status() {
+    return this.page.locator('[id="agent-ls.agent-ls.status"]');
+  }
+
+  get editor() {
+    return this.page.locator('.editor-group-container.active .editor-instance .view-lines').last();
+  }
+
+  button(name: string) {
+    return this.chat.getByRole('button', { name, exact: true }).last();
+  }
+
+  async ready(): Promise<void> {
+    await this.status.locator('.codicon-sparkle').waitFor({ timeout: 90_000 });
+  }
+
+  async command(title: string): Promise<void> {
+    await this.palette(`>${title}`, title);
+  }
+
+  async open(name: string): Promise<void> {
+    await this.palette(name, name);
+    await this.page.locator('.tab.active', { hasText: name }).waitFor();
+    await this.editor.click();
+  }
+
+  async pick(text: string): Promise<void> {
+    await this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first().click();
+  }
+
+  async answer(title: string, text: string): Promise<void> {
+    await this.page.locator('.quick-input-title', { hasText: title }).waitFor();
+    await this.page.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  async send(message: string): Promise<void> {
+    await this.input.fill(message);
+    await this.input.press('Enter');
+  }
+
+  /** Waits for the turn that ends with this text. */
+  async answered(text: string): Promise<void> {
+    await this.chat.locator('.turn', { hasText: text }).last().locator('.turn-footer').waitFor();
+    await this.button('Stop').waitFor({ state: 'hidden' });
+  }
+
+  /** The lines on the screen. The editor keeps them in any order. */
+  async editorText(): Promise<string> {
+    const lines = await this.editor
+      .locator('.view-line')
+      .evaluateAll((all) => all.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent));
+    return lines.join('\n').replaceAll('\u00a0', ' ');
+  }
+
+  disk(name: string): string {
+    return readFileSync(join(this.folder, name), 'utf8');
+  }
+
+  /** The process ids of the servers that this window's extension runs. */
+  serverPids(): number[] {
+    const lines = execFileSync('ps', ['-eww', '-o', 'pid=,args='], { encoding: 'utf8' }).split('\n');
+    return lines
+      .filter((line) => line.includes(join(this.root, 'extensions')) && line.endsWith('/agent-ls serve'))
+      .map((line) => parseInt(line));
+  }
+
+  async reload(): Promise<void> {
+    const loaded = this.page.waitForEvent('load');
+    await this.command('Developer: Reload Window');
+    await loaded;
+    await this.ready();
+  }
+
+  /** Changes the user's settings, as an edit of settings.json does. */
+  configure(settings: object, file = 'User'): void {
+    const path = join(this.root, 'data', file, 'settings.json');
+    writeFileSync(path, JSON.stringify({ ...(JSON.parse(readFileSync(path, 'utf8')) as object), ...settings }));
+  }
+
+  async resizeSideBar(width: number): Promise<void> {
+    const bar = await this.page.locator('.part.sidebar').boundingBox();
+    if (!bar) throw new Error('The side bar is hidden.');
+    await this.page.mouse.move(bar.x + bar.width, 400);
+    await this.page.mouse.down();
+    await this.page.mouse.move(bar.x + width, 400, { steps: 3 });
+    await this.page.mouse.up();
+  }
+
+  /** Saves a picture where AGENT_LS_SCREENSHOTS names a folder. */
+  async screenshot(name: string): Promise<void> {
+    const folder = process.env.AGENT_LS_SCREENSHOTS;
+    if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`) });
+  }
+
+  private async palette(query: string, row: string): Promise<void> {
+    // The palette closes when something else takes the focus, as a view does while it loads.
+    await eventually(async () => {
+      await this.page.keyboard.press('F1');
+      await this.page.locator('.quick-input-box input').fill(query, { timeout: 3000 });
+      await this.page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 5000 });
+    });
+  }
+}
+
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+}

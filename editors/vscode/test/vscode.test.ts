@@ -1,0 +1,415 @@
+// One window serves all of these, in order, as starting one takes longer than any of them.
+
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { call, edit } from './support/model';
+import { eventually, unless } from './support/programs';
+import { cart, project } from './support/project';
+import { Workbench } from './support/workbench';
+
+const key = 'sk-typed-into-the-input-box';
+const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => {
+  let w: Workbench;
+  before(() => (w = new Workbench()).start(project, { trusted: false }));
+  after(() => w.stop());
+
+  let failed = false;
+  /** Each story builds on those before it, so after a failure the rest would only time out. */
+  const story = (name: string, tell: () => Promise<void>) =>
+    void test(name, async (t) => {
+      if (failed) return t.skip('an earlier story failed');
+      try {
+        await tell();
+        await w.model.reset();
+      } catch (error) {
+        failed = true;
+        await w.screenshot('failure');
+        throw error;
+      }
+    });
+  const editorShows = (pattern: RegExp) => eventually(async () => assert.match(await w.editorText(), pattern));
+  const lenses = (title: string) => w.page.locator('.codelens-decoration a', { hasText: title });
+  const newConversation = async () => {
+    await w.command('Agent: New Conversation');
+    await w.chat.getByText('What shall we work on?').waitFor();
+  };
+
+  story('nothing runs until the workspace is trusted', async () => {
+    await w.page.locator('[id="status.workspaceTrust"]').click({ timeout: 90_000 });
+    const trust = w.page
+      .locator('.workspace-trust-editor')
+      .getByRole('button', { name: /^Trust\b/ })
+      .first();
+    await w.page.getByText(/extensions? (are|is) disabled or have limited/).waitFor();
+    assert.equal(await w.status.count(), 0);
+    assert.deepEqual(w.serverPids(), []);
+    await trust.click();
+    await w.ready();
+    await w.page.keyboard.press('Escape');
+    await w.command('View: Close All Editors');
+  });
+
+  story('the first run checks the provider and offers its models', async () => {
+    await w.status.click();
+    await w.chat.getByText('Connect a model').waitFor();
+    await w.resizeSideBar(430);
+    await w.screenshot('first-run');
+    await w.send('Hello?');
+    await w.button('Set up a provider').waitFor();
+    assert.equal(await w.input.inputValue(), 'Hello?');
+    await w.button('Another provider or server…').click();
+    await w.pick('Another server');
+    await w.answer('address', `${w.model.service.url}/control/requests/v1`);
+    await w.answer('API key', key);
+    await w.page.getByText('did not list its models').waitFor();
+    await w.screenshot('check-failed');
+    await w.page.getByRole('button', { name: 'Try Again' }).click();
+    await w.answer('address', `${w.model.service.url}/v1`);
+    await w.answer('API key', key);
+    await w.pick('scripted');
+    await w.button('Model: custom/scripted').waitFor();
+    await w.command('Developer: Set Log Level...');
+    await w.pick('Trace');
+    await w.screenshot('welcome');
+  });
+
+  story('a turn reads an unsaved buffer', async () => {
+    await w.open('notes.txt');
+    await w.page.keyboard.press('Control+End');
+    await w.page.keyboard.type('bread');
+    await w.button('Remove notes.txt').click();
+    await w.model.script(call('file_read', { path: 'notes.txt' }), { text: 'You need two things.' });
+    await w.send('What do I need?');
+    await w.answered('You need two things.');
+    assert.doesNotMatch(await w.model.lastMessage(1), /bread/);
+    assert.match(await w.model.lastMessage(2), /milk\\nbread/);
+    assert.equal(w.disk('notes.txt'), 'milk\n');
+  });
+
+  story('deny with feedback, then allow; the edit is in the buffer, and Ctrl+Z takes it back', async () => {
+    await w.model.script(edit('notes.txt', ['milk', 'coffee']), edit('notes.txt', ['milk', 'tea']), {
+      text: 'Swapped.',
+    });
+    await w.send('Swap the milk');
+    await w.chat.getByLabel('Feedback to send with a denial').fill('Tea, please');
+    await w.button('Deny').click();
+    assert.match((await w.model.request(2)).join(), /Tea, please/);
+    await w.chat.locator('.question .added', { hasText: 'tea' }).waitFor();
+    await w.button('Open in the diff editor').click();
+    await w.page.locator('.monaco-diff-editor').getByText('tea').first().waitFor();
+    await w.screenshot('diff-editor');
+    await w.page.getByRole('button', { name: 'Allow This Change' }).click();
+    await w.answered('Swapped.');
+    await editorShows(/^tea\nbread$/);
+    assert.equal(w.disk('notes.txt'), 'milk\n', 'unsaved typing stays unsaved');
+    await w.editor.click();
+    await w.page.keyboard.press('Control+z');
+    await editorShows(/^milk\nbread$/);
+    await w.command('File: Revert File');
+  });
+
+  story('an edit, a command with live output, and the review', async () => {
+    await newConversation();
+    await w.open('cart.ts');
+    await w.model.script(
+      { reasoning: 'The subtotal may ignore the quantity.', ...call('file_search', { pattern: 'subtotal' }) },
+      {
+        text: 'Two bugs: `subtotal` ignores the **quantity**, and a discount leaves fractions of a cent.',
+        ...edit(
+          'src/cart.ts',
+          ['sum + item.cents', 'sum + item.cents * item.quantity'],
+          ['subtotal(items) * (1 - discount)', 'Math.round(subtotal(items) * (1 - discount))'],
+        ),
+      },
+      call('shell_run', { command: 'grep -n quantity src/cart.ts' }),
+      {
+        text: 'Both are fixed in `src/cart.ts:8`. Three mugs at 10% off now come to:\n\n```ts\nconst mugs = { name: "Mug", cents: 1299, quantity: 3 };\ntotal([mugs], 0.1); // 4006\n```',
+      },
+    );
+    await w.send('Totals are wrong when I order several of one item. Can you fix that?');
+    await w.button('Allow').waitFor();
+    await w.screenshot('approval');
+    await w.button('Allow').click();
+    await w.chat.locator('.question .command', { hasText: 'grep -n' }).waitFor();
+    await w.screenshot('command');
+    await w.button('Allow').click();
+    await w.answered('Both are fixed');
+    assert.match(
+      await w.model.lastMessage(4),
+      /item\.cents \* item\.quantity/,
+      'a clean buffer is saved before a command reads it',
+    );
+    await w.chat.getByRole('img', { name: '2 added, 2 removed' }).last().waitFor();
+    await lenses('Revert').nth(1).waitFor();
+    await w.screenshot('review');
+    for (const [theme, kind] of [
+      ['Light Modern', 'light'],
+      ['Dark High Contrast', 'high-contrast'],
+      ['Dark Modern', 'dark'],
+    ]) {
+      await w.command('Preferences: Color Theme');
+      await w.page.locator('.quick-input-box input[placeholder*="Theme"]').fill(theme ?? '');
+      await w.pick(theme ?? '');
+      await w.chat.locator(`body.vscode-${kind}`).waitFor();
+      await w.screenshot(`review-${kind}`);
+    }
+  });
+
+  story('one hunk is reverted and one kept; the turn is undone and redone', async () => {
+    await lenses('Revert').first().click();
+    await editorShows(/sum \+ item\.cents, 0[^]*Math\.round/);
+    await w.chat.locator('.changes').getByRole('img', { name: '1 added, 1 removed' }).waitFor();
+    await eventually(async () => assert.equal(await lenses('Keep').count(), 1));
+    await lenses('Keep').click();
+    await lenses('Keep').waitFor({ state: 'hidden' });
+    await w.chat.locator('.changes .row').click();
+    await w.page.locator('.tab.active', { hasText: 'changed by the agent' }).waitFor();
+    await w.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+    await w.command('View: Close Editor');
+    await w.button('Undo').click();
+    await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
+    await w.button('Redo').click();
+    await editorShows(/Math\.round/);
+    await w.button('Undo the changes to src/cart.ts').click();
+    await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
+  });
+
+  story('TypeScript errors come back after an edit, also from other and new files', async () => {
+    await newConversation();
+    await w.open('checkout.ts');
+    await w.open('cart.ts');
+    await w.chat.getByLabel('Mode', { exact: true }).selectOption('autoEdit');
+    await w.model.script(
+      edit('src/cart.ts', ['? 0 : 499', "? 'free' : 499"], ['discount = 0', 'discount: number']),
+      call('file_write', { path: 'src/tax.ts', content: 'export const rate: string = 19;\n' }),
+      { text: 'That broke it.' },
+    );
+    await w.send('Break it');
+    await w.answered('That broke it.');
+    assert.match(await w.model.lastMessage(2), /not assignable to type 'number'/);
+    assert.match(await w.model.lastMessage(2), /checkout\.ts.*Expected 2 arguments/);
+    assert.match(await w.model.lastMessage(3), /not assignable to type 'string'/);
+    await w.button('Undo').click();
+    await w.button('Redo').waitFor();
+  });
+
+  story('lookups and a rename are answered by TypeScript', async () => {
+    const at = { path: 'src/checkout.ts', line: 3, symbol: 'total' };
+    await w.model.script(
+      ...['definition', 'references', 'hover'].map((kind) => call('code_lookup', { kind, ...at })),
+      call('code_lookup', { kind: 'symbols', path: 'src/cart.ts' }),
+      call('code_rename', { path: 'src/cart.ts', line: 15, symbol: 'total', new_name: 'grandTotal' }),
+      { text: 'Renamed.' },
+    );
+    await w.send('Rename total');
+    await w.answered('Renamed.');
+    assert.match(await w.model.lastMessage(2), /src\/cart\.ts:15/);
+    assert.match(await w.model.lastMessage(3), /src\/checkout\.ts:1/);
+    assert.match(await w.model.lastMessage(4), /discount\?: number/);
+    assert.match(await w.model.lastMessage(5), /function shipping/);
+    assert.match(w.disk('src/checkout.ts'), /grandTotal\(\[\]\)/);
+    await w.chat.getByLabel('Mode', { exact: true }).selectOption('agent');
+  });
+
+  story('a hidden question shows as a badge; output is live; a message steers; Stop stops', async () => {
+    await newConversation();
+    execFileSync('mkfifo', [join(w.folder, 'gate')]);
+    await w.model.script({
+      text: 'Looking.',
+      hold: true,
+      ...call('shell_run', { command: 'echo waiting $((6 * 7)); cat gate' }),
+    });
+    await w.send('Wait at the gate');
+    await w.chat.getByText('Looking.').waitFor();
+    await w.command('View: Show Explorer');
+    await w.model.release();
+    const badge = w.page.locator('.activitybar .action-item:has([aria-label^="Agent"]) .badge-content', {
+      hasText: '1',
+    });
+    await badge.waitFor();
+    await w.status.getByText('approve?').click();
+    await w.resizeSideBar(200);
+    await w.button('Allow').waitFor();
+    await w.screenshot('narrow');
+    assert.ok(
+      await w.chat.locator('main').evaluate((main) => main.scrollWidth <= main.clientWidth),
+      'nothing overflows a narrow view',
+    );
+    await w.resizeSideBar(430);
+    await w.button('Allow').click();
+    await badge.waitFor({ state: 'hidden' });
+    await w.chat.locator('.tool.running .output', { hasText: 'waiting 42' }).waitFor();
+    await w.send('And be brief');
+    await w.chat.getByText('Joins at the next step').waitFor();
+    await w.screenshot('running');
+    await w.model.script({ text: 'Half an ans', hold: true });
+    execFileSync('sh', ['-c', 'echo open > gate; rm gate'], { cwd: w.folder, timeout: 10_000 });
+    assert.match(await w.model.lastMessage(2), /And be brief/);
+    await w.chat.getByText('Half an ans').waitFor();
+    await w.button('Stop').click();
+    await w.answered('Stopped.');
+  });
+
+  story('a failed turn is tried again, and an earlier message is edited', async () => {
+    await w.model.script({ status: 401, error: `bad key ${key}` }, { text: 'First try.' }, { text: 'Second try.' });
+    await w.send('Say one');
+    await w.button('Set up a provider').waitFor();
+    await w.screenshot('error');
+    assert.ok(!(await w.chat.locator('html').innerHTML()).includes(key));
+    await w.button('Try again').click();
+    await w.answered('First try.');
+    await w.button('Edit and send again').click();
+    await w.chat.getByLabel('Edit the message').fill('Say two');
+    await w.page.keyboard.press('Enter');
+    await w.answered('Second try.');
+    assert.doesNotMatch((await w.model.request(3)).join(), /Say one|First try/);
+    assert.doesNotMatch(await w.chat.locator('main').innerText(), /Say one|First try/);
+  });
+
+  story('a mention, the selection and a pasted image go with a message', async () => {
+    await w.open('notes.txt');
+    await w.page.keyboard.press('Control+a');
+    await w.button('Remove Line 1').waitFor();
+    await w.input.evaluate((input, base64) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(
+        new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], 'a.png', { type: 'image/png' }),
+      );
+      input.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
+    }, pixel);
+    await w.button('Remove Image').waitFor();
+    await w.input.fill('Compare with @list');
+    await w.chat.getByRole('option', { name: 'my list.txt' }).waitFor();
+    await w.screenshot('mention');
+    await w.input.press('Tab');
+    assert.equal(await w.input.inputValue(), 'Compare with @"my list.txt" ');
+    await w.model.script({ text: 'Compared.' });
+    await w.input.press('Enter');
+    await w.answered('Compared.');
+    const sent = await w.model.lastMessage(1);
+    for (const part of ['apples and pears', 'milk', 'image/png'])
+      assert.ok(sent.includes(part), `${part} is not in ${sent}`);
+  });
+
+  story('an answer full of HTML and links does nothing; paths open and code is inserted', async () => {
+    const trap = `${w.model.service.url}/trap`;
+    const text = [
+      `<script>document.body.remove()</script><img src="${trap}" onerror="document.body.remove()"><iframe src="${trap}"></iframe>`,
+      `![a picture](${trap}.png) [run](command:workbench.action.terminal.new) [js](javascript:alert(1)) <vscode://settings/a>`,
+      'See [the import](src/checkout.ts#L1).',
+      '```text\n<b>eggs</b>\n```',
+    ];
+    await w.model.script({ text: text.join('\n\n') });
+    await w.send('<i>Show</i> me');
+    await w.answered('eggs');
+    const turn = w.chat.locator('.turn').last();
+    assert.equal(await turn.locator('script, img, iframe, i, b, [href]:not([href^="http"])').count(), 0);
+    assert.match(await turn.innerText(), /<script>[^]*\[run\]\(command:/);
+    await w.button('Insert at the cursor').click();
+    await editorShows(/^<b>eggs<\/b>/);
+    await w.command('File: Revert File');
+    await turn.getByRole('link', { name: 'the import' }).click();
+    await w.page.locator('.tab.active', { hasText: 'checkout.ts' }).waitFor();
+  });
+
+  story('an inline edit changes the selection of an untitled document unasked', async () => {
+    await w.command('File: New Untitled Text File');
+    await w.page.locator('.tab.active', { hasText: 'Untitled-1' }).waitFor();
+    await w.page.keyboard.type('quiet words');
+    await w.page.keyboard.press('Control+a');
+    await w.model.script(edit('untitled:Untitled-1', ['quiet words', 'LOUD WORDS']), { text: 'Done.' });
+    await w.page.keyboard.press('Control+Alt+k');
+    await w.answer('Edit the selection', 'Shout');
+    await editorShows(/^LOUD WORDS$/);
+    await w.model.request(2);
+    await lenses('Keep').waitFor();
+    await w.screenshot('inline');
+    await w.command('View: Revert and Close Editor');
+  });
+
+  story("the server's code action opens a chat file, and asks in the view", async () => {
+    await w.open('notes.txt');
+    await w.page.keyboard.press('Control+a');
+    await w.model.script(call('file_write', { path: 'why.txt', content: 'calcium\n' }), {
+      text: 'It is a shopping list.',
+    });
+    await w.page.keyboard.press('Control+.');
+    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).waitFor();
+    await w.screenshot('light-bulb');
+    // The menu ignores the mouse until it has moved.
+    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).hover({ force: true });
+    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).click();
+    await w.page.locator('.tab.active', { hasText: '.chat.md' }).waitFor();
+    await w.button('Allow').click();
+    await editorShows(/It is a shopping list/);
+    assert.equal(w.disk('why.txt'), 'calcium\n');
+    await w.chat.locator('.other-changes', { hasText: 'why.txt' }).waitFor();
+    await w.screenshot('code-action');
+  });
+
+  story('a server that dies is started again, with the conversation intact', async () => {
+    await w.model.script(call('file_delete', { path: 'why.txt' }), { text: 'Still here.' });
+    await w.send('Delete it');
+    await w.button('Deny').waitFor();
+    const [pid] = w.serverPids();
+    assert.ok(pid);
+    process.kill(pid, 'SIGKILL');
+    await w.button('Deny').waitFor({ state: 'hidden' });
+    await eventually(() => assert.ok(w.serverPids().some((other) => other !== pid)));
+    await w.ready();
+    await w.send('Are you there?');
+    await w.answered('Still here.');
+    await w.screenshot('restarted');
+    assert.match((await w.model.request(2)).join(), /Second try/);
+  });
+
+  story('a reload loses nothing; conversations are resumed and deleted', async () => {
+    await w.command('File: Save All Files');
+    await w.input.fill('half a thou');
+    await w.reload();
+    await w.answered('Still here.');
+    await eventually(async () => assert.equal(await w.input.inputValue(), 'half a thou'));
+    await w.command('Agent: Earlier Conversations');
+    await w.pick('What do I need?');
+    await w.answered('Swapped.');
+    await w.model.script({ text: 'Resumed.' });
+    await w.send('Go on');
+    await w.answered('Resumed.');
+    assert.match((await w.model.request(1)).join(), /Swap the milk/);
+    await w.command('Agent: Earlier Conversations');
+    const row = w.page.locator('.quick-input-list .monaco-list-row', { hasText: 'What do I need?' });
+    await row.hover();
+    await row.getByRole('button', { name: 'Delete' }).click();
+    await w.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
+    await w.chat.getByText('What shall we work on?').waitFor();
+    await row.waitFor({ state: 'hidden' });
+    await w.page.keyboard.press('Escape');
+    await w.screenshot('recent');
+  });
+
+  story('a server that cannot start names the fix', async () => {
+    w.configure({ 'agent-ls.path': join(w.root, 'missing') }, 'Machine');
+    await w.chat.getByText(/missing does not exist\. Correct the setting agent-ls\.path/).waitFor();
+    await w.screenshot('no-server');
+    w.configure({ 'agent-ls.path': '' }, 'Machine');
+    await w.button('Model: custom/scripted').waitFor();
+  });
+
+  story('the key is in no file, and the browser asked no other host', () => {
+    const holders = (text: string) => spawnSync('grep', ['-rlF', text, w.root], { encoding: 'utf8' }).stdout;
+    assert.match(holders('[debug] agent/chat'), /agent-ls\.log/, 'the log is on, and among what is searched');
+    assert.equal(holders(key), '');
+    // The webview's own files are served by a service worker under a name that ends like this.
+    assert.deepEqual(
+      [...w.hosts].filter(
+        (host) => !['', '127.0.0.1'].includes(host) && !host.endsWith('.vscode-resource.vscode-cdn.net'),
+      ),
+      [],
+    );
+    return Promise.resolve();
+  });
+});
