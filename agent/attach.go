@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func checkAttachments(attachments []Attachment) error {
 			return failure(ReasonInvalid, "", "context[%d] has no uri, text or image", i)
 		case a.Image.Data == "":
 			continue
-		case !slices.Contains(slices.Collect(maps.Values(imageTypes)), a.Image.MediaType):
+		case !isImageType(a.Image.MediaType):
 			return failure(ReasonInvalid, "", "context[%d] has the mediaType %q; use image/png, image/jpeg, image/gif or image/webp", i, a.Image.MediaType)
 		case len(a.Image.Data) > maxImageBytes:
 			return failure(ReasonInvalid, "", "context[%d] is an image above the limit of %d MB in base64; scale it down", i, maxImageBytes>>20)
@@ -113,9 +114,9 @@ func lineNumbers(r text.Range) string {
 	return fmt.Sprintf("%d-%d", first, last)
 }
 
-func labelsOf(ws *workspace.Workspace, attachments []Attachment) (labels []string) {
+func (t *turn) labelsOf(attachments []Attachment) (labels []string) {
 	for _, a := range attachments {
-		labels = append(labels, a.label(ws))
+		labels = append(labels, t.setup.catalog.Redact(a.label(t.agent.ws)))
 	}
 	return labels
 }
@@ -167,11 +168,11 @@ func (t *turn) attach(ctx context.Context, b *bundle, a Attachment, room int) er
 			t.askAbout(ctx, c)
 		}
 	}
-	switch mediaType := imageTypes[strings.ToLower(path.Ext(p.Name))]; {
+	switch {
 	case c.result != nil:
 		return errors.New(c.result.Message)
-	case mediaType != "":
-		return attachImage(ws, b, p, mediaType)
+	case imageTypes[strings.ToLower(path.Ext(p.Name))] != "":
+		return attachImage(ws, b, p)
 	case a.Document.Range != nil:
 		span, err := ws.SpanOf(a.Document)
 		if err == nil {
@@ -196,15 +197,24 @@ func (t *turn) attachFile(ctx context.Context, b *bundle, read *call, name strin
 	return nil
 }
 
-func attachImage(ws *workspace.Workspace, b *bundle, p workspace.Path, mediaType string) error {
+// attachImage goes by the file's bytes, as providers refuse a media type that does not fit them.
+func attachImage(ws *workspace.Workspace, b *bundle, p workspace.Path) error {
 	node, err := ws.LoadUpTo(p, int64(base64.StdEncoding.DecodedLen(maxImageBytes)))
-	if err == nil && (!node.Loaded || len(b.images) >= maxImages) {
-		err = fmt.Errorf("the limit is %d images of %d MB in base64", maxImages, maxImageBytes>>20)
+	mediaType := http.DetectContentType(node.Data)
+	switch {
+	case err != nil:
+		return err
+	case !node.Loaded || len(b.images) >= maxImages:
+		return fmt.Errorf("the limit is %d images of %d MB in base64", maxImages, maxImageBytes>>20)
+	case !isImageType(mediaType):
+		return errors.New("it holds no PNG, JPEG, GIF or WebP image")
 	}
-	if err == nil {
-		b.images = append(b.images, llm.Image{MediaType: mediaType, Data: base64.StdEncoding.EncodeToString(node.Data)})
-	}
-	return err
+	b.images = append(b.images, llm.Image{MediaType: mediaType, Data: base64.StdEncoding.EncodeToString(node.Data)})
+	return nil
+}
+
+func isImageType(mediaType string) bool {
+	return slices.Contains(slices.Collect(maps.Values(imageTypes)), mediaType)
 }
 
 // attachFolder names a folder's files, and adds the small ones while there is room. It leaves its secrets out.

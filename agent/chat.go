@@ -126,7 +126,7 @@ func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.
 	attachments := withoutRepeats(slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message)))
 	t.show(history.Record{Start: &history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.mode}}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
-		Model: t.model.ID, Mode: t.mode, Message: message, Attachments: labelsOf(t.agent.ws, attachments),
+		Model: t.model.ID, Mode: t.mode, Message: message, Attachments: t.labelsOf(attachments),
 	})
 	t.registry = newRegistry(ctx, t.setup, true)
 	t.offer = t.registry.Offer(&t.env)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/tools"
@@ -59,9 +57,8 @@ func (r *runner) shownArguments(c *call) json.RawMessage {
 	if strings.TrimSpace(arguments) == "" {
 		return json.RawMessage("{}")
 	}
-	const maxNesting = 100
-	if value := jsontext.Value(arguments); value.IsValid() && !strings.Contains(arguments, strings.Repeat("[", maxNesting)) {
-		return json.RawMessage(value)
+	if llm.IsEmbeddable(arguments) {
+		return json.RawMessage(arguments)
 	}
 	quoted, _ := json.Marshal(arguments)
 	return quoted

@@ -32,7 +32,7 @@ type turn struct {
 }
 
 func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
-	for range t.setup.settings.MaxSteps {
+	for step := range t.setup.settings.MaxSteps {
 		t.steer(ctx, false)
 		reply, err := t.askModel(ctx)
 		if err != nil {
@@ -47,6 +47,9 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		case llm.StopEnd:
 			if t.steer(ctx, true) {
 				continue
+			}
+			if step == 0 && strings.TrimSpace(reply.Message.Text) == "" {
+				t.notice(agentproto.LevelWarning, "The model sent an empty reply. Ask again, or choose another model.")
 			}
 			return agentproto.StopEnd, nil
 		}
@@ -182,6 +185,7 @@ func (t *turn) record(record history.Record) {
 
 // show records an event, with what it means to the model, before the user sees it.
 func (t *turn) show(record history.Record, event agentproto.Event) {
+	t.redact(&event.Message, &event.Tool)
 	t.record(record.WithEvent(event))
 	t.emit(event)
 }

@@ -127,7 +127,7 @@ func validArguments(arguments string) string {
 	if Blank(arguments) {
 		return "{}"
 	}
-	if value := jsontext.Value(arguments); value.Kind() == '{' && value.IsValid() {
+	if jsontext.Value(arguments).Kind() == '{' && llm.IsEmbeddable(arguments) {
 		return arguments
 	}
 	quoted, _ := Marshal(arguments) // A string always encodes.

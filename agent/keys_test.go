@@ -1,0 +1,50 @@
+package agent_test
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/lsptest"
+)
+
+func TestKeysAreNeverShownStoredOrPassedOn(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a shell")
+	}
+	inEachFormat(t, func(t *testing.T, api string) {
+		const key, unused = llmtest.Key, "sk-unused-0123456789"
+		ed, model := scripted(t, lsptest.Config{
+			API: api, Environ: []string{"OPENAI_API_KEY=" + unused, "COPY=" + key, "PLAIN=visible"},
+			Files: files{"conf.txt": "key=" + key + "\nold\n", "AGENTS.md": key, "d/AGENTS.md": unused},
+		}, calls("shell_run", args{"command": "env | tr a-z A-Z; cat conf.txt"}).Calls("file_read", args{"path": "conf.txt"}).
+			Calls("file_search", args{"pattern": "key"}).Calls("directory_list", args{"path": "d"}).
+			Calls("file_write", writing("conf.txt", "key=[redacted]\n")).Calls("file_edit", swap("conf.txt", "old", "new")).
+			Calls("file_edit", swap("conf.txt", "key=sk-x", "")))
+		ed.Always(agentproto.Allow)
+		turn := ed.Chat(chatParams{Message: "my key is " + key + " @conf.txt", Context: contextItems{{Text: unused, Label: key}, {URI: ed.URI(key)}}})
+
+		wantSame(t, outcomes(turn), "ok ok ok ok CONFLICT ok FAILED")
+		wantIn(t, turn.Results()[0].Content, "PLAIN=VISIBLE")
+		wantNotIn(t, turn.Results()[0].Content, "SK-TEST", "SK-UNUSED")
+		wantIn(t, turn.AwaitEvent("toolOutput").Text, "=")
+		ed.WantDisk("conf.txt", "key="+key+"\nnew\n")
+		shown, _ := json.Marshal([]any{turn.Events(), turn.ChatResult, lsptest.Must[any](ed, agentproto.MethodStatus, nil)})
+		wantNotIn(t, string(shown)+string(newestRequest(model).Raw), key, unused)
+
+		stored := 0
+		wantSame(t, filepath.WalkDir(ed.Home, func(path string, _ fs.DirEntry, err error) error {
+			if raw, unread := os.ReadFile(path); unread == nil && filepath.Base(filepath.Dir(path)) == "conversations" {
+				stored += len(raw)
+				wantNotIn(t, string(raw), key, unused)
+			}
+			return err
+		}), nil)
+		wantSame(t, stored > 0, true)
+	})
+}
