@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -45,11 +46,29 @@ func (e editor) EditUnopened(ctx context.Context, docURI string, base text.Rope,
 func (e editor) textEdit(docURI string, version *int32, base text.Rope, edits []text.Edit) *protocol.TextDocumentEdit {
 	change := &protocol.TextDocumentEdit{}
 	change.TextDocument.URI, change.TextDocument.Version = uri.URI(docURI), version
+	if e.name == "neovim" {
+		edits = appendBeforeLastEOL(base, edits)
+	}
 	for _, edit := range edits {
 		replaced := text.Range{Start: base.Position(edit.Start, e.unit), End: base.Position(edit.End, e.unit)}
 		change.Edits = append(change.Edits, &protocol.TextEdit{Range: lspRange(replaced), NewText: edit.New})
 	}
 	return change
+}
+
+// appendBeforeLastEOL restates lines added at the very end, after which Neovim would add an empty one.
+func appendBeforeLastEOL(base text.Rope, edits []text.Edit) []text.Edit {
+	last, lines := len(edits)-1, base.LineCount()
+	if last < 0 || lines < 2 || edits[last].Start != base.Len() || base.LineStart(lines-1) != base.Len() {
+		return edits
+	}
+	at := base.LineStart(lines-2) + len(base.Line(lines-2))
+	eol := "\r\n"[max(0, 2-(base.Len()-at)):]
+	added, endsLine := strings.CutSuffix(edits[last].New, eol)
+	if !endsLine || last > 0 && edits[last-1].End > at {
+		return edits
+	}
+	return append(slices.Clone(edits[:last]), text.Edit{Start: at, End: at, New: eol + added})
 }
 
 func (e editor) Rename(ctx context.Context, oldURI, newURI string) (bool, error) {
