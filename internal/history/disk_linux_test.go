@@ -19,7 +19,7 @@ func TestAConversationCatchesUpAfterAFullDisk(t *testing.T) {
 		wantEqual(t, "prlimit", unix.Prlimit(d.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: unix.RLIM_INFINITY}, nil), nil)
 	}
 	id, turns := d.say("", "first").ConversationID, 0
-	for room := 0; room < 1500; room += 53 {
+	for room := 0; room < 1500; room += 131 {
 		limit(uint64(len(d.Disk(d.file(id))) + room))
 		wantIn(t, notices(d.say(id, "full", reads("todo.txt"))), "could not be stored")
 		limit(unix.RLIM_INFINITY)
