@@ -60,7 +60,6 @@ func (d desk) cold(method string, params any) time.Duration {
 	fresh := sit(d.t, lsptest.Config{Root: d.Root, Home: d.Home, Binary: testenv.Binary(d.t)})
 	defer fresh.Stop()
 	start := time.Now()
-	// Decoding the result is the client's work.
 	lsptest.Must[struct{}](fresh.Editor, method, params)
 	return time.Since(start)
 }

@@ -31,7 +31,7 @@ func (c *Conversation) Context(last string) *Context {
 	known := &Context{Seen: map[string]Seen{}}
 	for _, t := range c.branch(last) {
 		for _, r := range t.records {
-			known.Add(r)
+			known.Add(*r)
 		}
 		// Signatures cover all that came before them, so the next turn must start a new prefix.
 		if t.damaged {

@@ -1,7 +1,7 @@
 package history
 
 import (
-	"cmp"
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
-	"agent-ls/internal/agentproto"
 	"agent-ls/internal/store"
 )
 
@@ -35,7 +34,7 @@ type Conversation struct {
 type turn struct {
 	id      string
 	start   Start
-	records []Record
+	records []*Record
 	damaged bool
 }
 
@@ -49,15 +48,15 @@ func (c *Conversation) parse(data []byte) {
 		whole, ok bool
 		record    Record
 	}
-	var lines []parsedLine
+	lines := make([]parsedLine, 0, bytes.Count(data, []byte("\n"))+1)
 	for raw, whole := range store.Lines(data) {
 		lines = append(lines, parsedLine{raw: raw, whole: whole})
 	}
 	iter.ForEach(lines, func(l *parsedLine) { l.ok = store.Decode(l.raw, &l.record) == nil })
-	for _, l := range lines {
-		switch {
+	for i := range lines {
+		switch l := &lines[i]; {
 		case l.ok && l.record.Turn != "":
-			c.add(l.record)
+			c.add(&l.record)
 		case l.whole && !isHeader(l.raw):
 			if c.damaged++; c.Head != "" {
 				c.turns[c.Head].damaged = true
@@ -71,7 +70,7 @@ func isHeader(line []byte) bool {
 	return store.Decode(line, &h) == nil && h.Format == formatName
 }
 
-func (c *Conversation) add(r Record) {
+func (c *Conversation) add(r *Record) {
 	t := c.turns[r.Turn]
 	if t == nil {
 		// A parent is always an earlier turn, so no damage can make a loop.
@@ -99,7 +98,7 @@ func (c *Conversation) matchesDisk() bool {
 // Append adds a record. Where it cannot be stored, the conversation goes on in memory, and
 // the file catches up with the first Append that succeeds.
 func (c *Conversation) Append(r Record) (err error) {
-	c.add(r)
+	c.add(&r)
 	c.unstored = append(c.unstored, r)
 	if c.log == nil {
 		c.log, err = store.OpenLog(c.store.path(c.ID, fileSuffix), header{store.Header{Format: formatName, Version: formatVersion}, c.title})
@@ -157,58 +156,4 @@ func (c *Conversation) branch(last string) []*turn {
 	}
 	slices.Reverse(turns)
 	return turns
-}
-
-// Events replays the latest branch. A turn that was cut short or damaged gets the events that
-// it lacks, unless it is the last and still running.
-func (c *Conversation) Events(running bool) []agentproto.Event {
-	var events []agentproto.Event
-	turns := c.branch(c.Head)
-	for i, t := range turns {
-		var open []string
-		doneAt := 0
-		if t.records[0].Start == nil {
-			events = append(events, agentproto.Event{Type: agentproto.EventStart, ConversationID: c.ID, TurnID: t.id, Message: t.said()})
-		}
-		for _, r := range t.records {
-			for _, event := range r.events() {
-				switch event.Type {
-				case agentproto.EventToolCall:
-					open = append(open, event.CallID)
-				case agentproto.EventToolResult:
-					open = slices.DeleteFunc(open, func(id string) bool { return id == event.CallID })
-				case agentproto.EventDone:
-					doneAt = len(events)
-				}
-				events = append(events, event)
-			}
-		}
-		if doneAt == 0 && running && i == len(turns)-1 {
-			continue
-		}
-		events = slices.Insert(events, cmp.Or(doneAt, len(events)), resultsFor(open)...)
-		if doneAt == 0 {
-			events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
-		}
-	}
-	if damage := c.Damage(); damage != "" {
-		events = append(events, agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelWarning, Message: damage})
-	}
-	return events
-}
-
-func resultsFor(open []string) (events []agentproto.Event) {
-	for _, id := range open {
-		result := &agentproto.ToolResult{Code: agentproto.CodeFailed, Message: interrupted}
-		events = append(events, agentproto.Event{Type: agentproto.EventToolResult, CallID: id, Result: result})
-	}
-	return events
-}
-
-// said is the user's message, for a turn whose start was lost.
-func (t *turn) said() string {
-	if i := slices.IndexFunc(t.records, func(r Record) bool { return r.Said != "" }); i >= 0 {
-		return t.records[i].Said
-	}
-	return ""
 }

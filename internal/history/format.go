@@ -92,23 +92,3 @@ func (r Record) WithEvent(event agentproto.Event) Record {
 	r.Event, _ = store.Encode(event)
 	return r
 }
-
-func (r Record) events() []agentproto.Event {
-	var events []agentproto.Event
-	if m := r.Message; m != nil && m.Role == llm.RoleAssistant {
-		if m.Reasoning != "" {
-			events = append(events, agentproto.Event{Type: agentproto.EventReasoning, Text: m.Reasoning})
-		}
-		if m.Text != "" {
-			events = append(events, agentproto.Event{Type: agentproto.EventText, Text: m.Text})
-		}
-	}
-	var event agentproto.Event
-	if len(r.Event) == 0 || store.Decode(r.Event, &event) != nil {
-		return events
-	}
-	if r.Result != nil && event.Result != nil && r.SameContent {
-		event.Result.Content = r.Result.Text
-	}
-	return append(events, event)
-}
