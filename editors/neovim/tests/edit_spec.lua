@@ -47,6 +47,23 @@ T['keeps unsaved typing apart from an edit'] = function()
   t.same(t.text(), 'milk\nbread')
 end
 
+T['lands edits at both ends of a buffer exactly'] = function()
+  t.unasked()
+  for i, case in ipairs({
+    { 'a\n', 'a\nb\n' },
+    { 'a\r\n', 'a\r\nb\r\n\r\n' },
+    { 'a\nb\n', 'a\n' },
+    { 'a\nb\n', 'z\na\nB\nc\n' },
+    { 'a\n\n', 'a\n\n\n' },
+    { '', 'a\nb\n' },
+  }) do
+    local path = i .. '.txt'
+    t.open(path, case[1])
+    t.turn('write it', t.call('file_write', { path = path, content = case[2] }), { text = 'Done.' })
+    t.same(t.read(path), case[2])
+  end
+end
+
 T['refuses the stale edits that Neovim would apply'] = function()
   local a, b = t.open('a.txt', 'a\n'), t.open('b.txt', 'b\n')
   t.turn('hi', { text = 'Hello.' })

@@ -3,11 +3,12 @@ local tests = vim.fs.dirname(debug.getinfo(1, 'S').source:sub(2))
 package.path = tests .. '/?.lua;' .. package.path
 local t = require('helpers')
 vim.opt.runtimepath:prepend(t.plugin)
-vim.o.more = false
+vim.o.more, vim.o.showmode = false, false
+require('agent-ls').setup({ autostart = false })
 
 local function run()
   local ok, err = xpcall(function()
-    require('agent-ls').setup({ cmd = { vim.env.SERVER }, settings = t.model('GET', 'settings'), autostart = false })
+    require('agent-ls').setup({ cmd = { vim.env.SERVER }, settings = t.model('GET', 'settings') })
     dofile(vim.env.SPEC)[vim.env.SCENARIO]()
     t.same(t.model('GET', 'faults'), {})
     t.lacks(vim.fn.execute('messages'), 'stack traceback')
@@ -25,7 +26,6 @@ local function run()
   vim.cmd(ok and 'qall!' or 'cquit')
 end
 
--- The plugin's own start comes first.
 vim.api.nvim_create_autocmd('VimEnter', {
   callback = function()
     vim.schedule(coroutine.wrap(run))

@@ -57,7 +57,7 @@ T['reverts a file or the rest of a turn, and undoes all of it'] = function()
   t.told('Restored')
   t.same(t.read('a.txt'), BEFORE)
   vim.cmd('Agent redo')
-  t.status('Agent: 3 hunks to review')
+  t.status('Agent: 4 hunks to review')
   vim.cmd('Agent keep turn')
   t.status('')
 end

@@ -6,11 +6,13 @@ local util = require('agent-ls.util')
 
 local M = {}
 
+-- A narrower chat would fold a diff's lines, so the question takes the screen's width instead.
+local MIN_COLUMNS = 72
 local CHOICES = {
   { key = 'y', decision = 'allow', label = 'allow' },
   { key = 'n', decision = 'deny', label = 'deny' },
-  { key = 'f', decision = 'deny', label = 'deny with feedback', feedback = true },
-  { key = 'c', decision = 'allowConversation', label = 'allow in this conversation' },
+  { key = 'f', decision = 'deny', label = 'deny, say why', feedback = true },
+  { key = 'c', decision = 'allowConversation', label = 'allow in conversation' },
   { key = 'A', decision = 'allowAlways', label = 'always allow' },
 }
 
@@ -56,11 +58,37 @@ local function close()
     end
   end
   origin = nil
+  require('agent-ls.chat.input').fit()
+  require('agent-ls.chat.transcript').keep_end_in_view()
+end
+
+---@param win integer
+---@param share number The most that it may take of the screen's height.
+local function fit(win, share)
+  local height = math.min(math.floor(vim.o.lines * share), vim.api.nvim_win_text_height(win, {}).all + 1)
+  local chat = panel.window_of(require('agent-ls.chat.transcript').buf)
+  if
+    chat
+    and vim.fn.win_screenpos(chat)[2] == vim.fn.win_screenpos(win)[2]
+    and vim.api.nvim_win_get_width(win) < vim.o.columns
+  then
+    -- A window grows downwards, into the input, so the room is taken from the chat.
+    vim.fn.win_move_statusline(vim.fn.win_id2win(chat), vim.api.nvim_win_get_height(win) - height)
+  else
+    vim.api.nvim_win_set_height(win, height)
+  end
+  require('agent-ls.chat.transcript').keep_end_in_view()
 end
 
 ---@param new integer
 local function prepare(new)
-  vim.bo[new].undolevels = -1
+  vim.bo[new].undolevels, vim.bo[new].tabstop = -1, 4
+  vim.api.nvim_create_autocmd('WinEnter', {
+    buffer = new,
+    callback = function()
+      fit(vim.api.nvim_get_current_win(), 0.65)
+    end,
+  })
   for _, choice in ipairs(CHOICES) do
     vim.keymap.set('n', choice.key, function()
       M.decide(choice.decision, choice.feedback)
@@ -81,10 +109,10 @@ function M.show()
   panel.set_lines(buf, 0, -1, rows.texts(shown))
   require('agent-ls.painter').attach(buf, shown)
   local chat = panel.window_of(require('agent-ls.chat.transcript').buf)
-  local room = math.max(3, math.floor(chat and vim.api.nvim_win_get_height(chat) * 0.75 or vim.o.lines * 0.45))
+  chat = chat and vim.api.nvim_win_get_width(chat) >= MIN_COLUMNS and chat or nil
   local opened, win = pcall(panel.window, buf, { split = 'below', win = chat or -1, height = 2 }, {
     winbar = "%{%v:lua.require'agent-ls.approval'.winbar()%}",
-    statusline = ' Question',
+    statusline = '%=%P ',
     winfixheight = true,
     winhighlight = '',
     foldenable = false,
@@ -92,10 +120,8 @@ function M.show()
   if not opened then
     return util.warn('A question waits. Make room, then run :Agent question.')
   end
-  vim.bo[buf].tabstop = 4
-  vim.api.nvim_win_set_height(win, math.min(room, vim.api.nvim_win_text_height(win, {}).all + 1))
   vim.api.nvim_win_set_cursor(win, { 1, 0 })
-  require('agent-ls.chat.transcript').keep_end_in_view()
+  fit(win, 0.5)
 end
 
 --- Moves a question that is in view, as the chat opens or closes.

@@ -3,6 +3,9 @@
 local M = {}
 
 local CHUNK_ROWS = 24
+local MAX_CACHED_ROWS = 600
+-- A frame that has parsed for this long leaves the rest to the next.
+local FRAME_BUDGET_NS = 4e6
 local MAX_CHUNK_BYTES = 16 * 1024
 
 local namespace = vim.api.nvim_create_namespace('agent-ls.painter')
@@ -10,7 +13,8 @@ local namespace = vim.api.nvim_create_namespace('agent-ls.painter')
 local rows_of = {}
 --- What Tree-sitter found in a row. A changed line is a new row, so it is parsed again.
 ---@type table<agent-ls.Row, table[]>
-local captures = setmetatable({}, { __mode = 'k' })
+local captures = {}
+local cached_rows = 0
 
 ---@param run agent-ls.Row[] Neighbours in one language.
 local function parse(run)
@@ -51,11 +55,17 @@ local function parse_around(rows, index)
     last = last + 1
   end
   local run = vim.list_slice(rows, first, last)
+  cached_rows = cached_rows + #run
+  if cached_rows > MAX_CACHED_ROWS then
+    captures, cached_rows = {}, #run
+  end
   for _, row in ipairs(run) do
     captures[row] = {}
   end
   -- A language with no parser, or a broken query, leaves plain text.
   pcall(parse, run)
+  -- Lua does not see the size of trees, so it would let thousands pile up and then free them in one pause.
+  collectgarbage('step')
 end
 
 ---@param buf integer
@@ -66,8 +76,22 @@ local function paint(buf, line, span)
   vim.api.nvim_buf_set_extmark(buf, namespace, line, span[1], mark)
 end
 
+local deadline, is_behind = 0, false
+
+---@param buf integer
+local function catch_up(buf)
+  is_behind = true
+  vim.defer_fn(function()
+    is_behind = false
+    if vim.api.nvim_buf_is_valid(buf) then
+      vim.api.nvim__redraw({ buf = buf, valid = false, flush = false })
+    end
+  end, 1)
+end
+
 vim.api.nvim_set_decoration_provider(namespace, {
   on_win = function(_, _, buf)
+    deadline = vim.uv.hrtime() + FRAME_BUDGET_NS
     return rows_of[buf] ~= nil
   end,
   on_line = function(_, _, buf, line)
@@ -75,7 +99,11 @@ vim.api.nvim_set_decoration_provider(namespace, {
     if row.group then
       paint(buf, line, { 0, #row.text, row.group })
     elseif row.language and not captures[row] then
-      parse_around(rows_of[buf], line + 1)
+      if vim.uv.hrtime() < deadline then
+        parse_around(rows_of[buf], line + 1)
+      elseif not is_behind then
+        catch_up(buf)
+      end
     end
     for _, span in ipairs(row.spans or captures[row] or {}) do
       paint(buf, line, span)
@@ -87,6 +115,14 @@ vim.api.nvim_set_decoration_provider(namespace, {
 ---@param rows agent-ls.Row[] One for each line; the caller keeps them in step.
 function M.attach(buf, rows)
   rows_of[buf] = rows
+end
+
+--- Loads Markdown's parsers and queries ahead of the first answer, which would otherwise stutter.
+function M.warm_up()
+  vim.defer_fn(function()
+    parse_around({ { text = '*a*', language = 'markdown' } }, 1)
+    vim.filetype.match({ filename = 'code.lua' })
+  end, 1)
 end
 
 return M

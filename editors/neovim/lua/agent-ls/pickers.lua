@@ -51,9 +51,10 @@ function M.model(id)
     local model = pick(result.models, 'Model', 'No model is set up. See :help agent-ls-models.', function(model)
       return model.id .. (model.default and ' (default)' or '')
     end)
-    id = model and model.id
+    conversation.model = model and model.id or conversation.model
+  else
+    conversation.model = id
   end
-  conversation.model = id or conversation.model
   status.redraw()
 end
 

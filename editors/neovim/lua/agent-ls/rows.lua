@@ -51,6 +51,10 @@ function M.diff(changes, indent)
     for _, text in ipairs(diff ~= '' and util.lines(diff) or {}) do
       local sign = text:sub(1, 1)
       line = tonumber(text:match('^@@ %S+ %+(%d+)')) or line
+      -- After the sign, a tab would indent by less than its neighbours' spaces.
+      text = sign .. text:sub(2):gsub('^\t+', function(tabs)
+        return ('    '):rep(#tabs)
+      end)
       table.insert(rows, { text = indent .. text, group = groups[sign], path = path, line = line })
       line = line and line + ((sign == '+' or sign == ' ') and 1 or 0)
       counts[sign] = (counts[sign] or 0) + 1

@@ -17,7 +17,7 @@ local MAX_FOLDED_ROWS = 1000
 ---@param notes [string, string?][]
 local function heading(call, icon, notes)
   local row = rows.join(vim.list_extend({ icon, { ' ' .. util.one_line(call.event.summary or '') } }, notes))
-  local arguments = util.list(call.event.arguments)
+  local arguments = type(call.event.arguments) == 'table' and call.event.arguments or {}
   row.path = type(arguments.path) == 'string' and arguments.path or nil
   row.line = tonumber(arguments.line or arguments.offset)
   return row
@@ -46,7 +46,7 @@ end
 ---@return agent-ls.Row[]
 function M.finished(call, result)
   local body, added, removed = rows.diff(result.changes, '  ')
-  local exit_code = tonumber(util.list(result.data).exitCode) or 0
+  local exit_code = tonumber(vim.tbl_get(result, 'data', 'exitCode')) or 0
   local notes = {}
   if added + removed > 0 then
     notes = { { ' +' .. added, 'AgentLsAdded' }, { ' -' .. removed, 'AgentLsRemoved' } }

@@ -5,13 +5,12 @@ local M = {}
 ---@field marker string
 ---@field language? string
 
----@param name string
----@return string?
-local function language_of(name)
-  if name:find('^[%w_+#-]+$') then
-    return vim.treesitter.language.get_lang(vim.filetype.match({ filename = 'code.' .. name }) or name:lower())
-  end
-end
+--- The parser for what follows an opening fence, which may be a language's name or its file extension.
+---@type table<string, string|false>
+local languages = vim.defaulttable(function(name)
+  local filetype = name:find('^[%w_+#-]+$') and (vim.filetype.match({ filename = 'code.' .. name }) or name:lower())
+  return filetype and vim.treesitter.language.get_lang(filetype) or false
+end)
 
 ---@param text string
 ---@param fence agent-ls.Fence? The one that is open before this line.
@@ -22,7 +21,10 @@ function M.row(text, fence)
     marker, rest = text:match('^%s*(~~~+)(.*)$')
   end
   if marker and not fence then
-    return { text = text, group = 'AgentLsMuted' }, { marker = marker, language = language_of(rest:match('%S+') or '') }
+    return { text = text, group = 'AgentLsMuted' }, {
+      marker = marker,
+      language = languages[rest:match('%S+') or ''] or nil,
+    }
   elseif not fence then
     return { text = text, language = 'markdown' }
   elseif marker and vim.startswith(marker, fence.marker) and not rest:find('%S') then

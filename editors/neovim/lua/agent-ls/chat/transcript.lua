@@ -48,7 +48,13 @@ end
 
 --- For when a window has changed its height.
 function M.keep_end_in_view()
-  vim.tbl_map(go_to_end, vim.tbl_filter(is_following, windows()))
+  for _, win in ipairs(vim.tbl_filter(is_following, windows())) do
+    -- From the top, Neovim scrolls no further than it must.
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview({ topline = 1, skipcol = 0 })
+    end)
+    go_to_end(win)
+  end
 end
 
 --- Manual folds, as Neovim updates no others while the user is in Insert mode.
@@ -125,6 +131,7 @@ function M.attach(buf)
   vim.bo[buf].undolevels, vim.bo[buf].tabstop = -1, 4
   panel.set_lines(buf, 0, -1, texts(M.rows))
   require('agent-ls.painter').attach(buf, M.rows)
+  require('agent-ls.painter').warm_up()
 end
 
 --- Prepares a new window.

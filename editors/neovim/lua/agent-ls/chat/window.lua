@@ -118,7 +118,7 @@ function M.open()
     or math.min(MAX_WIDTH, math.max(MIN_WIDTH, vim.o.columns * config.width))
   local top = panel.window(transcript.buf, { split = config.side, win = -1, width = math.floor(width) }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.chat()%}",
-    statusline = ' Chat%=%P ',
+    statusline = '%=%P ',
     winhighlight = 'Folded:AgentLsFolded',
     conceallevel = 2,
     concealcursor = 'nc',
@@ -129,7 +129,7 @@ function M.open()
   })
   local bottom = panel.window(input.buf, { split = 'below', win = top, height = 4 }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.input()%}",
-    statusline = ' Message',
+    statusline = ' agent-ls',
     winfixheight = true,
   })
   input.fit()

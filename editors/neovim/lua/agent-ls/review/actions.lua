@@ -91,7 +91,8 @@ function M.settle(method, scope, lines)
   local chosen = scope == 'turn' and select_turn(items) or {}
   for _, item in ipairs(scope ~= 'turn' and items or {}) do
     if item.uri == uri and (scope == 'file' or math.min(item.first, line_count) <= last and first <= item.last) then
-      chosen[item.turn_id] = vim.list_extend(chosen[item.turn_id] or {}, { item.hunk.id })
+      local ids = chosen[item.turn_id] or {} ---@cast ids string[]
+      chosen[item.turn_id] = vim.list_extend(ids, { item.hunk.id })
     end
   end
   if not next(chosen) then

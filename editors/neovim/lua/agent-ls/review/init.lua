@@ -125,8 +125,17 @@ function M.open()
   vim.cmd('botright cwindow ' .. math.min(8, #vim.fn.getqflist() + 1))
 end
 
+local group = vim.api.nvim_create_augroup('agent-ls.review', {})
+vim.api.nvim_create_autocmd('WinResized', {
+  group = group,
+  callback = function()
+    if items[1] then
+      refresh_soon()
+    end
+  end,
+})
 vim.api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave', 'BufWinEnter' }, {
-  group = vim.api.nvim_create_augroup('agent-ls.review', {}),
+  group = group,
   callback = function(event)
     for _, turn in ipairs(util.is_file(event.buf) and turns or {}) do
       for _, change in ipairs(turn.changes) do

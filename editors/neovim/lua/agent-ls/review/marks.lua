@@ -4,7 +4,9 @@ local util = require('agent-ls.util')
 
 local M = {}
 
-local MAX_REMOVED_LINES = 200
+local MAX_REMOVED_LINES, MAX_REMOVED_COLUMNS = 200, 1000
+-- What the marks' own signs may yet take from a window.
+local SIGN_COLUMNS = 2
 local namespace = vim.api.nvim_create_namespace('agent-ls.review')
 ---@type table<integer, true>
 local marked = {}
@@ -14,12 +16,19 @@ local quickfix_id = 0
 ---@param hunk agent-ls.Hunk
 local function removed_lines(buf, hunk)
   local lines, shown = hunk.oldText ~= '' and util.lines(hunk.oldText) or {}, {}
+  -- Virtual lines do not wrap by themselves.
+  local window = vim.fn.getwininfo(vim.fn.bufwinid(buf))[1]
+  local wraps = window and vim.wo[window.winid].wrap
+  local width = wraps and math.max(1, window.width - window.textoff - SIGN_COLUMNS) or MAX_REMOVED_COLUMNS
   for i = 1, math.min(#lines, MAX_REMOVED_LINES) do
-    shown[i] =
-      { { lines[i]:gsub('\t', (' '):rep(vim.bo[buf].tabstop)) .. (' '):rep(vim.o.columns), 'AgentLsRemovedLine' } }
+    local text = lines[i]:gsub('\t', (' '):rep(vim.bo[buf].tabstop))
+    for from = 0, math.min(math.max(0, vim.fn.strchars(text) - 1), MAX_REMOVED_COLUMNS - 1), width do
+      local part = vim.fn.strcharpart(text, from, width) .. (' '):rep(vim.o.columns)
+      table.insert(shown, { { part, 'AgentLsRemovedLine' } })
+    end
   end
-  if #lines > #shown then
-    table.insert(shown, { { '… ' .. util.count(#lines - #shown, 'more removed line'), 'AgentLsMuted' } })
+  if #lines > MAX_REMOVED_LINES then
+    table.insert(shown, { { '… ' .. util.count(#lines - MAX_REMOVED_LINES, 'more removed line'), 'AgentLsMuted' } })
   end
   return shown
 end
@@ -36,6 +45,7 @@ local function mark(buf, item)
     sign_text = hunk.conflict and '!' or has_lines and '+' or '-',
     sign_hl_group = hunk.conflict and 'AgentLsWarning' or has_lines and 'AgentLsAdded' or 'AgentLsRemoved',
     virt_lines = removed,
+    virt_lines_overflow = 'scroll',
     virt_lines_above = item.first <= total,
   })
   -- Lines above the first are out of view until the window is scrolled up to them.
