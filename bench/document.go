@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,11 @@ func (b *bench) withDocument(lines []string, settings object, handle handler, us
 	content := strings.Join(lines, "")
 	dir, err := b.workspace(map[string]string{documentName: content})
 	if err != nil {
+		return err
+	}
+	// The server reads a file of the last two seconds at every look, as its time proves nothing yet.
+	saved := time.Now().Add(-time.Minute)
+	if err := os.Chtimes(filepath.Join(dir, documentName), saved, saved); err != nil {
 		return err
 	}
 	c, err := b.serve(dir, settings, handle)

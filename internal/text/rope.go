@@ -32,6 +32,9 @@ func (r Rope) LineCount() int { return r.root.total(inLines) + 1 }
 // String returns the whole text.
 func (r Rope) String() string { return r.Slice(0, r.Len()) }
 
+// Equal reports whether the whole text is s, and copies nothing.
+func (r Rope) Equal(s string) bool { return r.Len() == len(s) && (s == "" || r.root.equal(s)) }
+
 // Slice returns the bytes from start up to end.
 func (r Rope) Slice(start, end int) string {
 	start, end = r.clamp(start, end)
@@ -143,6 +146,15 @@ func (n *node) write(out *strings.Builder, start, end int) {
 		n.left.write(out, start, min(end, middle))
 		n.right.write(out, max(start-middle, 0), end-middle)
 	}
+}
+
+// equal takes a text of the tree's length.
+func (n *node) equal(s string) bool {
+	if n.left == nil {
+		return n.chunk == s
+	}
+	middle := n.left.counts[inBytes]
+	return n.left.equal(s[:middle]) && n.right.equal(s[middle:])
 }
 
 // before returns the tree up to offset, which is between two chunks.

@@ -103,6 +103,9 @@ func TestRopeUnderRandomEdits(t *testing.T) {
 			if r.String() != s || r.Len() != len(s) || old.String() != oldText {
 				t.Fatalf("edit %d went wrong", i)
 			}
+			if !r.Equal(s) || r.Equal(oldText) != (s == oldText) {
+				t.Fatalf("after edit %d Equal is wrong", i)
+			}
 			checkShape(t, r, s, r.root, 0)
 			if i%400 == 399 {
 				checkPositions(t, r, s, Unit(i/400))

@@ -34,7 +34,7 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 	if w.Latest(uri) != base {
 		return nil, ErrRefused
 	}
-	before := base.Text.String()
+	before := base.whole()
 	want := text.Apply(before, edits)
 	ctx, cancel := context.WithCancel(ctx)
 	var sender conc.WaitGroup
@@ -64,7 +64,7 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 			return landed, nil
 		case answered && !claimed:
 			return nil, ErrRefused
-		case answered && seen != base && !settling:
+		case answered && !settling && (seen != base || w.Latest(uri) != seen):
 			settling = true
 			timeout.Reset(settleTime)
 		}
@@ -84,7 +84,11 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 // holds allows for an editor that gives inserted lines its own line ends.
 func holds(r *Revision, want string) bool {
 	if r.Text.Len() == len(want) {
-		return r.Text.String() == want
+		// Amid many changes, the place of the next one nearly always tells, and spares a pass over the text.
+		if next := r.Next(); next != nil && r.Text.Slice(next.start, next.end) != want[next.start:next.end] {
+			return false
+		}
+		return r.Text.Equal(want)
 	}
 	// Comparing costs a pass over the text, so only a notification's last change is worth it.
 	if next := r.Next(); next != nil && next.Version == r.Version {

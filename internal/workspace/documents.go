@@ -32,6 +32,7 @@ type Revision struct {
 	start, end, inserted int
 	next                 atomic.Pointer[Revision]
 	sum                  atomic.Pointer[text.Sum]
+	joined               atomic.Pointer[string]
 }
 
 // Next returns the revision after r, or nil.
@@ -64,11 +65,21 @@ func (r *Revision) carry(offset int, afterInsertions bool) int {
 	return r.start + r.inserted
 }
 
+// whole is Text.String, made once.
+func (r *Revision) whole() string {
+	if known := r.joined.Load(); known != nil {
+		return *known
+	}
+	joined := r.Text.String()
+	r.joined.Store(&joined)
+	return joined
+}
+
 func (r *Revision) fingerprint() text.Sum {
 	if known := r.sum.Load(); known != nil {
 		return *known
 	}
-	sum := text.Fingerprint(r.Text.String())
+	sum := text.Fingerprint(r.whole())
 	r.sum.Store(&sum)
 	return sum
 }
@@ -102,6 +113,7 @@ func (w *Workspace) DidChange(uri string, version int32, changes []ContentChange
 			next := w.revise(doc.latest.Text, change)
 			next.Version = version
 			doc.latest.next.Store(next)
+			doc.latest.joined.Store(nil) // an old revision keeps all the later ones alive
 			doc.latest = next
 		}
 	})

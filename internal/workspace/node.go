@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unsafe"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/text"
@@ -37,6 +38,7 @@ type Node struct {
 	Kind Kind
 	Mode fs.FileMode
 	// Data is a file's bytes, a buffer's text or a link's target. It is unset unless Loaded.
+	// It must never be written to: it shares memory with strings, as one edit would copy it a dozen times.
 	Data   []byte
 	Loaded bool
 	// InBuffer says that Data is an open document's text.
@@ -49,19 +51,30 @@ type Node struct {
 
 // NewFile is a file that does not exist yet.
 func NewFile(content string) Node {
-	return Node{Kind: File, Mode: DefaultMode, Data: []byte(content), Loaded: true, Size: int64(len(content))}
+	return Node{Kind: File, Mode: DefaultMode, Data: bytesOf(content), Loaded: true, Size: int64(len(content))}
+}
+
+func bytesOf(s string) []byte {
+	if s == "" {
+		return []byte{}
+	}
+	return unsafe.Slice(unsafe.StringData(s), len(s))
 }
 
 // Text decodes a loaded file. Its only error is text.ErrBinary.
 func (n Node) Text() (string, text.Format, error) {
 	if n.InBuffer {
-		return string(n.Data), text.Format{}, nil
+		return unsafe.String(unsafe.SliceData(n.Data), len(n.Data)), text.Format{}, nil
 	}
 	return text.Decode(n.Data)
 }
 
 // WithText returns the file with other text, in the given format.
 func (n Node) WithText(content string, format text.Format) (Node, error) {
+	if format == (text.Format{}) {
+		n.Data, n.Size = bytesOf(content), int64(len(content))
+		return n, nil
+	}
 	data, err := format.Encode(content)
 	n.Data, n.Size = data, int64(len(data))
 	return n, err
@@ -111,7 +124,7 @@ func (w *Workspace) load(p Path, maxBytes int64) (Node, document, error) {
 		node, err := loadDisk(p, maxBytes)
 		return node, doc, osError(p.Name, err)
 	}
-	node := NewFile(doc.latest.Text.String())
+	node := NewFile(doc.latest.whole())
 	node.InBuffer, node.Unsaved, node.Diverged = true, state != saved, state == diverged
 	if info, err := lstat(p); err == nil {
 		node.Mode, node.Modified = info.Mode()&modeBits, info.ModTime()

@@ -73,7 +73,7 @@ func (w *Workspace) editDocument(ctx context.Context, c Change, doc document) er
 		return Errorf(agentproto.CodeFailed, "%s is open, and its new content is not text. Ask the user to close it.", c.Path.Name)
 	}
 	state, disk := w.standingOf(doc)
-	buffer, edits := doc.latest.Text.String(), c.Edits
+	buffer, edits := doc.latest.whole(), c.Edits
 	if !c.Before.InBuffer || !c.After.InBuffer {
 		if strings.Contains(buffer, "\n") {
 			after = text.WithEOL(after, text.EOL(buffer))

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"io/fs"
@@ -47,10 +48,11 @@ func textOnDisk(resolved string) (string, text.Format, fs.FileInfo) {
 	if err != nil || !info.Mode().IsRegular() {
 		return "", text.Format{}, nil
 	}
-	raw, _ := io.ReadAll(io.LimitReader(file, MaxFileBytes))
-	content, format, err := text.Decode(raw)
+	raw := bytes.NewBuffer(make([]byte, 0, min(info.Size(), MaxFileBytes)+bytes.MinRead))
+	_, _ = raw.ReadFrom(io.LimitReader(file, MaxFileBytes))
+	content, format, err := text.Decode(raw.Bytes())
 	if err != nil {
-		content = string(raw)
+		content = raw.String()
 	}
 	return content, format, info
 }
@@ -78,6 +80,14 @@ const (
 func (w *Workspace) standingOf(doc document) (standing, diskState) {
 	disk, sum := doc.disk.current(doc.real), doc.latest.fingerprint()
 	diskChanged := disk.sum != doc.disk.sum
+	if !diskChanged && disk.info != doc.disk.info {
+		// Or a file that was once too new to trust would be read at every look until its next save.
+		w.mu.Lock()
+		if live := w.docs[doc.uri]; live != nil && live.disk == doc.disk {
+			live.disk = disk
+		}
+		w.mu.Unlock()
+	}
 	switch {
 	case sum == disk.sum, sum == doc.cleanSum && !diskChanged:
 		// A reload or a save may come with no notification that says so.
