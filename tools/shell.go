@@ -105,14 +105,15 @@ func findSensitive(ctx context.Context, ws *workspace.Workspace, folder workspac
 	policy.Protected = slices.Clone(policy.Protected)
 	// The walk asks Hidden about every entry, which is all that is needed of it.
 	tree := search.Tree{Dir: folder.Real, Start: ".", Hidden: func(rel string) bool {
-		abs, base := filepath.Join(folder.Real, rel), path.Base(rel)
+		base := path.Base(rel)
 		switch {
 		case rel == ".":
 			return false
 		case strings.EqualFold(base, ".git"):
-			add(&policy.Repositories, abs)
+			add(&policy.Repositories, filepath.Join(folder.Real, rel))
 			return true
 		case isSecret(rel):
+			abs := filepath.Join(folder.Real, rel)
 			if info, err := os.Stat(abs); err == nil && (!info.IsDir() || !strings.HasPrefix(base, ".env")) {
 				add(&policy.Secrets, abs)
 			}
