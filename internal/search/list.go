@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -81,7 +82,7 @@ type lister struct {
 func (l *lister) shallowest(ctx context.Context) error {
 	for level, deeper := 1, true; level <= l.Depth && deeper && !l.truncated; level++ {
 		deeper = false
-		err := l.walk(ctx, level, level, byKindAndName, func(e Entry) bool {
+		err := l.walk(ctx, level, level, byKindAndName, l.describe, func(e Entry) bool {
 			if l.truncated = len(l.entries) == l.Limit; !l.truncated {
 				l.entries = append(l.entries, e)
 				deeper = deeper || e.Type == TypeDirectory
@@ -96,37 +97,66 @@ func (l *lister) shallowest(ctx context.Context) error {
 	return nil
 }
 
+func (l *lister) rank(e Entry) int64 {
+	if l.Sort == SortSize {
+		return e.Size
+	}
+	return e.Modified.UnixNano()
+}
+
+func (l *lister) byRank(a, b Entry) int {
+	if order := cmp.Compare(l.rank(b), l.rank(a)); order != 0 {
+		return order
+	}
+	return compareNames(a.Path, b.Path)
+}
+
+func (l *lister) sortAndCut() {
+	slices.SortFunc(l.entries, l.byRank)
+	if len(l.entries) > l.Limit {
+		l.entries, l.truncated = l.entries[:l.Limit], true
+	}
+}
+
+// thin drops at least half of the entries beyond the limit. The walk waits for it, so it sorts
+// bare numbers, unless too many of them tie.
+func (l *lister) thin() {
+	ranks := make([]int64, len(l.entries))
+	for i, e := range l.entries {
+		ranks[i] = l.rank(e)
+	}
+	slices.Sort(ranks)
+	least := ranks[len(ranks)-l.Limit]
+	l.entries, l.truncated = slices.DeleteFunc(l.entries, func(e Entry) bool { return l.rank(e) < least }), true
+	if len(l.entries) > l.Limit+l.Limit/2 {
+		l.sortAndCut()
+	}
+}
+
 func (l *lister) greatest(ctx context.Context) error {
-	compare := func(a, b Entry) int {
-		order := b.Modified.Compare(a.Modified)
-		if l.Sort == SortSize {
-			order = cmp.Compare(b.Size, a.Size)
+	defer l.sortAndCut()
+	// Once the list is cut, the workers themselves turn away what comes after its last entry.
+	var last atomic.Pointer[Entry]
+	describe := func(it *Item) (Entry, bool) {
+		bar := last.Load()
+		if bar != nil && l.Sort == SortSize && bar.Size > 0 && it.Type != TypeFile {
+			return Entry{}, false
 		}
-		if order != 0 {
-			return order
-		}
-		return compareNames(a.Path, b.Path)
+		entry, ok := l.describe(it)
+		return entry, ok && (bar == nil || l.byRank(entry, *bar) < 0)
 	}
-	trim := func() {
-		slices.SortFunc(l.entries, compare)
-		if len(l.entries) > l.Limit {
-			l.entries, l.truncated = l.entries[:l.Limit], true
-		}
-	}
-	defer trim()
 	// Where many entries tie, meeting them roughly in order lets one comparison turn most away.
-	return l.walk(ctx, 1, l.Depth, byBytes, func(e Entry) bool {
-		if !l.truncated || compare(e, l.entries[l.Limit-1]) < 0 {
-			if l.entries = append(l.entries, e); len(l.entries) == 2*l.Limit {
-				trim()
-			}
+	return l.walk(ctx, 1, l.Depth, byBytes, describe, func(e Entry) bool {
+		if l.entries = append(l.entries, e); len(l.entries) == 2*l.Limit {
+			l.thin()
+			last.Store(new(slices.MaxFunc(l.entries, l.byRank)))
 		}
 		return true
 	})
 }
 
 // walk delivers the entries from one level to another.
-func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent) int, deliver func(Entry) bool) error {
+func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent) int, describe func(*Item) (Entry, bool), deliver func(Entry) bool) error {
 	shown := func(it *Item) bool { return l.IncludeHidden || it.name[0] != '.' }
 	w := walk[Entry]{
 		foldersOnly: true,
@@ -138,7 +168,7 @@ func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent)
 				if it.parent.depth < from || !shown(it) {
 					return
 				}
-				if entry, ok := l.describe(it); ok {
+				if entry, ok := describe(it); ok {
 					emit(entry)
 				}
 			}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -78,6 +80,26 @@ func TestList(t *testing.T) {
 	for start, expected := range map[string]error{"a": ErrNotDirectory, "absent": fs.ErrNotExist, ".git": fs.ErrPermission} {
 		if _, _, err := List(t.Context(), startingAt(tree, start), ListOptions{}); !errors.Is(err, expected) {
 			t.Errorf("start %s: got %v, want %v", start, err, expected)
+		}
+	}
+}
+
+func TestCutListIsTheStartOfTheWholeOne(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	contents := files{}
+	for i := range 300 {
+		contents[fmt.Sprint(pick(rng, "", "a/", "B/", "a/c/"), i)] = strings.Repeat("x", rng.IntN(1+rng.IntN(20)))
+	}
+	tree := newTree(t, contents)
+	for _, order := range []Sort{SortSize, SortModified} {
+		whole, _, err := List(t.Context(), tree, ListOptions{Depth: 5, Sort: order})
+		must(t, err)
+		for _, limit := range []int{1, 2, 7, 40, 140, len(whole) - 1, len(whole)} {
+			got, truncated, err := List(t.Context(), tree, ListOptions{Depth: 5, Sort: order, Limit: limit})
+			must(t, err)
+			if !slices.Equal(got, whole[:limit]) || truncated != (limit < len(whole)) {
+				t.Errorf("by %s, the first %d are wrong, or truncated is not %v", order, limit, truncated)
+			}
 		}
 	}
 }
