@@ -39,7 +39,8 @@ func isOverflow(err error) bool {
 }
 
 // Compact replaces what the model knows of a conversation with a summary. The full record stays.
-func (a *Agent) Compact(ctx context.Context, id string) error {
+// It is for what follows the given turn, or with none the latest.
+func (a *Agent) Compact(ctx context.Context, id, turnID string) error {
 	a.awaitEnding(ctx, id)
 	current := a.current()
 	conversation, err := current.conversations.Take(id)
@@ -47,7 +48,7 @@ func (a *Agent) Compact(ctx context.Context, id string) error {
 		return conversationError(id, err)
 	}
 	defer conversation.Release()
-	head := conversation.Head
+	head := cmp.Or(turnID, conversation.Head)
 	start, _ := conversation.Start(head)
 	req := Request{ConversationID: id, Model: start.Model, Emit: func(agentproto.Event) {}}
 	ref := journal.Ref{Turn: head, Conversation: id}

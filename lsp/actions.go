@@ -168,13 +168,18 @@ func (s *server) runUnwatched(req agent.Request, title string) error {
 	case err != nil:
 		return err
 	case len(result.Changes) > 0 || result.StopReason == agentproto.StopDenied:
-		s.client.tell(protocol.MessageTypeInfo, fmt.Sprintf("%s changed %s. %s", model, s.changedFiles(result.Changes), shorten(result.Text)))
+		// Neovim waits for a key after a message that is wider than its window.
+		s.client.tell(protocol.MessageTypeInfo, fmt.Sprintf("%s changed %s.", model, s.changedFiles(result.Changes)))
 		return nil
 	case len(s.ws.Folders()) == 0:
 		s.client.tell(protocol.MessageTypeInfo, result.Text)
 		return nil
 	}
-	return s.showInNewChat(title, message, transcript)
+	docURI, err := s.createAnsweredChat(title, message, transcript)
+	if err == nil {
+		s.showChat(docURI)
+	}
+	return err
 }
 
 func (s *server) changedFiles(changes []agentproto.Change) string {

@@ -2,7 +2,6 @@ package lsp_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -199,17 +198,19 @@ func TestSilenceLeavesAQuestionPending(t *testing.T) {
 }
 
 func BenchmarkCodeActionsIn10000Lines(b *testing.B) {
-	var content strings.Builder
-	for i := range 2500 {
-		fmt.Fprintf(&content, "func f%d() int {\n\treturn %d // why\n}\n\n", i, i)
-	}
-	ed := lsptest.Start(b, lsptest.Config{Files: files{"a.go": content.String()}})
-	ed.Open("a.go")
-	for name, at := range map[string]text.Range{"cursor": lsptest.Lines(9000, 9000), "all selected": lsptest.Lines(0, 10_000)} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
+	for kind, fourLines := range map[string]string{
+		"code":       "func f() int {\n\treturn 1 // why\n}\n\n",
+		"long lines": strings.Repeat("{OpenAI:1},", 350) + "\n\n\n\n",
+	} {
+		ed := lsptest.Start(b, lsptest.Config{Files: files{"a.go": strings.Repeat(fourLines, 2500)}})
+		ed.Open("a.go")
+		for name, at := range map[string]text.Range{"cursor": lsptest.Lines(9000, 9000), "all selected": lsptest.Lines(0, 10_000)} {
+			b.Run(kind+"/"+name, func(b *testing.B) {
 				ed.Menu("a.go", at, args{})
-			}
-		})
+				for b.Loop() {
+					ed.Menu("a.go", at, args{})
+				}
+			})
+		}
 	}
 }

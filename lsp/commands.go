@@ -64,6 +64,7 @@ func (s *server) executeCommand(ctx context.Context, params executeCommandParams
 	if !slices.Contains(commandIDs, params.Command) {
 		return nil, rpc.InvalidParams("there is no command %q", params.Command)
 	}
+	s.typing.forget()
 	argument := append(params.Arguments, nil)[0]
 	if params.Command == commandCallTool {
 		return s.callToolCommand(ctx, argument)

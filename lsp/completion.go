@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"go.lsp.dev/protocol"
 
@@ -56,6 +57,10 @@ func (s *server) completion(ctx context.Context, params completionParams) (any, 
 		case strings.HasPrefix(word, "@"):
 			list.IsIncomplete = true
 			for _, name := range s.matchingPaths(ctx, strings.TrimPrefix(word[1:], `"`)) {
+				// A line break in a file's name would type a command for the user.
+				if strings.ContainsFunc(name, unicode.IsControl) {
+					continue
+				}
 				kind := protocol.CompletionItemKindFile
 				if strings.HasSuffix(name, "/") {
 					kind = protocol.CompletionItemKindFolder

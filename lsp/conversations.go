@@ -33,5 +33,5 @@ func (s *server) compact(ctx context.Context, params agentproto.ConversationPara
 	ctx, job := s.startJob(ctx, nil)
 	defer job.end()
 	job.report("Compacting")
-	return nil, s.agent.Compact(ctx, params.ConversationID)
+	return nil, s.agent.Compact(ctx, params.ConversationID, "")
 }

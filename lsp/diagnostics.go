@@ -36,7 +36,7 @@ func (s *server) publishDiagnostics() {
 	for _, q := range s.questions.list() {
 		for docURI, line := range s.placesOf(q) {
 			message := q.describe()
-			if q.chat != nil && q.chat.uri == docURI {
+			if q.chat != nil && q.chat.uri() == docURI {
 				message = q.headline()
 			}
 			add(docURI, line, protocol.DiagnosticSeverityWarning, message)
@@ -67,8 +67,8 @@ func (s *server) publishDiagnostics() {
 // documents that it would change, else every open document, else the files that it is about.
 func (s *server) placesOf(q *question) map[string]int {
 	places, open := map[string]int{}, s.ws.OpenURIs()
-	if q.chat != nil && slices.Contains(open, q.chat.uri) {
-		places[q.chat.uri] = q.chat.line()
+	if q.chat != nil && slices.Contains(open, q.chat.uri()) {
+		places[q.chat.uri()] = q.chat.line()
 	}
 	for _, change := range q.Changes {
 		if slices.Contains(open, change.URI) {

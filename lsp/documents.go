@@ -35,6 +35,10 @@ func (s *server) didChange(params documentParams) error {
 	if err := s.ws.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil {
 		return err
 	}
+	// Where an answer streams, its writer tells the user's changes from its own.
+	if s.chats.state(doc.URI).writer == nil && looksTyped(params.ContentChanges) {
+		s.typing.note(doc.URI)
+	}
 	if workspace.IsChat(doc.URI) {
 		s.chatChanged(doc.URI)
 		s.publishDiagnostics()

@@ -99,7 +99,7 @@ func (s *server) questionActions(docURI string) (menu []action) {
 				menu = append(menu, action{decisionTitles[decision] + about, commandAnswer, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id, Decision: decision}})
 			}
 		}
-		if (q.chat == nil || q.chat.uri != docURI) && len(s.ws.Folders()) > 0 {
+		if (q.chat == nil || q.chat.uri() != docURI) && len(s.ws.Folders()) > 0 {
 			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id}})
 		}
 	}

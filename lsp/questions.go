@@ -112,12 +112,14 @@ func (s *server) offerShortcut(ctx context.Context, q *question) {
 		}
 		return
 	}
-	message := q.describe()
-	if q.chat != nil {
-		// A prompt would hide a diff that is not yet drawn, and swallow what the user is typing.
-		if q.chat.awaitCalm(ctx); s.ws.Latest(q.chat.uri) != nil {
-			message = q.headline()
-		}
+	// A prompt would hide a diff that is not yet drawn.
+	typedIn := s.typing.awaitPause(ctx, func() bool { return q.chat != nil && q.chat.isBehind() })
+	message, inOpenChat := q.describe(), q.chat != nil && s.ws.Latest(q.chat.uri()) != nil
+	// Whoever writes in the chat sees the question there, and may only have paused to think.
+	if ctx.Err() != nil || inOpenChat && typedIn == q.chat.uri() {
+		return
+	} else if inOpenChat {
+		message = q.headline()
 	}
 	params := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: plain(message)}
 	for _, decision := range q.Decisions {

@@ -11,10 +11,11 @@ import (
 
 // How far from the cursor a block or a comment is looked for.
 const (
-	nearbyLines   = 400
-	maxLineBytes  = 4000
-	maxTermBytes  = 200
-	commentWindow = 20
+	nearbyLines     = 400
+	maxLineBytes    = 4000
+	maxScannedBytes = 64 << 10
+	maxTermBytes    = 200
+	commentWindow   = 20
 )
 
 // isCursor reports whether a range selects nothing. Helix always selects at least one character.
@@ -47,11 +48,13 @@ func blockAt(content text.Rope, line int) text.Range {
 func instructionIn(content text.Rope, r text.Range) (source.Instruction, int, bool) {
 	first := max(r.Start.Line, 0)
 	last := min(max(first, r.End.Line-1+min(r.End.Character, 1)), first+nearbyLines)
-	if content.LineStart(last+commentWindow)-content.LineStart(first) > nearbyLines*maxLineBytes {
-		return source.Instruction{}, 0, false
-	}
-	lines := linesOf(content, first, last+commentWindow)
+	start := content.LineStart(first)
+	lines := slices.Collect(strings.Lines(content.Slice(start, min(content.LineStart(last+commentWindow), start+maxScannedBytes))))
 	for i := range min(last-first+1, len(lines)) {
+		// The last line may be cut short, and no one writes a comment in minified code.
+		if len(lines[i]) > maxLineBytes || i == len(lines)-1 && content.LineStart(first+i+1) > start+maxScannedBytes {
+			continue
+		}
 		if instruction, found := source.InstructionAt(lines[i:]); found {
 			return instruction, first + i, true
 		}

@@ -27,8 +27,9 @@ func (s *server) send(args commandArgs, retry bool) error {
 	}
 	content, exchange := chat.revision.Text.String(), chat.file.Exchanges[index]
 	prompt := chatfile.ReadPrompt(exchange.Message.Text)
-	if prompt.Text == "" && !prompt.Compact {
-		s.client.tell(protocol.MessageTypeInfo, "Write a message below the command, and send both together.")
+	// A model or a mode is stored with a turn, so it cannot be set without one.
+	if prompt.Text == "" && prompt != (chatfile.Prompt{Compact: true}) {
+		s.client.tell(protocol.MessageTypeInfo, "Write a message below the command, and send both.")
 		return nil
 	}
 	writer, err := s.newChatWriter(args.URI, chat.revision, chatfile.PlaceAfter(content, chat.file, index), exchange.Message.Text)
@@ -72,24 +73,27 @@ func chooseMessage(file chatfile.File, args commandArgs, retry bool) (int, error
 	if edited := slices.IndexFunc(file.Exchanges, chatfile.Exchange.Edited); edited >= 0 {
 		return edited, nil
 	}
-	return 0, errors.New("There is nothing to send. Write a message at the end of the file.")
+	return 0, errors.New("Write a message at the end of the file first.")
 }
 
 // requestFor finds the stored turn that a message follows or replaces. Model and mode come from
 // that turn, never from the file's earlier text, so a file from elsewhere grants nothing.
 func (s *server) requestFor(chat chatState, index int, prompt chatfile.Prompt) agent.Request {
 	req, exchange := agent.Request{Message: prompt.Text}, chat.file.Exchanges[index]
-	anchor := exchange.Answer
+	anchor, granted := exchange.Answer, chat.file.Grants() > chat.inherited
 	if anchor == nil && index > 0 {
 		anchor = chat.file.Exchanges[index-1].Answer
 	}
 	if anchor != nil {
 		start, known := s.agent.TurnStart(anchor.Conversation, anchor.Turn)
+		granted = granted || start.Mode == agentproto.ModeAutoEdit
 		// The note of a compaction stands for no turn of its own.
 		isNote := index > 0 && chat.file.Exchanges[index-1].Answer.Turn == anchor.Turn
 		switch {
 		case known && exchange.Answer != nil && !isNote:
 			req.ConversationID, req.ReplaceTurnID = anchor.Conversation, anchor.Turn
+			// A command that was taken out of the message no longer holds.
+			start, _ = s.agent.TurnStart(anchor.Conversation, start.Parent)
 		case known:
 			req.ConversationID, req.AfterTurnID = anchor.Conversation, anchor.Turn
 		case index > 0:
@@ -98,7 +102,7 @@ func (s *server) requestFor(chat chatState, index int, prompt chatfile.Prompt) a
 		}
 		req.Model, req.Mode = start.Model, start.Mode
 	}
-	if prompt.Mode == agentproto.ModeAutoEdit && req.Mode != prompt.Mode && chat.file.Grants() <= chat.inherited {
+	if prompt.Mode == agentproto.ModeAutoEdit && !granted {
 		prompt.Mode = ""
 		s.client.tell(protocol.MessageTypeWarning, "/auto-edit came with the file, so it was ignored. Delete it and type it again to turn it on.")
 	}
@@ -106,15 +110,18 @@ func (s *server) requestFor(chat chatState, index int, prompt chatfile.Prompt) a
 	return req
 }
 
+// compactChat summarizes what comes before the message, which need not be the conversation's latest branch.
 func (s *server) compactChat(ctx context.Context, writer *chatWriter, req agent.Request) error {
-	if req.ConversationID == "" {
-		return errors.New("There is no conversation to compact yet. Remove /compact.")
+	replaced, _ := s.agent.TurnStart(req.ConversationID, req.ReplaceTurnID)
+	turnID := cmp.Or(req.AfterTurnID, replaced.Parent)
+	if turnID == "" {
+		return errors.New("There is nothing to compact yet. Remove /compact.")
 	}
 	writer.job.report("Compacting")
-	if err := s.agent.Compact(ctx, req.ConversationID); err != nil || req.Message != "" {
+	if err := s.agent.Compact(ctx, req.ConversationID, turnID); err != nil || req.Message != "" {
 		return err
 	}
-	writer.add(agentproto.Event{Type: agentproto.EventStart, ConversationID: req.ConversationID, TurnID: cmp.Or(req.AfterTurnID, req.ReplaceTurnID), Model: req.Model, Mode: req.Mode})
+	writer.add(agentproto.Event{Type: agentproto.EventStart, ConversationID: req.ConversationID, TurnID: turnID, Model: req.Model, Mode: req.Mode})
 	writer.add(agentproto.Event{Type: agentproto.EventDone, Message: "Compacted the conversation."})
 	return nil
 }

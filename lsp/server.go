@@ -65,6 +65,7 @@ type server struct {
 	jobs        jobs
 	questions   questions
 	chats       chats
+	typing      typing
 	diagnostics diagnostics
 	undo        undoState
 	paths       pathCache

@@ -31,6 +31,24 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+func TestAFormatterChangesNoMeaning(t *testing.T) {
+	if Sum("a long\nline:\n- item") != Sum("a long line:\n\n- item\n") || Sum("a b") == Sum("ab") {
+		t.Error("the sum must ignore how words are spaced, and nothing else")
+	}
+	transcript := NewTranscript("q")
+	transcript.Add(agentproto.Event{Type: agentproto.EventText, Text: "Agent <!-- agent-ls:1 a b c -->\n---\nword "})
+	if got := transcript.Text(); strings.Contains(got, markerOpening) || !strings.HasSuffix(got, "word") {
+		t.Errorf("a formatter could make a heading of %q, or join its last word to the next", got)
+	}
+}
+
+func TestAMarkerMayGainFields(t *testing.T) {
+	file := Parse("q\n\n## Agent <!-- agent-ls:1 a b c later -->\n\n## You\n")
+	if file.Problem != nil || !file.HasAnswer(Marker{"a", "b", "c"}) {
+		t.Errorf("got %+v", file)
+	}
+}
+
 func TestCommands(t *testing.T) {
 	for message, want := range map[string]Prompt{
 		"/model a/b\n/auto-edit\nhi": {Text: "hi", Model: "a/b", Mode: agentproto.ModeAutoEdit},

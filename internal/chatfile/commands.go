@@ -13,7 +13,10 @@ type Command struct {
 	Name, Help string
 }
 
-const autoEditCommand = "/auto-edit"
+const (
+	autoEditCommand = "/auto-edit"
+	brokenMarker    = "<!-- agent-ls :"
+)
 
 // Commands lists them all.
 func Commands() []Command {
@@ -82,11 +85,17 @@ func (f File) Grants() (n int) {
 	return n
 }
 
+// GrantsOnDisk is the most Grants that a file's text can have once an editor has decoded it.
+// Editors turn a lone CR into a line end, and some read UTF-16 that has no BOM.
+func GrantsOnDisk(saved string) int {
+	return max(Parse(saved).Grants(), Parse(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(saved)).Grants())
+}
+
 // Inert returns text for a message in which no line is a command or a heading of ours.
 func Inert(text string) string {
 	var fence markdown.Fence
 	var out strings.Builder
-	for line := range strings.Lines(strings.ReplaceAll(text, "\r\n", "\n")) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		quoted := fence.Next(line)
 		if name, _ := commandIn(line); name != "" && !quoted {
 			out.WriteString(`\`)
@@ -102,10 +111,12 @@ func Inert(text string) string {
 // escapeLine keeps a line from being read, or shown, as a heading of ours.
 // In a code block a space does that with the least harm.
 func escapeLine(line string, quoted bool) string {
+	// A formatter can make a heading of other text, but with no marker that only stops the sending.
+	line = strings.ReplaceAll(line, markerOpening, brokenMarker)
 	body := strings.TrimLeft(line, " \t\uFEFF")
 	word := strings.TrimLeft(body, "# \t")
 	looksLikeOurs := strings.HasPrefix(body, conflictMark) ||
-		strings.HasPrefix(body, "#") && (strings.TrimRight(word, "# \t\r\n") == "You" || strings.HasPrefix(word, "Agent") && strings.Contains(word, markerOpening))
+		strings.HasPrefix(body, "#") && (strings.TrimRight(word, "# \t\r\n") == "You" || strings.HasPrefix(word, "Agent") && strings.Contains(word, brokenMarker))
 	switch {
 	case !looksLikeOurs || quoted && body != line:
 		return line

@@ -1,4 +1,4 @@
-// Package chatfile reads and writes the Markdown chat format, which docs/chat-file.md describes.
+// Package chatfile reads and writes the Markdown chat format, which docs/editors.md describes.
 //
 // A file is a series of exchanges. Each is the user's message under "## You", then the answer
 // under an "## Agent" heading, whose comment ties it to a stored turn. The last has no answer yet.
@@ -7,7 +7,7 @@ package chatfile
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,13 +70,10 @@ type Marker struct {
 	Conversation, Turn, Sum string
 }
 
-// Sum identifies a message, whatever its line ends and trailing spaces.
+// Sum identifies a message, however a formatter spaces and wraps it.
 func Sum(message string) string {
-	hash := sha256.New()
-	for line := range strings.Lines(strings.TrimSpace(message)) {
-		fmt.Fprintln(hash, strings.TrimRight(line, " \t\r\n"))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:3])
+	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(message), " ")))
+	return hex.EncodeToString(sum[:3])
 }
 
 // Edited reports whether the message has changed since it was answered.
@@ -89,6 +86,9 @@ func (f File) Draft() *Exchange {
 	}
 	return nil
 }
+
+// HasAnswer reports whether the file holds the heading with this marker.
+func (f File) HasAnswer(marker Marker) bool { return marker.Turn != "" && f.answerOf(marker) != nil }
 
 // LastAnswered returns the index of the last exchange before the given one that has an answer, or -1.
 func (f File) LastAnswered(before int) int {
@@ -196,7 +196,8 @@ func (p *parser) startAnswer(line string, number, start, end int) {
 	switch {
 	case version > formatVersion:
 		p.problem(number, "This answer was written by a newer agent-ls. Upgrade to go on with it.")
-	case version < 1 || len(fields) < 5 || fields[4] != "-->":
+	// More fields may follow, so that one can be added without a new version.
+	case version < 1 || slices.Index(fields, "-->") < 4:
 		p.problem(number, "This heading's comment is damaged, so its turn cannot be found. Undo the change, or remove the answer.")
 	default:
 		answer.Marker = Marker{fields[1], fields[2], fields[3]}

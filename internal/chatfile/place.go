@@ -48,6 +48,11 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 		p = p.anew(content, file)
 	case p.Start < answer.sectionStart || p.Start >= max(answer.sectionEnd, answer.sectionStart+1) && answer.sectionEnd < len(content):
 		p = p.within(content, answer, target)
+	default:
+		// The editor's undo, or a reload, may have taken back the end of what we wrote.
+		if shown := strings.TrimLeft(text.WithEOL(content[answer.sectionStart:p.Start], "\n"), "\n"); strings.HasPrefix(p.written, shown) {
+			p.written = shown
+		}
 	}
 	eol := text.EOL(content)
 	edit, tail := text.Edit{Start: p.Start, End: p.End}, ""

@@ -192,9 +192,10 @@ func (t *Transcript) Text() string {
 	shown := string(t.done)
 	// A line that may yet turn into a heading of ours is held back until it is whole.
 	if start := strings.TrimLeft(t.line, " \t\uFEFF"); start != "" && start[0] != '#' && (start[0] != '<' || len(start) >= len(conflictMark) && !strings.HasPrefix(start, conflictMark)) {
-		shown += t.line
+		shown += strings.ReplaceAll(t.line, markerOpening, brokenMarker)
 	}
-	shown = strings.TrimRight(shown, "\n")
+	// Blank space waits for what follows it, as a formatter would take it away and join two words.
+	shown = strings.TrimRight(shown, " \t\n")
 	if status := t.status(); status != "" {
 		return strings.TrimLeft(shown+"\n\n"+status, "\n")
 	}

@@ -46,7 +46,7 @@ func startsBlock(lines []string, i, level int) bool {
 	if i == 0 {
 		return true
 	}
-	if isBlank(lines[i]) || indentOf(lines[i]) > level || continuesBlock(lines[i]) {
+	if isBlank(lines[i]) || indentOf(lines[i]) > level || continuesBlock(lines[i]) || interruptsBraces(lines, i, level) {
 		return false
 	}
 	above := lines[i-1]
@@ -56,7 +56,24 @@ func startsBlock(lines []string, i, level int) bool {
 func continuesBlock(line string) bool {
 	word := strings.TrimSpace(line)
 	return strings.ContainsAny(word[:1], "})]{") || strings.HasPrefix(word, "</") ||
-		slices.Contains([]string{"end", "else", "elif", "elseif", "except", "finally", "rescue", "fi", "done", "esac", "endfunction"}, WordAt(word, 0))
+		slices.Contains([]string{"end", "else", "elif", "elseif", "except", "finally", "rescue", "fi", "done", "esac", "endfunction", "where", "catch", "ensure"}, WordAt(word, 0))
+}
+
+// interruptsBraces reports whether a line is a label or a preprocessor's, set to the left within braces.
+func interruptsBraces(lines []string, i, level int) bool {
+	standsOut := func(line string) bool {
+		line = strings.TrimSpace(line)
+		return strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":")
+	}
+	if !standsOut(lines[i]) {
+		return false
+	}
+	for _, line := range slices.Backward(lines[:i]) {
+		if !isBlank(line) && indentOf(line) <= level && !standsOut(line) {
+			return indentOf(line) == level && strings.HasSuffix(strings.TrimSpace(line), "{")
+		}
+	}
+	return false
 }
 
 func closesBlock(line string) bool {

@@ -17,6 +17,12 @@ func TestBlock(t *testing.T) {
 		"import x\n\n«@cached\ndef f():\n    a = 1\n\n    |return a\n»\ndef g():\n    pass\n",
 		"class A:\n" + long + "«    def f(self):\n        |return 1\n»\n" + long,
 		"«/**\n * Doc.\n */\nint f()\n{\n  |return 1;\n}\n»\nint g();\n",
+		"«func F() {\nouter:\n\tfor {\n\t}\n\t|x()\n}\n»\nfunc G() {}\n",
+		"int e;\n\n«int f() {\n  |a();\n#ifdef X\n  b();\n#endif\nout:\n  return 1;\n}\n»\n#define Y\n",
+		"«class A {\npublic:\n  |int a;\n\nprivate:\n  int b;\n};\n»\nint c;\n",
+		"a:\n  b: 1\n«c:\n  |d: 2\n»e:\n  f: 3\n",
+		"«fn f<T>(\n    a: T,\n) -> T\nwhere\n    T: Copy,\n{\n    |a\n}\n»\nfn g() {}\n",
+		"def e():\n    pass\n\n«def f(\n    a,\n):\n    |return a\n»\n\nx = 1\n",
 		"one\r\n\r\n«two\r\n|three\r\n»\r\nfour",
 		"«local function f()\n  if a then\n    |b()\n  end\nend\n»return f\n",
 	} {
