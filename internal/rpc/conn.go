@@ -65,7 +65,8 @@ func New(in io.Reader, out io.Writer) *Conn {
 	}
 }
 
-// Serve handles messages until ctx or the input ends, then cancels the handlers that still run.
+// Serve handles messages until ctx or the input ends, then cancels the handlers that still run,
+// and sends their answers.
 // It reports only input whose framing was broken.
 func (c *Conn) Serve(ctx context.Context, handle Handler) error {
 	ctx, cancel := context.WithCancel(ctx)
@@ -77,21 +78,17 @@ func (c *Conn) Serve(ctx context.Context, handle Handler) error {
 		return c.dispatch(ctx, pooled, r, handle)
 	})
 	<-ctx.Done()
-	c.awaitHandlers()
+	c.awaitAnswers()
+	close(c.stream.over)
 	if c.stream.out.close(flushGrace) {
 		writer.Wait()
 	}
 	return c.stream.failure()
 }
 
-func (c *Conn) awaitHandlers() {
-	for deadline := time.Now().Add(endGrace); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		c.mu.Lock()
-		running := len(c.inFlight)
-		c.mu.Unlock()
-		if running == 0 {
-			return
-		}
+func (c *Conn) awaitAnswers() {
+	for deadline := time.Now().Add(endGrace); c.stream.unanswered.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 }
 
@@ -173,7 +170,7 @@ func idIn(object []byte) jsonrpc2.ID {
 
 // Call sends a request and waits for its result. When ctx ends first, the request is withdrawn.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	id, err := c.conn.Call(ctx, method, params, result)
+	id, err := c.conn.Call(ownMessage(ctx), method, params, result)
 	if number, ok := id.Number(); ok && err != nil && ctx.Err() != nil {
 		c.Notify(protocol.MethodCancelRequest, map[string]int64{"id": number})
 		return ctx.Err()
@@ -183,7 +180,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 
 // Notify queues a notification. One that cannot be sent means that the connection is ending.
 func (c *Conn) Notify(method string, params any) {
-	if err := c.conn.Notify(context.Background(), method, params); err != nil {
+	if err := c.conn.Notify(ownMessage(context.Background()), method, params); err != nil {
 		slog.Debug("notification not sent", "method", method, "error", err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
 )
@@ -27,13 +28,17 @@ type stream struct {
 	body  []byte
 	out   *outbox
 	onEnd func()
+	// unanswered counts the peer's requests whose responses are not yet queued.
+	unanswered atomic.Int64
+	// over holds back the end of the input, after which the library would send nothing more.
+	over chan struct{}
 
 	mu     sync.Mutex
 	broken error
 }
 
 func newStream(in io.Reader, out io.Writer) *stream {
-	s := &stream{in: bufio.NewReaderSize(in, 16<<10)}
+	s := &stream{in: bufio.NewReaderSize(in, 16<<10), over: make(chan struct{})}
 	s.out = newOutbox(out, func() { s.onEnd() })
 	return s
 }
@@ -53,11 +58,15 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 		}
 		if err != nil {
 			s.onEnd()
+			<-s.over
 			return nil, 0, err
 		}
 		msg, err := jsonrpc2.DecodeMessage(s.body)
 		switch {
 		case err == nil:
+			if _, isCall := msg.(*jsonrpc2.Call); isCall {
+				s.unanswered.Add(1)
+			}
 			return msg, length, nil
 		case json.Valid(s.body):
 			s.refuse(idIn(s.body), jsonrpc2.InvalidRequest, `The message is no JSON-RPC 2.0 object with "jsonrpc" and "method"`)
@@ -119,12 +128,22 @@ func (s *stream) failure() error {
 	return s.broken
 }
 
+// noResponse marks the context of a request or a notification, as the library hides a message's type.
+type noResponse struct{}
+
+func ownMessage(ctx context.Context) context.Context {
+	return context.WithValue(ctx, noResponse{}, true)
+}
+
 func (s *stream) Write(ctx context.Context, msg jsonrpc2.Message) (int64, error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
 	}
 	body := jsonrpc2.AppendMessage(nil, msg)
 	s.out.put(body)
+	if ctx.Value(noResponse{}) == nil {
+		s.unanswered.Add(-1)
+	}
 	return int64(len(body)), nil
 }
 

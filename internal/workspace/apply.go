@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sourcegraph/conc"
+
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/text"
 )
@@ -40,6 +42,11 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptio
 	changes, err := w.check(changes)
 	if err != nil {
 		return nil, err
+	}
+	var diffs conc.WaitGroup
+	defer diffs.Wait()
+	if len(changes) == 1 && opts.Recorder != nil { // only what is journaled gets shown
+		changes[0].diffAhead(&diffs)
 	}
 	if opts.Recorder != nil {
 		if err := opts.Recorder.Begin(forRecord(changes)); err != nil {

@@ -3,6 +3,8 @@ package workspace
 import (
 	"strings"
 
+	"github.com/sourcegraph/conc"
+
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/text"
 )
@@ -17,6 +19,9 @@ type Change struct {
 	Edits []text.Edit
 	// Implied marks a folder that is made or removed for its contents' sake, and not shown.
 	Implied bool
+
+	// knownDiff is set on some of the changes that Apply returns.
+	knownDiff *string
 }
 
 // Kind names the change as the protocol does.
@@ -83,7 +88,24 @@ func (w *Workspace) Describe(changes []Change, withTexts bool) []agentproto.Chan
 	return shown
 }
 
+// diffAhead starts the diff of a large edit, which then overlaps the waits for the disk and the editor.
+func (c *Change) diffAhead(group *conc.WaitGroup) {
+	const worthwhileBytes = 256 << 10
+	if c.Edits == nil || len(c.Before.Data) < worthwhileBytes {
+		return
+	}
+	planned, diff := *c, new(string)
+	c.knownDiff = diff
+	group.Go(func() {
+		before, after, _ := planned.Texts()
+		*diff = planned.diff(before, after)
+	})
+}
+
 func (c Change) diff(before, after string) string {
+	if c.knownDiff != nil {
+		return *c.knownDiff
+	}
 	name := strings.TrimPrefix(oneLine(c.Path.Name), "/")
 	oldName, newName := "a/"+name, "b/"+name
 	if c.Before.Kind == Absent {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // plainOnWindows refuses what Windows would read as another file: devices, alternate streams,
@@ -21,7 +22,7 @@ func plainOnWindows(name string) bool {
 		switch {
 		case strings.ContainsAny(part, `:<>"|?*`), strings.TrimRight(part, ". ") != part,
 			slices.Contains([]string{"CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"}, stem),
-			len(stem) == 4 && (numbered == "COM" || numbered == "LPT"),
+			utf8.RuneCountInString(stem) == 4 && slices.Contains([]string{"COM", "LPT"}, strings.TrimRight(numbered, "¹²³")),
 			len(stem) <= 8 && numbered != stem && strings.HasSuffix(numbered, "~"):
 			return false
 		}
