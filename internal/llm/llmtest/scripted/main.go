@@ -94,6 +94,8 @@ func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.mu.Unlock()
 		model.Close()
 	default:
+		// Otherwise the reply's first bytes close the request's body under the proxy, which then breaks off.
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: model.URL[len("http://"):]}).ServeHTTP(w, r)
 		return
 	}
