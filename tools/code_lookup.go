@@ -90,7 +90,7 @@ func prepareSymbols(env *Env, a args, plan *Plan) (question, error) {
 
 func showFindings(env *Env, findings []Finding) Result {
 	if len(findings) == 0 {
-		return success("No results", "No results. The language server may still be starting, or not cover this file; file_search always works.", map[string]any{"results": []any{}})
+		return success("No results", "No results. The language server may still be starting, or not cover this file; file_search always works.", map[string]any{"results": []any{}, "wasTruncated": false})
 	}
 	var lines []string
 	var results []map[string]any
