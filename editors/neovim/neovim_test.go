@@ -75,7 +75,7 @@ func read(t testing.TB, path string) string {
 
 func goCommand(t testing.TB, args ...string) string {
 	cmd := exec.Command("go", args...)
-	cmd.Dir = testenv.Root()
+	cmd.Dir, cmd.Env = testenv.Root(), append(os.Environ(), "CGO_ENABLED=0")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", args[0], err, out)
@@ -85,7 +85,8 @@ func goCommand(t testing.TB, args ...string) string {
 
 func buildPrograms(t testing.TB) string {
 	bin := t.TempDir()
-	goCommand(t, "build", "-o", bin+string(filepath.Separator), "./cmd/agent-ls", "./internal/llm/llmtest/scripted")
+	// The installation scenario builds a copy alike, and then finds every package in the cache.
+	goCommand(t, "build", "-trimpath", "-o", bin+string(filepath.Separator), "./cmd/agent-ls", "./internal/llm/llmtest/scripted")
 	return bin
 }
 

@@ -18,9 +18,9 @@ function T.startup()
   io.write(('start-up: median %.2f ms, worst %.2f ms\n'):format(percentile(times, 0.5), percentile(times, 1)))
 
   t.open('a.txt', 'one\n')
-  local started = vim.uv.hrtime()
+  local started = os.clock()
   require('agent-ls.server').start_with_first_file()
-  io.write(('launching the server, after the first screen: %.1f ms\n'):format((vim.uv.hrtime() - started) / 1e6))
+  io.write(('launching the server, processor time: %.1f ms\n'):format((os.clock() - started) * 1000))
 end
 
 local function answer(line_count)

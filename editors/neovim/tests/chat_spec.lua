@@ -152,6 +152,16 @@ T['picks a model, a mode and a conversation'] = function()
   t.sees('Ask about the code')
 end
 
+T['compacts a conversation'] = function()
+  t.turn('hi', { text = 'A long answer.' })
+  t.script({ text = 'Summary: plum.' }, { text = 'On.' })
+  vim.cmd('Agent compact')
+  t.told('is compacted')
+  vim.cmd('Agent go on')
+  t.finish()
+  t.has(t.sent(), 'Summary: plum.')
+end
+
 T['runs nothing that a model wrote'] = function()
   local payload = '%{execute("let g:ran=1")}'
   t.open('a.txt', 'one\n')

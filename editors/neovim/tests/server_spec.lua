@@ -91,7 +91,8 @@ T['goes on after the server dies'] = function()
   t.has(t.sent(), 'remember plum')
 end
 
-T['installs by the lines of the README, and builds its server'] = t.needs('git', function()
+--- Installs a copy by the README's own lines, builds its server, and runs a turn.
+local function install_with(manager)
   local clone, root = vim.env.HOME .. '/agent-ls', vim.fn.fnamemodify(t.plugin, ':h:h')
   t.run({ 'git', 'init', '-q', clone })
   local git = { 'git', '-c', 'user.name=Test', '-c', 'user.email=test@example.com', '--work-tree', root }
@@ -101,8 +102,8 @@ T['installs by the lines of the README, and builds its server'] = t.needs('git',
 
   local blocks = vim.iter(t.read(t.plugin .. '/README.md'):gmatch('```lua\n(.-)```')):totable()
   local install = blocks[1]:gsub('AGENT_LS_URL', vim.uri_from_fname(clone))
-  if not vim.pack then
-    -- Neovim 0.11 has no vim.pack, so this does with the lazy.nvim recipe what lazy.nvim would.
+  if manager == 'lazy.nvim' then
+    -- This stands in for lazy.nvim, which clones a plugin and calls its config.
     t.run({ 'git', 'clone', '-q', clone, clone .. '-lazy' })
     install = ('local spec = %s\nspec.config({ dir = %q })'):format(blocks[2], clone .. '-lazy')
   end
@@ -115,6 +116,14 @@ T['installs by the lines of the README, and builds its server'] = t.needs('git',
   local path = vim.env.PATH:sub(#vim.fs.dirname(vim.env.SERVER) + 2)
   -- Without paths in it, the build cache also serves a checkout in another folder.
   t.has(t.run(driver, { env = { PATH = path, GOFLAGS = '-trimpath' } }), 'Installed.')
+end
+
+T['installs with vim.pack, where Neovim has it'] = t.needs('git', function()
+  install_with(vim.pack and 'vim.pack' or 'lazy.nvim')
+end)
+
+T['installs by the recipe for lazy.nvim'] = t.needs('git', function()
+  install_with('lazy.nvim')
 end)
 
 T['attaches to the first file by itself'] = function()

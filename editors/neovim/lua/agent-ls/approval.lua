@@ -8,6 +8,8 @@ local M = {}
 
 -- A narrower chat would fold a diff's lines, so the question takes the screen's width instead.
 local MIN_COLUMNS = 72
+-- A lower chat gives no lines back to an input that the question has squeezed.
+local MIN_CHAT_LINES = 8
 local CHOICES = {
   { key = 'y', decision = 'allow', label = 'allow' },
   { key = 'n', decision = 'deny', label = 'deny' },
@@ -76,6 +78,9 @@ local function fit(win, share)
     vim.fn.win_move_statusline(vim.fn.win_id2win(chat), vim.api.nvim_win_get_height(win) - height)
   else
     vim.api.nvim_win_set_height(win, height)
+    if chat and vim.api.nvim_win_get_height(chat) > MIN_CHAT_LINES then
+      require('agent-ls.chat.input').fit()
+    end
   end
   require('agent-ls.chat.transcript').keep_end_in_view()
 end

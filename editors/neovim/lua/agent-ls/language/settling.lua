@@ -40,7 +40,13 @@ local function sent(data)
   end
 end
 
+--- Starts watching. What was sent before is taken as answered.
 function M.watch()
+  for _, client in ipairs(require('agent-ls.language.servers').others()) do
+    for buf in pairs(client.initialized and client.attached_buffers or {}) do
+      documents[buf] = documents[buf] or { version = vim.lsp.util.buf_versions[buf], sent_at = 0, answered = true }
+    end
+  end
   local group = vim.api.nvim_create_augroup('agent-ls.settling', {})
   local function on(name, callback)
     vim.api.nvim_create_autocmd(name, { group = group, callback = callback })
