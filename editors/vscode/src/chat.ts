@@ -22,6 +22,8 @@ export class Chat {
   conversationId?: string;
   events: AgentEvent[] = [];
   private turn?: Turn;
+  /** The server ended in the middle of a turn, which its stored form does not tell from Stop. */
+  private lostTurn = false;
   /** What went with each turn of this conversation, for sending it again. */
   private readonly contexts = new Map<string, ContextItem[]>();
 
@@ -38,11 +40,11 @@ export class Chat {
 
   /** Takes up where the window was, after a reload or a crash. */
   async restore(): Promise<void> {
-    if (this.turn) return;
     const stored = this.conversationId ?? (await this.store.get('conversationId'));
     const listed = await this.listRecent();
-    if (this.turn) return;
     if (listed.some(({ conversationId }) => conversationId === stored)) await this.load(stored);
+    if (this.lostTurn) this.showFailure({ message: 'The server stopped during that turn, and was started again.' });
+    this.lostTurn = false;
     await this.review.resume(this.events, await this.store.get('turnsToReview'));
   }
 
@@ -94,7 +96,10 @@ export class Chat {
   }
 
   private async load(conversationId?: string): Promise<void> {
-    this.events = conversationId ? (await this.server.request('agent/getConversation', { conversationId })).events : [];
+    const stored = conversationId ? await this.server.request('agent/getConversation', { conversationId }) : undefined;
+    // A message that was sent meanwhile has begun its turn in the conversation on the screen.
+    if (this.turn) return;
+    this.events = stored?.events ?? [];
     this.setConversation(conversationId);
     this.view.post({ type: 'transcript', events: this.events });
   }
@@ -153,9 +158,10 @@ export class Chat {
           context.filter((item) => 'image' in item),
         );
       } else if (this.events.at(-1)?.type !== 'done') {
+        this.lostTurn = failure !== undefined;
         this.add({ type: 'done', stopReason: failure ? 'error' : 'cancelled', message: failure?.message });
       } else if (failure?.fix) {
-        this.showFailure({ ...failure, message: 'The provider needs a working key.' });
+        this.view.post({ type: 'keyRefused' });
       }
     } finally {
       const unread = this.view.state.queued.join('\n\n');
@@ -205,6 +211,8 @@ const connectionLost = -32097;
 function failureOf(error: unknown): Failure {
   const { code, data } = error as { code?: number; data?: { reason?: string } };
   if (code === connectionLost) return { message: 'The server stopped during this turn.' };
+  // The server's advice is about environment variables, and here there is a better way.
+  if (messageOf(error).startsWith('No model is set up.')) return { message: 'No model is set up yet.', fix: 'setUp' };
   return {
     message: messageOf(error),
     fix: data?.reason === 'noModel' || data?.reason === 'auth' ? 'setUp' : undefined,

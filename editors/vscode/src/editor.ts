@@ -32,11 +32,14 @@ export function watchActiveFile(report: (file: ActiveFile | undefined) => void):
   let reported: string | undefined;
   const look = () => {
     const editor = activeEditor();
-    const file = editor && {
-      uri: editor.document.uri.toString(),
-      name: posix.basename(editor.document.uri.path),
-      selection: editor.selection.isEmpty ? undefined : fromRange(editor.selection),
-    };
+    const file =
+      !editor || editor.document.uri.path.endsWith('.chat.md')
+        ? undefined
+        : {
+            uri: editor.document.uri.toString(),
+            name: posix.basename(editor.document.uri.path),
+            selection: editor.selection.isEmpty ? undefined : fromRange(editor.selection),
+          };
     if (reported !== JSON.stringify(file)) report(file);
     reported = JSON.stringify(file);
   };

@@ -59,8 +59,8 @@ export function markHunks(review: Review): vscode.Disposable {
   const provideCodeLenses = (document: vscode.TextDocument) =>
     hunksIn(review, document.uri).flatMap((hunk) =>
       [
-        { title: '$(check) Keep', command: 'agentLs.keepHunk', arguments: [selectHunk(hunk)] },
-        { title: '$(discard) Revert', command: 'agentLs.revertHunk', arguments: [selectHunk(hunk)] },
+        { title: 'Keep', command: 'agentLs.keepHunk', arguments: [selectHunk(hunk)] },
+        { title: 'Revert', command: 'agentLs.revertHunk', arguments: [selectHunk(hunk)] },
         {
           title: `+${lineCount(hunk.newText)} −${lineCount(hunk.oldText)}`,
           tooltip: 'Show the diff',

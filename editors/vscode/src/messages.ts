@@ -66,7 +66,7 @@ export type ToView =
   | { type: 'transcript' | 'events'; events: AgentEvent[] }
   | { type: 'addToDraft'; text: string; images: Image[] }
   | { type: 'paths'; query: string; paths: string[] }
-  | { type: 'focus' };
+  | { type: 'focus' | 'keyRefused' };
 
 /** The commands that a button in the view may run. */
 export const viewCommands = ['setUp', 'pickModel', 'history', 'compact', 'restart', 'showLog', 'openSettings'] as const;

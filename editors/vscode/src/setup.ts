@@ -65,7 +65,7 @@ async function askUntilItWorks(server: Server, choice: Choice) {
     }
     const key = choice.keyless ? '' : await askKey(choice);
     if (key === undefined) return undefined;
-    const listing = await whileWaiting(`Checking ${choice.label}…`, async () => {
+    const listing = await whileWaiting('Checking the provider…', async () => {
       await server.configure({ [choice.name]: { ...provider, ...(key && { api_key: key }) } });
       return server.request('agent/listModels', {});
     });
@@ -78,7 +78,7 @@ async function askUntilItWorks(server: Server, choice: Choice) {
     if (!problem) return found;
     const options = { modal: true, detail: plain(problem) };
     const next = await vscode.window.showErrorMessage(
-      `${choice.label} did not list its models.`,
+      'The provider did not list its models.',
       options,
       'Try Again',
       'Use It Anyway',

@@ -12,14 +12,14 @@ import { Workbench } from './support/workbench';
 const key = 'sk-typed-into-the-input-box';
 const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 
-void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => {
+describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => {
   let w: Workbench;
   before(() => (w = new Workbench()).start(project, { trusted: false }));
   after(() => w.stop());
 
   let failed = false;
   /** Each story builds on those before it, so after a failure the rest would only time out. */
-  const story = (name: string, tell: () => Promise<void>) =>
+  const story = (name: string, tell: () => void | Promise<void>) =>
     void test(name, async (t) => {
       if (failed) return t.skip('an earlier story failed');
       try {
@@ -99,7 +99,7 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
     await w.button('Deny').click();
     assert.match((await w.model.request(2)).join(), /Tea, please/);
     await w.chat.locator('.question .added', { hasText: 'tea' }).waitFor();
-    await w.button('Open in the diff editor').click();
+    await w.button('Open diff').click();
     await w.page.locator('.monaco-diff-editor').getByText('tea').first().waitFor();
     await w.screenshot('diff-editor');
     await w.page.getByRole('button', { name: 'Allow This Change' }).click();
@@ -127,7 +127,7 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
       },
       call('shell_run', { command: 'grep -n quantity src/cart.ts' }),
       {
-        text: 'Both are fixed in `src/cart.ts:8`. Three mugs at 10% off now come to:\n\n```ts\nconst mugs = { name: "Mug", cents: 1299, quantity: 3 };\ntotal([mugs], 0.1); // 4006\n```',
+        text: 'Both are fixed in `src/cart.ts:8`. Three mugs at 10% off now come to:\n\n```ts\nconst mug = { name: "Mug", cents: 1299 };\ntotal([{ ...mug, quantity: 3 }], 0.1); // 4006\n```',
       },
     );
     await w.send('Totals are wrong when I order several of one item. Can you fix that?');
@@ -197,6 +197,22 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
     await w.button('Redo').waitFor();
   });
 
+  story('errors also come from a checker that only publishes, and for files with no tab', async () => {
+    await w.open('site.css');
+    await w.page.locator('.squiggly-warning').waitFor();
+    await w.model.script(edit('site.css', ['color: red;', 'color: ;']), edit('src/closed.ts', ['= 1', '= missing']), {
+      text: 'Two more.',
+    });
+    await w.send('Break more');
+    await w.answered('Two more.');
+    assert.match(await w.model.lastMessage(2), /property value expected/);
+    assert.match(await w.model.lastMessage(3), /Cannot find name 'missing'/);
+    assert.match(w.disk('src/closed.ts'), /missing/);
+    await w.button('Undo').click();
+    await eventually(() => assert.equal(w.disk('src/closed.ts'), project['src/closed.ts']));
+    await w.open('cart.ts');
+  });
+
   story('lookups and a rename are answered by TypeScript', async () => {
     const at = { path: 'src/checkout.ts', line: 3, symbol: 'total' };
     await w.model.script(
@@ -257,7 +273,7 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
   story('a failed turn is tried again, and an earlier message is edited', async () => {
     await w.model.script({ status: 401, error: `bad key ${key}` }, { text: 'First try.' }, { text: 'Second try.' });
     await w.send('Say one');
-    await w.button('Set up a provider').waitFor();
+    await w.button('Enter another key').waitFor();
     await w.screenshot('error');
     assert.ok(!(await w.chat.locator('html').innerHTML()).includes(key));
     await w.button('Try again').click();
@@ -348,6 +364,7 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
     await editorShows(/It is a shopping list/);
     assert.equal(w.disk('why.txt'), 'calcium\n');
     await w.chat.locator('.other-changes', { hasText: 'why.txt' }).waitFor();
+    await lenses('Agent: Stop').waitFor({ state: 'hidden' });
     await w.screenshot('code-action');
   });
 
@@ -360,10 +377,10 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
     process.kill(pid, 'SIGKILL');
     await w.button('Deny').waitFor({ state: 'hidden' });
     await eventually(() => assert.ok(w.serverPids().some((other) => other !== pid)));
-    await w.ready();
+    await w.chat.getByText('and was started again').waitFor();
+    await w.screenshot('restarted');
     await w.send('Are you there?');
     await w.answered('Still here.');
-    await w.screenshot('restarted');
     assert.match((await w.model.request(2)).join(), /Second try/);
   });
 
@@ -399,6 +416,26 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
     await w.button('Model: custom/scripted').waitFor();
   });
 
+  story('a lasting allowance is revoked, and a key forgotten', async () => {
+    const write = (name: string) => call('file_write', { path: name, content: 'x\n' });
+    await w.model.script(write('a.txt'), write('b.txt'), { text: 'Wrote both.' }, write('c.txt'));
+    await w.send('Write two');
+    await w.button('Always allow').click();
+    await w.answered('Wrote both.');
+    await w.command('Agent: Revoke Lasting Approvals');
+    await w.pick('file_write');
+    await w.page.getByRole('button', { name: 'OK', exact: true }).click();
+    await w.command('Agent: Revoke Lasting Approvals');
+    await w.page.locator('.notification-list-item-message', { hasText: 'Nothing is always allowed' }).waitFor();
+    await w.send('And a third');
+    await w.button('Deny').click();
+    await w.answered('Denied.');
+    await w.command('Agent: Forget a Key');
+    await w.pick('custom');
+    await w.command('Agent: Forget a Key');
+    await w.page.locator('.notification-list-item-message', { hasText: 'No key is stored' }).waitFor();
+  });
+
   story('the key is in no file, and the browser asked no other host', () => {
     const holders = (text: string) => spawnSync('grep', ['-rlF', text, w.root], { encoding: 'utf8' }).stdout;
     assert.match(holders('[debug] agent/chat'), /agent-ls\.log/, 'the log is on, and among what is searched');
@@ -410,6 +447,5 @@ void describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, (
       ),
       [],
     );
-    return Promise.resolve();
   });
 });

@@ -7,7 +7,7 @@ import { act } from './host';
 const icons = { create: 'diff-added', edit: 'diff-modified', move: 'diff-renamed', delete: 'diff-removed' };
 
 /** A turn's changed files, to open, keep or undo. */
-export function drawChanges({ turnId, files, reviewed }: TurnReview): HTMLElement {
+export function drawChanges({ turnId, files, reviewed }: TurnReview, elsewhere: boolean): HTMLElement {
   const card = (...children: (HTMLElement | false)[]) =>
     h('section', { class: 'card changes', 'aria-label': 'Changed files' }, ...children);
   if (files.length === 0) {
@@ -23,7 +23,7 @@ export function drawChanges({ turnId, files, reviewed }: TurnReview): HTMLElemen
   const header = h(
     'header',
     {},
-    h('span', 'label', `${count(files.length, 'file')} changed`),
+    h('span', 'label', `${count(files.length, 'file')} changed${elsewhere ? ' by an action' : ''}`),
     !reviewed && button('primary small', () => act('keep', { turnId }), 'Keep'),
     button('secondary small', () => act('undo', { turnId }), 'Undo'),
   );

@@ -23,7 +23,7 @@ export class Composer {
   );
   private readonly model = button('picker model', () => act('run', 'pickModel'));
   private readonly usage = button('picker usage', () => act('run', 'compact'));
-  private readonly stop = iconButton('debug-stop', 'Stop', () => {
+  private readonly stop = iconButton('stop-circle', 'Stop', () => {
     act('stop');
     this.focus();
   });
@@ -84,7 +84,7 @@ export class Composer {
     this.changed();
   }
 
-  show({ mode, model, running }: ViewState): void {
+  show({ mode, model, running, failure }: ViewState): void {
     this.running = running;
     this.mode.value = mode;
     this.mode.title = modes[mode][1];
@@ -92,7 +92,11 @@ export class Composer {
     this.model.ariaLabel = this.model.title;
     fill(
       this.model,
-      h('span', 'label', model ? model.slice(model.indexOf('/') + 1) : model === '' ? 'No model' : 'Starting…'),
+      h(
+        'span',
+        'label',
+        model ? model.slice(model.indexOf('/') + 1) : model === '' || failure ? 'No model' : 'Starting…',
+      ),
       icon('chevron-down'),
     );
     this.input.placeholder = running ? 'Steer the agent' : 'Ask anything, @ for files';

@@ -23,7 +23,11 @@ export function icon(name: string): HTMLElement {
   return h('span', { class: `codicon codicon-${name}`, 'aria-hidden': 'true' });
 }
 
-export function button(attributes: string | Attributes, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+export function button(
+  attributes: string | Attributes,
+  onClick: (event: MouseEvent) => unknown,
+  ...children: Child[]
+): HTMLButtonElement {
   const element = h('button', attributes, ...children);
   element.addEventListener('click', onClick);
   return element;

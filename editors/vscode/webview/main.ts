@@ -1,7 +1,7 @@
 import type { ToView, ViewState } from '../src/messages';
 import type { AgentEvent } from '../src/protocol';
 import { Composer } from './composer';
-import { announce, announcer, fill, h, icon } from './dom';
+import { announce, announcer, button, fill, h, icon } from './dom';
 import { act } from './host';
 import { handleProse } from './prose';
 import { Questions } from './questions';
@@ -14,6 +14,7 @@ const maxAnnouncedChars = 4000;
 const transcript = new Transcript();
 const questions = new Questions(() => composer.focus());
 const welcome = h('div', 'welcome-place');
+const working = h('div', 'working', icon('loading codicon-modifier-spin'), 'Working…');
 const activity = h('div');
 const failure = h('div');
 const scroller = new Scroller(h('div', 'content', welcome, transcript.element, questions.element, activity, failure));
@@ -25,19 +26,16 @@ function showState(change: Partial<ViewState>): void {
   state = { ...state, ...change } as ViewState;
   const changed = (...keys: (keyof ViewState)[]) => keys.some((key) => key in change);
   if (changed('activeFile')) composer.attachments.setFile(state.activeFile);
-  if (changed('mode', 'model', 'running')) composer.show(state);
+  if (changed('mode', 'model', 'running', 'failure')) composer.show(state);
   if (changed('reviews')) transcript.showReviews(state.reviews);
   if (changed('failure')) fill(failure, state.failure && drawFailure(state.failure));
   if (changed('model', 'recent', 'running', 'questions', 'failure')) showWelcome();
   if (changed('running', 'queued', 'questions')) {
-    const working =
-      state.running &&
-      state.questions.length === 0 &&
-      h('div', 'working', icon('loading codicon-modifier-spin'), 'Working…');
     const queued = state.queued.map((message) =>
       h('div', 'user queued', h('div', 'bubble', message), h('span', 'hint', 'Joins at the next step')),
     );
     fill(activity, working, ...queued);
+    showWorking();
     questions.show(state.questions);
     if (change.questions?.length) scroller.follow();
   }
@@ -52,9 +50,15 @@ function showWelcome(): void {
   fill(welcome, !busy && typeof state?.model === 'string' && drawWelcome(state, suggest));
 }
 
+/** A running call and a question each show that much themselves. */
+function showWorking(): void {
+  working.hidden = !state?.running || state.questions.length > 0 || Boolean(transcript.latest?.hasRunningCall);
+}
+
 function showEvents(events: AgentEvent[]): void {
   transcript.add(events);
   composer.showUsage(transcript.usage);
+  showWorking();
 }
 
 function receive(message: ToView): void {
@@ -78,6 +82,8 @@ function receive(message: ToView): void {
       return composer.add(message.text, message.images);
     case 'paths':
       return composer.mentions.offer(message.query, message.paths);
+    case 'keyRefused':
+      return transcript.latest?.offer(button('primary', () => act('run', 'setUp'), 'Enter another key'));
     case 'focus':
       return composer.focus();
   }

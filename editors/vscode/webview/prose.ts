@@ -38,9 +38,11 @@ export class Prose {
   }
 
   /** The lines that continue a code block come apart from the rest, to join that block. */
-  private draw({ source, continues }: Piece): { element: HTMLElement; code?: Element } {
+  private draw({ source, continues, firstNumber }: Piece): { element: HTMLElement; code?: Element } {
     const element = h('div', continues === 'table' ? 'continues-table' : '');
     element.innerHTML = markdown.render(source);
+    if (firstNumber && element.firstElementChild instanceof HTMLOListElement)
+      element.firstElementChild.start = firstNumber;
     if (continues !== 'code') return { element };
     const code = element.querySelector('code') ?? undefined;
     element.firstElementChild?.remove();

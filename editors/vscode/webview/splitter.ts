@@ -13,6 +13,8 @@ export interface Piece {
   source: string;
   /** It opens with a repeat of the fence or the table header of the piece before it. */
   continues?: 'code' | 'table';
+  /** Where the list that it continues has got to. Models also number every item 1. */
+  firstNumber?: number;
 }
 
 export class Splitter {
@@ -55,15 +57,9 @@ export class Splitter {
       const items = tokens.filter((token) => token.type === 'list_item_open' && token.level === 1);
       const line = items.at(-1)?.map?.[0];
       if (!line) return;
-      // Models also number every item 1.
-      const number = String(Number(last.attrGet('start') ?? 1) + items.length - 1);
-      lines[line] =
-        lines[line]?.replace(/^( *)\d+/, (old, indent: string) =>
-          old.length === indent.length + number.length || (Number(old) === 1 && !lines[line + 1]?.startsWith(' '))
-            ? indent + number
-            : old,
-        ) ?? '';
+      const firstNumber = (this.tail.firstNumber ?? Number(last.attrGet('start') ?? 1)) + items.length - 1;
       cut(line);
+      this.tail.firstNumber = firstNumber;
     } else if (!tokens.some((token) => token.type === 'fence')) {
       cut(complete - 1);
     }

@@ -82,7 +82,7 @@ export class ToolLine {
     const { result, call } = this;
     if (!this.element.open || (this.output && !result)) return;
     const path = (call.arguments as { path?: unknown } | null | undefined)?.path;
-    const diffs = result?.changes?.map(({ diff }) => drawDiff(diff)) ?? [];
+    const diffs = result?.changes?.map(({ diff, uri }) => drawDiff(diff, uri)) ?? [];
     const text = result ? result.content || result.message : JSON.stringify(call.arguments, null, 2);
     fill(
       this.body,

@@ -29,6 +29,7 @@ export class Transcript {
   add(events: AgentEvent[]): void {
     for (const event of joinDeltas(events)) {
       if (event.type === 'start') {
+        this.latest?.retire();
         this.latest = new Turn(event);
         this.turns.set(event.turnId, this.latest);
         this.stack.add(this.latest.element);
@@ -56,7 +57,7 @@ export class Transcript {
     if (this.drawn.get(place) === key) return;
     this.drawn.set(place, key);
     const hadFocus = document.hasFocus() && place.contains(document.activeElement);
-    fill(place, review && drawChanges(review));
+    fill(place, review && drawChanges(review, place === this.otherChanges));
     if (hadFocus) place.querySelector<HTMLElement>('.row, button:only-of-type')?.focus();
   }
 }

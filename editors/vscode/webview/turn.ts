@@ -40,6 +40,8 @@ export class Turn {
   /** The calls with no result yet. A later step may use an id again. */
   private readonly calls = new Map<string, ToolLine>();
 
+  private readonly retries: HTMLElement[] = [];
+
   constructor(private readonly start: StartEvent) {
     this.element = h('article', 'turn', drawMessage(start), this.body, this.changes);
   }
@@ -49,6 +51,21 @@ export class Turn {
       .filter(({ type }) => type === 'text')
       .map(({ prose }) => prose.source)
       .join('\n\n');
+  }
+
+  get hasRunningCall(): boolean {
+    return this.calls.size > 0;
+  }
+
+  /** Adds a way out to the error that ended the turn. */
+  offer(fix: HTMLElement): void {
+    this.body.querySelector('.notice.error .buttons')?.prepend(fix);
+    this.retries.push(fix);
+  }
+
+  /** Once another turn follows, one stray click on a retry would drop it. */
+  retire(): void {
+    for (const retry of this.retries) retry.remove();
   }
 
   add(event: AgentEvent): void {
@@ -109,18 +126,15 @@ export class Turn {
     for (const line of this.calls.values()) line.finish();
     this.calls.clear();
     const retry = () => act('resend', this.start.turnId, this.start.message);
+    const failed = reason === 'error';
+    const again = failed ? button('secondary', retry, 'Try again') : iconButton('refresh', 'Answer again', retry);
+    this.retries.push(again);
     const ending = endings[reason];
-    if (reason === 'error') this.append(drawNotice('error', message, button('secondary', retry, 'Try again')));
+    if (failed) this.append(drawNotice('error', message, again));
     else if (ending) this.append(drawNotice('info', ending));
     const copyButton: HTMLElement = iconButton('copy', 'Copy the answer', () => copy(this.text, copyButton));
     this.element.append(
-      h(
-        'div',
-        'turn-footer',
-        this.text !== '' && copyButton,
-        iconButton('refresh', 'Answer again', retry),
-        h('span', 'label', this.start.model),
-      ),
+      h('div', 'turn-footer', this.text !== '' && copyButton, !failed && again, h('span', 'label', this.start.model)),
     );
   }
 }

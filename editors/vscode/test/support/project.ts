@@ -22,6 +22,8 @@ export const project = {
   'tsconfig.json': '{"compilerOptions": {"strict": true, "lib": ["es2020"]}}\n',
   'src/cart.ts': cart,
   'src/checkout.ts': "import { total } from './cart';\n\nexport const empty = total([]);\n",
+  'src/closed.ts': 'export const one = 1;\n',
+  'site.css': 'a {\n  color: red;\n}\nb {}\n',
   'notes.txt': 'milk\n',
   'my list.txt': 'apples and pears\n',
   // A repository must not be able to choose the program or the permissions.

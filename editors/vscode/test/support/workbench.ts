@@ -16,6 +16,7 @@ const userSettings = {
   'editor.quickSuggestions': { other: 'off' },
   'chat.disableAIFeatures': true,
   'git.enabled': false,
+  'remote.autoForwardPorts': false,
   'typescript.disableAutomaticTypeAcquisition': true,
   'json.schemaDownload.enable': false,
   'security.workspace.trust.startupPrompt': 'never',
@@ -145,7 +146,9 @@ export class Workbench {
   async editorText(): Promise<string> {
     const lines = await this.editor
       .locator('.view-line')
-      .evaluateAll((all) => all.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent));
+      .evaluateAll((all: HTMLElement[]) =>
+        all.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent),
+      );
     return lines.join('\n').replaceAll('\u00a0', ' ');
   }
 

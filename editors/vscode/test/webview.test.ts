@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { after, before, beforeEach, describe, test } from 'node:test';
+import type { ShownQuestion } from '../src/messages';
+import type { AgentEvent } from '../src/protocol';
+import { eventually, unless } from './support/programs';
+import { launchWebview, start, type Webview } from './support/webview';
+
+describe('the webview', { skip: unless('chromium') }, () => {
+  let view: Webview;
+  before(async () => (view = await launchWebview()));
+  beforeEach(() => view.load());
+  after(() => view.close());
+
+  const events = (...list: AgentEvent[]) => view.post({ type: 'events', events: list });
+  const text = (delta: string): AgentEvent => ({ type: 'text', text: delta });
+  const lastAsked = () => view.page.evaluate(() => asked.at(-1));
+  const question = (id: number): ShownQuestion => ({
+    id,
+    callId: 'a',
+    tool: 'shell_run',
+    summary: 'Run',
+    command: `rm ${id}\u202e`,
+    risk: 'critical',
+    changes: [],
+    decisions: ['deny', 'allow'],
+  });
+
+  test('a long code block stays one block, and is copied whole', async () => {
+    const code = Array.from({ length: 700 }, (_, i) => (i % 30 ? `let a${i} = "<${i}>";\n` : '\n')).join('');
+    const source = `Before\n\n\`\`\`js\n${code}\`\`\`\n\nAfter`;
+    await events(start('1'));
+    for (let at = 0; at < source.length; at += 333) await events(text(source.slice(at, at + 333)));
+    assert.equal(await view.page.locator('.code').count(), 1);
+    await view.page.getByRole('button', { name: 'Copy', exact: true }).click();
+    assert.deepEqual(await lastAsked(), { action: 'copy', args: [code] });
+    assert.match((await view.page.locator('.answer').textContent()) ?? '', /^Before[^]*After\s*$/);
+  });
+
+  test('a long list counts on', async () => {
+    await events(start('1'));
+    for (let i = 0; i < 15; i++) await events(text('1. item\n'.repeat(10)));
+    assert.equal(
+      await view.page
+        .locator('ol')
+        .last()
+        .evaluate((list: HTMLOListElement) => list.start + list.children.length - 1),
+      150,
+    );
+  });
+
+  test('a retry drops only the text since the last result, and a repeated id means the latest call', async () => {
+    const toolCall = (summary: string): AgentEvent => ({
+      type: 'toolCall',
+      callId: 'same',
+      tool: 'file_read',
+      summary,
+    });
+    const result = (ok: boolean): AgentEvent => ({
+      type: 'toolResult',
+      callId: 'same',
+      result: { ok, content: '', message: '' },
+    });
+    await events(
+      start('1'),
+      text('kept'),
+      toolCall('first'),
+      result(true),
+      text('dropped'),
+      { type: 'reset' },
+      text('again'),
+      toolCall('second'),
+      result(false),
+    );
+    assert.deepEqual((await view.page.locator('.answer').innerText()).split(/\s+/), [
+      'kept',
+      'first',
+      'again',
+      'second',
+      'failed',
+    ]);
+  });
+
+  test('a question offers only its decisions, keeps typed feedback, and is answered by keyboard', async () => {
+    await view.post({ type: 'state', state: { questions: [question(1)] } });
+    assert.deepEqual(await view.page.locator('.question button').allInnerTexts(), ['Allow', 'Deny']);
+    assert.equal(await view.page.locator('.command').innerText(), 'rm 1\\u202e');
+    await view.page.getByLabel('Feedback').fill('Keep it');
+    await view.post({ type: 'state', state: { questions: [question(1), question(2)] } });
+    await view.page.keyboard.press('Enter');
+    assert.deepEqual(await lastAsked(), { action: 'answer', args: [1, { decision: 'deny', feedback: 'Keep it' }] });
+    await view.post({ type: 'state', state: { questions: [question(2)] } });
+    assert.equal(await view.page.evaluate(() => document.activeElement?.ariaLabel), 'Message');
+  });
+
+  test('it follows the stream until the user scrolls up', async () => {
+    const main = view.page.locator('main');
+    const fromEnd = () => main.evaluate((element) => element.scrollHeight - element.clientHeight - element.scrollTop);
+    await events(start('1'), text('line\n\n'.repeat(500)));
+    await eventually(async () => assert.ok((await fromEnd()) < 2));
+    await main.evaluate((element) => element.scrollBy(0, -300));
+    await view.page.getByLabel('Scroll to the end').waitFor();
+    await events(text('more\n\n'.repeat(20)));
+    await view.page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    assert.ok((await fromEnd()) > 600);
+    await view.page.getByLabel('Scroll to the end').click();
+    await eventually(async () => assert.ok((await fromEnd()) < 2));
+  });
+
+  test('every control has a name, and the end of an answer is announced', async () => {
+    await events(start('1'), text('```sh\nls\n```\n\nAll done.'), { type: 'done', stopReason: 'end' });
+    assert.doesNotMatch(await view.page.locator('body').ariaSnapshot(), /- (button|textbox|combobox|link)(:|$)/m);
+    assert.match((await view.page.locator('[aria-live]').textContent()) ?? '', /All done/);
+  });
+
+  test('the policy blocks markup even if some got in', async () => {
+    const blocked = await view.page.evaluate(
+      () =>
+        new Promise((resolve) => {
+          const directives: string[] = [];
+          document.addEventListener(
+            'securitypolicyviolation',
+            (event) => directives.push(event.effectiveDirective) === 2 && resolve(directives.sort()),
+          );
+          document.body.insertAdjacentHTML('beforeend', '<img src="/a.png" onerror="document.body.remove()">');
+        }),
+    );
+    assert.deepEqual(blocked, ['img-src', 'script-src-attr']);
+  });
+});
