@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -286,4 +287,23 @@ func TestWriteNeedsToKnowAllOfTheFile(t *testing.T) {
 			wantSame(t, newestRequest(model).Contains("changed since you saw them: a.txt"), c.userChanges)
 		})
 	}
+}
+
+func TestNamesThatAreNoTextBreakNothing(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, api string) {
+		ed, _ := scripted(t, lsptest.Config{API: api, Files: files{"d/a.txt": "", ".git/HEAD": "ref: refs/heads/caf\xE9"}},
+			calls("directory_list", args{"path": "d"}).Calls("file_find", args{"glob": "*"}).Calls("file_search", args{"pattern": "pin"}).
+				Calls("file_read", args{"path": "d/cafe.txt"}).Calls("directory_delete", args{"path": "d", "recursive": true}))
+		if err := os.WriteFile(ed.Path("d/caf\xE9.txt"), []byte("pin \xFF\n"), 0o644); err != nil {
+			t.Skip(err)
+		}
+		ed.Always(agentproto.Allow)
+		wantSame(t, ed.Tool("directory_list", args{"path": "d"}).OK, true)
+		turn := ed.Ask("see @d")
+		wantSame(t, outcomes(turn), "ok ok ok NOT_FOUND ok")
+		wantNotIn(t, fmt.Sprint(turn.Events("notice")), "stored")
+		turn.Then("again")
+		lsptest.Must[any](ed.Restart(), agentproto.MethodUndo, nil)
+		ed.WantDisk("d/caf\xE9.txt", "pin \xFF\n")
+	})
 }

@@ -81,25 +81,20 @@ func lstat(p Path) (info fs.FileInfo, err error) {
 	return info, err
 }
 
-func openRegular(p Path) (file *os.File, info fs.FileInfo, err error) {
-	err = inParent(p, func(dir *os.Root, name string) error {
-		seen, err := dir.Lstat(name)
-		if err != nil {
-			return err
-		}
-		if !seen.Mode().IsRegular() {
-			return errChanged(p.Name)
-		}
-		if file, err = dir.OpenFile(name, os.O_RDONLY|nonBlocking, 0); err != nil {
-			return err
-		}
-		if info, err = file.Stat(); err != nil || !os.SameFile(seen, info) {
-			file.Close()
-			return errChanged(p.Name)
-		}
-		return nil
-	})
-	return file, info, err
+// openRegular opens p within its parent, if it is still the regular file that was seen there.
+func openRegular(dir *os.Root, p Path, seen fs.FileInfo) (*os.File, error) {
+	if !seen.Mode().IsRegular() {
+		return nil, errChanged(p.Name)
+	}
+	file, err := dir.OpenFile(path.Base(p.rel), os.O_RDONLY|nonBlocking, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !os.SameFile(seen, info) {
+		file.Close()
+		return nil, errChanged(p.Name)
+	}
+	return file, nil
 }
 
 // Entries lists the names in a directory.

@@ -132,35 +132,37 @@ func (w *Workspace) load(p Path, maxBytes int64) (Node, document, error) {
 	return node, doc, nil
 }
 
-func loadDisk(p Path, maxBytes int64) (Node, error) {
-	info, err := lstat(p)
+// loadDisk walks to p only once, as that walk is most of the cost of deleting a large folder.
+func loadDisk(p Path, maxBytes int64) (node Node, err error) {
+	err = inParent(p, func(dir *os.Root, name string) error {
+		info, err := dir.Lstat(name)
+		if err != nil {
+			return err
+		}
+		node = Node{Kind: Special, Mode: info.Mode() & modeBits, Size: info.Size(), Modified: info.ModTime()}
+		switch {
+		case info.IsDir():
+			node.Kind, node.Size = Dir, 0
+		case info.Mode()&fs.ModeSymlink != 0:
+			var target string
+			target, err = dir.Readlink(name)
+			node.Kind, node.Loaded, node.Data = Link, true, []byte(target)
+		case info.Mode().IsRegular():
+			if node.Kind = File; node.Size <= maxBytes {
+				node.Data, err = readUpTo(dir, p, info, maxBytes)
+				node.Loaded, node.Size = true, int64(len(node.Data))
+			}
+		}
+		return err
+	})
 	if isAbsent(err) {
 		return Node{}, nil
-	} else if err != nil {
-		return Node{}, err
-	}
-	node := Node{Kind: Special, Mode: info.Mode() & modeBits, Size: info.Size(), Modified: info.ModTime()}
-	switch {
-	case info.IsDir():
-		node.Kind, node.Size = Dir, 0
-	case info.Mode()&fs.ModeSymlink != 0:
-		node.Kind, node.Loaded = Link, true
-		err = inParent(p, func(dir *os.Root, name string) error {
-			target, err := dir.Readlink(name)
-			node.Data = []byte(target)
-			return err
-		})
-	case info.Mode().IsRegular():
-		if node.Kind = File; node.Size <= maxBytes {
-			node.Data, err = readUpTo(p, maxBytes)
-			node.Loaded, node.Size = true, int64(len(node.Data))
-		}
 	}
 	return node, err
 }
 
-func readUpTo(p Path, maxBytes int64) ([]byte, error) {
-	file, info, err := openRegular(p)
+func readUpTo(dir *os.Root, p Path, info fs.FileInfo, maxBytes int64) ([]byte, error) {
+	file, err := openRegular(dir, p, info)
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +178,14 @@ func readUpTo(p Path, maxBytes int64) ([]byte, error) {
 
 // Open streams a file on disk that is too large to load.
 func (w *Workspace) Open(p Path) (io.ReadCloser, error) {
-	file, _, err := openRegular(p)
+	var file *os.File
+	err := inParent(p, func(dir *os.Root, name string) error {
+		seen, err := dir.Lstat(name)
+		if err == nil {
+			file, err = openRegular(dir, p, seen)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, osError(p.Name, err)
 	}
