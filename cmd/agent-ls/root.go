@@ -21,13 +21,17 @@ and speaks LSP on standard input and output; it also works from a terminal.
   agent-ls doctor                       check the settings and the model`
 
 func rootCommand() *cobra.Command {
+	var wantsVersion bool
 	root := &cobra.Command{
 		Use:           "agent-ls",
 		Long:          about + "\n\nExit status: 0 done, 1 failed, 2 wrong usage.",
-		Version:       currentVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if wantsVersion {
+				printVersion(cmd, nil)
+				return nil
+			}
 			if cmd.Flags().NFlag() == 0 && term.IsTerminal(int(os.Stdin.Fd())) {
 				fmt.Fprintln(cmd.OutOrStdout(), about+"\n\nSee 'agent-ls --help' for all commands.")
 				return nil
@@ -35,7 +39,8 @@ func rootCommand() *cobra.Command {
 			return serveStdio(cmd, nil)
 		},
 	}
-	root.SetVersionTemplate("agent-ls {{.Version}}\n")
+	// Cobra's own flag would need a template, and any template makes the linker keep every method.
+	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "version for agent-ls")
 	addEditorFlags(root)
 	root.AddCommand(serveCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
 		conversationsCommand(), approvalsCommand(), setupCommand(), doctorCommand(), versionCommand())
@@ -88,8 +93,10 @@ func versionCommand() *cobra.Command {
 		Short:             "Print the version",
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		Run: func(cmd *cobra.Command, _ []string) {
-			fmt.Fprintln(cmd.OutOrStdout(), "agent-ls", currentVersion())
-		},
+		Run:               printVersion,
 	}
+}
+
+func printVersion(cmd *cobra.Command, _ []string) {
+	fmt.Fprintln(cmd.OutOrStdout(), "agent-ls", currentVersion())
 }
