@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/sourcegraph/conc/iter"
 )
 
 const (
@@ -11,6 +13,8 @@ const (
 	gramSize       = 6
 	filterBits     = 13
 	maxProbedLines = 16
+	// manyBlocks are worth sharing among the processors.
+	manyBlocks = 128
 )
 
 // draft is a text under replacement. Each replacement must be checked against
@@ -37,18 +41,25 @@ func splitBlocks(s string) []*block {
 		if end > draftBlockSize*3/2 {
 			end = lineEnd(s, draftBlockSize)
 		}
-		blocks, s = append(blocks, newBlock(s[:end])), s[end:]
+		blocks, s = append(blocks, &block{text: s[:end]}), s[end:]
+	}
+	if len(blocks) >= manyBlocks {
+		iter.ForEach(blocks, func(b **block) { (*b).fillFilter() })
+		return blocks
+	}
+	for _, b := range blocks {
+		b.fillFilter()
 	}
 	return blocks
 }
 
-func newBlock(s string) *block {
-	b := &block{text: s}
+func (b *block) fillFilter() {
+	s := b.text
 	if len(s) > 4<<filterBits { // A line this long would set nearly every bit.
 		for i := range b.filter {
 			b.filter[i] = ^uint64(0)
 		}
-		return b
+		return
 	}
 	var recent uint64
 	for i := range len(s) {
@@ -56,7 +67,6 @@ func newBlock(s string) *block {
 		bit := gramBit(recent)
 		b.filter[bit/64] |= 1 << (bit % 64)
 	}
-	return b
 }
 
 // gramBit hashes the last gramSize bytes.
