@@ -171,6 +171,9 @@ func (r *runner) carryOut(ctx context.Context, c *call) (result tools.Result, ch
 			return result, changes, err
 		}
 	}
+	if c.plan.Command != nil {
+		defer r.recorder.Command()()
+	}
 	result, err = c.plan.Run(ctx)
 	if command := c.plan.Command; command != nil {
 		changes = command.Observed.Changes

@@ -48,7 +48,8 @@ func (c *Conversation) parse(data []byte) {
 		whole, ok bool
 		record    Record
 	}
-	lines := make([]parsedLine, 0, bytes.Count(data, []byte("\n"))+1)
+	const shortLineBytes = 64
+	lines := make([]parsedLine, 0, min(bytes.Count(data, []byte("\n")), len(data)/shortLineBytes))
 	for raw, whole := range store.Lines(data) {
 		lines = append(lines, parsedLine{raw: raw, whole: whole})
 	}

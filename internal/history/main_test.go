@@ -111,7 +111,9 @@ func (d desk) stateDir() string {
 	return store.Dir(filepath.Join(d.Home, ".local", "state", "agent-ls"), d.Root)
 }
 
-func (d desk) file(id string) string { return filepath.Join(d.stateDir(), "conversations", id+".jsonl") }
+func (d desk) file(id string) string {
+	return filepath.Join(d.stateDir(), "conversations", id+".jsonl")
+}
 
 func (d desk) rewrite(path, old, replacement string) string {
 	d.t.Helper()

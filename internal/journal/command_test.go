@@ -8,6 +8,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testenv"
 )
 
 func TestUndoOfACommandUnderABufferThatWasNotReloaded(t *testing.T) {
@@ -57,4 +58,20 @@ func TestUndoInAFolderThatACommandMadeReadOnly(t *testing.T) {
 	d.turn(runs("echo more >> dir/a.txt && chmod -R a-w dir && chmod u+w sealed && rm -r sealed"))
 	d.wantConflicts(d.undo(which{}))
 	d.wantTree("after undo", start)
+}
+
+func TestUndoAfterAKillInACommandSaysWhatItCannotKnow(t *testing.T) {
+	t.Parallel()
+	d := sit(t, lsptest.Config{Binary: testenv.Binary(t), Files: files{"a.txt": numbers}})
+	earlier := d.turn(writes("earlier.txt", "x\n"))
+	wantEqual(t, "the files of a turn that changed nothing", d.filesOf(d.turn(runs("true"))), 0)
+	d.model.Script(runs("echo more >> a.txt; while echo written; do sleep 0.05; done"))
+	d.Begin(agentproto.ChatParams{Message: "go"}).AwaitEvent(agentproto.EventToolOutput)
+	wantEqual(t, "the changes shown meanwhile", len(d.changes(which{})), 1)
+	d.must(d.Process.Kill())
+
+	d = d.at(d.Restart())
+
+	wantIn(t, d.undo(which{}).Notes, "killed while a command ran")
+	wantEqual(t, "the next turn undone", d.undo(which{}).TurnID, earlier.TurnID)
 }

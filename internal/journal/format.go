@@ -29,6 +29,8 @@ type line struct {
 	Failed []int  `json:"failed,omitempty"`
 	Mark   *mark  `json:"mark,omitzero"`
 	Note   string `json:"note,omitzero"`
+	// Command is true as one starts, and false once its changes are recorded.
+	Command *bool `json:"command,omitzero"`
 }
 
 type step struct {
@@ -150,6 +152,8 @@ type turnLog struct {
 	landed map[int]bool // false for a step that failed, absent for one that was interrupted
 	marks  []mark
 	notes  []string
+	// inCommand says that the log ends while a command runs.
+	inCommand bool
 
 	undone, kept, conflicted map[string]bool
 }
@@ -157,7 +161,8 @@ type turnLog struct {
 func (j *Journal) readLog(ref Ref) (*turnLog, error) {
 	path := j.path(ref, logSuffix)
 	data, err := os.ReadFile(path)
-	if err != nil {
+	// One that was just removed is as good as empty.
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("The undo journal cannot be read: %w", err)
 	}
 	if err := store.CheckVersion(path, data, header.Version); err != nil {
@@ -187,6 +192,8 @@ func parseLog(data []byte) *turnLog {
 			log.steps = append(log.steps, *l.Step)
 		case l.Mark != nil:
 			log.note(*l.Mark)
+		case l.Command != nil:
+			log.inCommand = *l.Command
 		case l.Note != "":
 			log.notes = append(log.notes, l.Note)
 		}

@@ -160,10 +160,12 @@ func swap(path string, pairs ...string) args {
 	return args{"path": path, "edits": edits}
 }
 
-func edits(path string, pairs ...string) llmtest.Step { return calls("file_edit", swap(path, pairs...)) }
-func moves(from, to string) llmtest.Step              { return calls("file_move", args{"from": from, "to": to}) }
-func deletes(path string) llmtest.Step                { return calls("file_delete", args{"path": path}) }
-func runs(command string) llmtest.Step                { return calls("shell_run", args{"command": command}) }
+func edits(path string, pairs ...string) llmtest.Step {
+	return calls("file_edit", swap(path, pairs...))
+}
+func moves(from, to string) llmtest.Step { return calls("file_move", args{"from": from, "to": to}) }
+func deletes(path string) llmtest.Step   { return calls("file_delete", args{"path": path}) }
+func runs(command string) llmtest.Step   { return calls("shell_run", args{"command": command}) }
 
 func writes(path, content string) llmtest.Step {
 	return calls("file_write", args{"path": path, "content": content})

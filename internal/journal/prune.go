@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,13 +64,18 @@ func (j *Journal) prune() {
 }
 
 func (j *Journal) remove(ref Ref) {
-	if _, err := j.readLog(ref); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if _, err := j.readLog(ref); err != nil {
 		return // It may be a newer version's.
 	}
 	if unlock, err := j.lock(ref); err == nil {
-		_ = os.Remove(j.path(ref, logSuffix))
-		_ = os.Remove(j.path(ref, dataSuffix))
-		unlock()
-		_ = os.Remove(j.path(ref, lockSuffix))
+		j.discard(ref, unlock)
 	}
+}
+
+// discard removes the files of a turn whose lock is held.
+func (j *Journal) discard(ref Ref, unlock func()) {
+	_ = os.Remove(j.path(ref, logSuffix))
+	_ = os.Remove(j.path(ref, dataSuffix))
+	unlock()
+	_ = os.Remove(j.path(ref, lockSuffix))
 }

@@ -10,7 +10,7 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// Recorder writes the journal of one running turn. It makes no file until the turn changes one.
+// Recorder writes the journal of one running turn. It leaves no file unless the turn changes one.
 type Recorder struct {
 	journal *Journal
 	ref     Ref
@@ -22,6 +22,7 @@ type Recorder struct {
 	blobs  map[[sha256.Size]byte]*blob
 	// The steps from first up to next are those of the last Begin.
 	first, next int
+	used        bool
 }
 
 // Record starts a turn's journal. Close it when the turn ends.
@@ -45,14 +46,14 @@ func (r *Recorder) open() (err error) {
 }
 
 // Used reports whether anything was recorded.
-func (r *Recorder) Used() bool { return r.log != nil }
+func (r *Recorder) Used() bool { return r.used }
 
 // Begin implements workspace.Recorder.
 func (r *Recorder) Begin(changes []workspace.Change) error {
 	if err := r.open(); err != nil {
 		return err
 	}
-	r.first = r.next
+	r.used, r.first = true, r.next
 	r.next += len(changes)
 	var lines []any
 	for i, c := range changes {
@@ -116,6 +117,16 @@ func (r *Recorder) End(landed int, nextUnsure bool) {
 	_ = r.log.Append(outcome)
 }
 
+// Command records that one starts, so that an undo after a crash can say what it cannot know.
+// A journal that cannot be written is reported once there are changes to record.
+func (r *Recorder) Command() (ended func()) {
+	if r.open() != nil {
+		return func() {}
+	}
+	_ = r.log.Append(line{Command: new(true)})
+	return func() { _ = r.log.Append(line{Command: new(false)}) }
+}
+
 // Observed records what a command has already changed.
 func (r *Recorder) Observed(changes []workspace.Change) error {
 	if err := r.Begin(changes); err != nil {
@@ -130,6 +141,7 @@ func (r *Recorder) Note(note string) error {
 	if err := r.open(); err != nil {
 		return err
 	}
+	r.used = true
 	return r.log.Append(line{Note: note})
 }
 
@@ -141,7 +153,9 @@ func (r *Recorder) Close() {
 	if r.data != nil {
 		r.data.Close()
 	}
-	if r.unlock != nil {
+	if r.used {
 		r.unlock()
+	} else if r.unlock != nil {
+		r.journal.discard(r.ref, r.unlock)
 	}
 }

@@ -2,10 +2,12 @@ package journal
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
 	"agent-ls/internal/workspace"
 )
 
@@ -59,7 +61,8 @@ func (j *Journal) Find(params agentproto.ChangesParams, way Direction) (Ref, err
 
 // hasUnseenTraces reports whether an undo has something to say or tidy, though no file to restore.
 func (t *turn) hasUnseenTraces() bool {
-	return len(t.marks) == 0 && (len(t.notes) > 0 || slices.ContainsFunc(t.steps, func(s step) bool {
+	killedInCommand := t.inCommand && !store.IsLocked(t.journal.path(t.ref, lockSuffix))
+	return len(t.marks) == 0 && (killedInCommand || len(t.notes) > 0 || slices.ContainsFunc(t.steps, func(s step) bool {
 		_, settled := t.landed[s.Number]
 		return !settled
 	}))
@@ -126,7 +129,8 @@ func (t *turn) pick(params agentproto.ChangesParams, way Direction) []pick {
 		}
 	}
 	if isPartial(params) {
-		picks = append(picks, slices.DeleteFunc(folders, func(folder pick) bool { return !t.holdsAny(folder, picks) })...)
+		above := t.foldersAbove(picks)
+		picks = append(picks, slices.DeleteFunc(folders, func(folder pick) bool { return !above[t.entries[folder.entry].path] })...)
 		slices.SortFunc(picks, func(a, b pick) int { return a.entry - b.entry })
 		picks = slices.CompactFunc(picks, func(a, b pick) bool { return a.entry == b.entry })
 	}
@@ -144,8 +148,12 @@ func (t *turn) concerns(index int, wanted []string) bool {
 	})
 }
 
-func (t *turn) holdsAny(folder pick, picks []pick) bool {
-	return slices.ContainsFunc(picks, func(p pick) bool {
-		return workspace.Within(t.entries[folder.entry].path, t.entries[p.entry].path)
-	})
+func (t *turn) foldersAbove(picks []pick) map[string]bool {
+	above := map[string]bool{}
+	for _, p := range picks {
+		for dir := filepath.Dir(t.entries[p.entry].path); !above[dir]; dir = filepath.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	return above
 }

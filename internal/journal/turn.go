@@ -21,6 +21,8 @@ type turn struct {
 	journal *Journal
 	ref     Ref
 	entries []*entry
+	// moves are the indexes of those entries that are moves.
+	moves []int
 	// neverLanded holds the interrupted steps whose files show no sign of them.
 	neverLanded []*entry
 	laterMoves  func() []step
@@ -58,9 +60,12 @@ func (j *Journal) load(ref Ref) (*turn, error) {
 		e.identify(ref)
 		if e.interrupted && !slices.ContainsFunc(e.ids, t.isUndone) && t.showsNoSignOf(e) {
 			t.neverLanded = append(t.neverLanded, e)
-		} else {
-			t.entries = append(t.entries, e)
+			continue
 		}
+		if e.from != "" {
+			t.moves = append(t.moves, len(t.entries))
+		}
+		t.entries = append(t.entries, e)
 	}
 	return t, nil
 }
@@ -176,13 +181,13 @@ func (t *turn) whereIs(index int) (workspace.Path, error) {
 	if t.entries[index].from != "" {
 		return ws.ResolveRecorded(name)
 	}
-	for _, e := range slices.Backward(t.entries[:index]) {
-		if e.from != "" && t.undone[e.ids[0]] {
+	for _, i := range slices.Backward(t.moves) {
+		if e := t.entries[i]; i < index && t.undone[e.ids[0]] {
 			name = moved(name, e.path, e.from)
 		}
 	}
-	for _, e := range t.entries[index+1:] {
-		if e.from != "" && !t.undone[e.ids[0]] {
+	for _, i := range t.moves {
+		if e := t.entries[i]; i > index && !t.undone[e.ids[0]] {
 			name = moved(name, e.from, e.path)
 		}
 	}

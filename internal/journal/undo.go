@@ -33,19 +33,26 @@ func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.Change
 	marker := t.newMarker()
 	defer marker.close()
 	if way == Undo && !isPartial(params) {
-		result.Notes = t.notes
+		if result.Notes = t.notes; t.inCommand {
+			result.Notes = append(result.Notes, "agent-ls was killed while a command ran, so what that command changed is unknown, and stays.")
+		}
 		t.tidyInterrupted(marker)
 	}
 	for _, p := range t.pick(params, way) {
-		if ctx.Err() != nil {
-			return result, ctx.Err()
+		if err = ctx.Err(); err != nil {
+			break
 		}
 		t.restore(ctx, p, way, isPartial(params), marker, &result)
 	}
+	listed := map[string]bool{}
+	result.Restored = slices.DeleteFunc(result.Restored, func(uri string) (again bool) {
+		again, listed[uri] = listed[uri], true
+		return again
+	})
 	if marker.err != nil {
 		result.Notes = append(result.Notes, "The undo journal could not be updated: "+marker.err.Error())
 	}
-	return result, nil
+	return result, err
 }
 
 func (t *turn) tidyInterrupted(marker *marker) {
@@ -78,7 +85,7 @@ func (t *turn) restore(ctx context.Context, p pick, way Direction, partial bool,
 	uri, name := ws.URI(cmp.Or(planned.path.Real, e.path)), planned.path.Name
 	if e.implied {
 		name = ""
-	} else if len(planned.ids) > 0 && !slices.Contains(result.Restored, uri) {
+	} else if len(planned.ids) > 0 {
 		result.Restored = append(result.Restored, uri)
 	}
 	// A folder that only the user's own files keep alive leaves nothing to undo.

@@ -8,6 +8,9 @@ import (
 	"agent-ls/internal/workspace"
 )
 
+// Past so much text, a file comes without hunks, and can be undone as a whole.
+const maxHunkBytes = 32 << 20
+
 // Changes shows what stands of a turn, a file each. forReview adds its text before and its hunks.
 func (j *Journal) Changes(ref Ref, params agentproto.ChangesParams, forReview bool) ([]agentproto.Change, error) {
 	t, err := j.load(ref)
@@ -15,15 +18,16 @@ func (j *Journal) Changes(ref Ref, params agentproto.ChangesParams, forReview bo
 		return nil, err
 	}
 	var changes []workspace.Change
-	hunks := map[string][]agentproto.Hunk{}
+	hunks, room := map[string][]agentproto.Hunk{}, maxHunkBytes
 	for _, p := range slices.Backward(t.pick(params, Undo)) {
 		c, err := t.standing(p)
 		if err != nil || c.Implied {
 			continue
 		}
 		changes = append(changes, c)
-		if uri := j.ws.URI(c.Path.Real); forReview && c.From == nil {
-			hunks[uri] = append(hunks[uri], t.hunksNow(p, c)...)
+		if size := len(c.Before.Data) + len(c.After.Data); forReview && c.From == nil && size <= room {
+			uri := j.ws.URI(c.Path.Real)
+			hunks[uri], room = append(hunks[uri], t.hunksNow(p, c)...), room-size
 		}
 	}
 	var shown []agentproto.Change
