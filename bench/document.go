@@ -121,12 +121,13 @@ func (e *editor) handle(c *client, msg message) any {
 
 func measureEdit(b *bench) error {
 	return errors.Join(
-		b.edit("file_edit, 200 places in 50,000 lines", agentproto.RiskMedium),
-		b.edit("the same, with an approval given at once", agentproto.RiskLow),
+		b.edit("file_edit, 200 places in 50,000 lines", agentproto.RiskMedium, 50),
+		// The question carries both whole texts, so this also times our own reading of 5 MB.
+		b.edit("the same, with an approval given at once", agentproto.RiskLow, noTarget),
 	)
 }
 
-func (b *bench) edit(name string, auto agentproto.Risk) error {
+func (b *bench) edit(name string, auto agentproto.Risk, target float64) error {
 	const spacing = 250
 	lines := codeLines(b.size(200, 4) * spacing)
 	ed := &editor{version: 1, applied: make(chan []textEdit, 1)}
@@ -150,7 +151,7 @@ func (b *bench) edit(name string, auto agentproto.Risk) error {
 			return took, errors.Join(checkEdits(before, lines, <-ed.applied, len(edits)), checkDiff(result.Changes[0].Diff, len(edits)), c.wantLine(lines, round))
 		})
 		if err == nil {
-			b.print(row{name, times[0].median(), "ms", 50, "edits and diff are no larger than the change"})
+			b.print(row{name, times[0].median(), "ms", target, "edits and diff are no larger than the change"})
 		}
 		return err
 	})

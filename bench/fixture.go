@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -69,8 +70,8 @@ func (b *bench) command(dir, program string, args ...string) *exec.Cmd {
 func (b *bench) workspace(files map[string]string) (string, error) {
 	dir, err := os.MkdirTemp(b.dir, "workspace")
 	for name, content := range files {
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644)
+		if path := filepath.Join(dir, name); err == nil {
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
 		}
 	}
 	return dir, err

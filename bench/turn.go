@@ -138,7 +138,7 @@ func measureStep(b *bench) error {
 				times.add(e.arrived.Sub(sent))
 			}
 			switch {
-			case i > 0 && !(bytes.Contains(e.body, []byte(word(0))) && bytes.Contains(e.body, []byte(word(i-1)))):
+			case i > 0 && (!bytes.Contains(e.body, []byte(word(0))) || !bytes.Contains(e.body, []byte(word(i-1)))):
 				e.send(f.begin + fmt.Sprintf(f.delta, "A result is missing.") + f.end)
 			case i == steps:
 				e.send(f.begin + fmt.Sprintf(f.delta, "Done.") + f.end)
