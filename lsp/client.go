@@ -67,9 +67,9 @@ func (c *client) endsLinesAtCR(content string) bool {
 }
 
 // throttle returns what to call after each event of a stream. Neovim reads all that waits in one go,
-// and a burst of thousands freezes it for seconds. No model is as fast as this limit.
+// and a burst of thousands freezes it for seconds. Few models come near this limit.
 func (c *client) throttle() func() {
-	const eventsPerMillisecond = 8
+	const eventsPerMillisecond = 2
 	events, since := 0, time.Now()
 	return func() {
 		if events++; c.name == "neovim" && events%eventsPerMillisecond == 0 {
