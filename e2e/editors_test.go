@@ -158,6 +158,15 @@ func TestActionsInCodeBesideGopls(t *testing.T) {
 			ed.start(d, "sum.go")
 
 			exCommand(d, "5")
+			d.until("gopls and agent-ls in one menu", func() bool {
+				d.typeText(map[string]string{"Neovim": "gra", "Helix": " a"}[name])
+				// Either server may not have attached yet.
+				within(10*time.Second, func() bool { return strings.Contains(d.screen(), "Agent: Do") })
+				screen := d.screen()
+				d.press("Escape")
+				d.seeNo("Agent: Do")
+				return strings.Contains(screen, "Add test for Sum") && strings.Contains(screen, "Agent: Do")
+			})
 			ed.pick(d, `Do "add them up"`)
 			d.see("total += p")
 			d.seeNo("// ai:")

@@ -75,6 +75,7 @@ func (w *chatWriter) rest(duration time.Duration, unlessEnded bool) {
 // write sends the one edit that the open file lacks, if any.
 func (w *chatWriter) write(latest *workspace.Revision) (wrote bool, err error) {
 	s := w.server
+	w.retractCrossed(latest)
 	if typed := w.catchUp(latest); typed {
 		w.leaveCursor = true
 		s.typing.note(w.uri())
@@ -83,7 +84,7 @@ func (w *chatWriter) write(latest *workspace.Revision) (wrote bool, err error) {
 	before := base.Text.String()
 	w.mu.Lock()
 	edit, after, needed := w.place.Edit(before, w.transcript)
-	w.drawn, w.reopened = !needed, nil
+	w.drawn = !needed
 	w.mu.Unlock()
 	if !needed {
 		w.place = after
@@ -94,7 +95,9 @@ func (w *chatWriter) write(latest *workspace.Revision) (wrote bool, err error) {
 		landed, err = w.awaitVerdict(base, edit)
 	}
 	if err != nil {
-		w.retract(edit)
+		if last, _, _ := base.Follow(0, 0); last != s.ws.Latest(w.uri()) {
+			w.crossed = edit.New
+		}
 		return true, err
 	}
 	w.revision, w.place = landed, after
@@ -150,28 +153,21 @@ func (w *chatWriter) awaitVerdict(base *workspace.Revision, edit text.Edit) (*wo
 	return nil, workspace.ErrRefused
 }
 
-// retract takes back an edit that crossed a reload. Neovim's versions start again then, so it
+// retractCrossed takes back an edit that crossed a reload. Neovim's versions start again then, so it
 // applies the edit to the reloaded text, where its place means something else.
-func (w *chatWriter) retract(sent text.Edit) {
-	w.mu.Lock()
-	opened := w.reopened
-	w.mu.Unlock()
-	if opened == nil || opened.Next() == nil {
+func (w *chatWriter) retractCrossed(latest *workspace.Revision) {
+	crossed := w.crossed
+	if w.crossed = ""; strings.TrimSpace(crossed) == "" {
 		return
 	}
-	hit := opened.Next()
-	for next := hit.Next(); next != nil && next.Version == hit.Version; next = next.Next() {
-		hit = next
+	shown, words := latest.Text.String(), strings.TrimSpace(crossed)
+	eol := text.EOL(shown)
+	saved := strings.TrimSuffix(text.WithEOL(w.server.ws.SavedText(w.uri()), eol), eol) + eol
+	undo := text.Narrow(shown, []text.Edit{{End: len(shown), New: saved}})
+	// Anything more than our edit is the user's, and then it all stays for them to see.
+	if strings.Count(shown, words) > strings.Count(saved, words) && undo[0].End-undo[0].Start <= len(crossed)+len(eol) {
+		_, _ = w.server.ws.EditBuffer(w.server.life, w.uri(), latest, undo)
 	}
-	before, after, words := opened.Text.String(), hit.Text.String(), strings.TrimSpace(sent.New)
-	if words == "" || strings.Count(after, words) <= strings.Count(before, words) {
-		return
-	}
-	undo := text.Narrow(after, []text.Edit{{End: len(after), New: before}})
-	var latest *workspace.Revision
-	latest, undo[0].Start, undo[0].End = hit.Follow(undo[0].Start, undo[0].End)
-	// If the user typed just then, the stray words stay for them to see.
-	_, _ = w.server.ws.EditBuffer(w.server.life, w.uri(), latest, undo)
 }
 
 // writeClosedFile completes the answer on disk, whatever part of the exchange was saved.

@@ -121,6 +121,7 @@ func TestAnAmbiguousChatSendsNothing(t *testing.T) {
 		"Two messages":      "## You\n\none\n\n## You\n\ntwo\n",
 		"ends in an answer": "q\n\n" + answer + "next\n",
 		"code block":        "```\nq\n\n" + answer + "## You\n\nnext\n",
+		"lone CR":           "## You\r\rone\r",
 		"merge conflict":    "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> other\n",
 		"newer agent-ls":    "q\n\n## Agent <!-- agent-ls:9 x -->\n\n## You\n\nnext\n",
 		"damaged":           "q\n\n## Agent <!-- agent-ls:1 x -->\n\n## You\n\nnext\n",
@@ -286,6 +287,7 @@ func TestAReadOnlyChatBufferStopsTheTurn(t *testing.T) {
 	ed.Handle("workspace/applyEdit", func(context.Context, json.RawMessage) (any, error) { return args{"applied": false}, nil })
 	ed.Pick(chat, top, "Send")
 	ed.AwaitMessage("read-only")
+	wantAnswer(t, rescued(t, ed), "Hello.")
 }
 
 func TestThePromptIsAShortcut(t *testing.T) {

@@ -73,7 +73,7 @@ func (s *server) chatOpened(docURI string) {
 			state.writer = s.chats.takeWriter(docURI, file)
 		}
 		if state.writer != nil {
-			state.writer.reopen(docURI, revision)
+			state.writer.moveTo(docURI)
 		}
 	})
 }

@@ -258,3 +258,29 @@ func TestClosingTheChatKeepsTheTurn(t *testing.T) {
 	}
 }
 
+func TestStopInOneChatLeavesAnotherStreaming(t *testing.T) {
+	const other = "other.chat.md"
+	deltas := make(chan string)
+	ed, _ := startChat(t, lsptest.Neovim, "one\n", llmtest.Streams(deltas), says("Held").HeldUntil(make(chan struct{})))
+	ed.Pick(chat, top, "Send")
+	deltas <- "The start"
+	ed.Append(other, "two\n")
+	ed.Pick(other, top, "Send")
+	awaitText(ed, other, "Held")
+	ed.Pick(other, top, "Stop")
+	awaitText(ed, other, "Stopped.")
+	deltas <- " and the end."
+	close(deltas)
+	awaitIdle(ed)
+	wantAnswer(t, ed.Buffer(chat), "The start and the end.")
+	wantAnswer(t, ed.Buffer(other), "Held\n\n> Stopped.")
+}
+
+func TestTheServerEndsWhileAnEditIsUnanswered(t *testing.T) {
+	ed, _ := startChat(t, lsptest.Eglot, "hi\n", says("Hello."))
+	ed.Handle("workspace/applyEdit", func(ctx context.Context, _ json.RawMessage) (any, error) { <-ctx.Done(); return nil, ctx.Err() })
+	ed.Pick(chat, top, "Send")
+	ed.Await("the edit", func() bool { return len(lsptest.All[any](ed, "workspace/applyEdit")) > 0 })
+	ed.Stop()
+	ed.WantDisk(chat, "hi\n")
+}

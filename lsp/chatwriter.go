@@ -38,6 +38,8 @@ type chatWriter struct {
 	place    chatfile.Place
 	// Once an edit has landed or the user has typed, the cursor is theirs.
 	leaveCursor bool
+	// crossed is the text of an edit that was on its way as the file closed.
+	crossed string
 
 	mu         sync.Mutex
 	transcript *chatfile.Transcript
@@ -46,8 +48,6 @@ type chatWriter struct {
 	drawn    bool
 	lastLine int
 	docURI   string
-	// reopened is the text that the editor opened anew since the last edit was sent, if it did.
-	reopened *workspace.Revision
 }
 
 func (s *server) newChatWriter(docURI string, revision *workspace.Revision, place chatfile.Place, message string) (*chatWriter, error) {
@@ -144,9 +144,7 @@ func (w *chatWriter) marker() chatfile.Marker {
 	return w.transcript.Marker
 }
 
-func (w *chatWriter) reopen(docURI string, opened *workspace.Revision) {
-	w.change(func() { w.docURI, w.reopened = docURI, opened })
-}
+func (w *chatWriter) moveTo(docURI string) { w.change(func() { w.docURI = docURI }) }
 
 // isBehind reports whether the file is open and has yet to show the transcript.
 func (w *chatWriter) isBehind() bool {

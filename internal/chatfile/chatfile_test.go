@@ -53,6 +53,7 @@ func TestCommands(t *testing.T) {
 	for message, want := range map[string]Prompt{
 		"/model a/b\n/auto-edit\nhi": {Text: "hi", Model: "a/b", Mode: agentproto.ModeAutoEdit},
 		"/plan how to do it":         {Text: "how to do it", Mode: agentproto.ModePlan},
+		"/plan\u00a0it":              {Text: "it", Mode: agentproto.ModePlan},
 		"/compact":                   {Compact: true},
 		"/usr/bin is full":           {Text: "/usr/bin is full"},
 		"```\n/auto-edit\n```":       {Text: "```\n/auto-edit\n```"},

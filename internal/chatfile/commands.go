@@ -3,6 +3,7 @@ package chatfile
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/markdown"
@@ -38,11 +39,18 @@ type Prompt struct {
 }
 
 func commandIn(line string) (name, rest string) {
-	name, rest, _ = strings.Cut(strings.TrimRight(line, " \t\r\n"), " ")
+	name, rest = cutWord(line)
 	if !strings.HasPrefix(name, "/") || !slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name }) {
 		return "", line
 	}
-	return name, strings.TrimSpace(rest)
+	return name, rest
+}
+
+func cutWord(s string) (word, rest string) {
+	if end := strings.IndexFunc(s, unicode.IsSpace); end >= 0 {
+		return s[:end], strings.TrimSpace(s[end:])
+	}
+	return s, ""
 }
 
 // ReadPrompt finds the commands of a message, outside its code blocks.
@@ -57,7 +65,7 @@ func ReadPrompt(message string) (prompt Prompt) {
 		name, rest := commandIn(line)
 		switch name {
 		case "/model":
-			prompt.Model, rest, _ = strings.Cut(rest, " ")
+			prompt.Model, rest = cutWord(rest)
 		case "/plan":
 			prompt.Mode = agentproto.ModePlan
 		case autoEditCommand:

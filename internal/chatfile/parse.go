@@ -161,6 +161,8 @@ func (p *parser) readLine(line string, number, start, end int) {
 		p.startAnswer(line, number, start, end)
 	case strings.HasPrefix(line, conflictMark):
 		p.problem(number, "The file has a merge conflict. Resolve it.")
+	case strings.Contains(line, "\r"+userHeading), strings.HasPrefix(line, userHeading+"\r"):
+		p.problem(number, "Lines here end in a lone CR, which hides their headings. Convert them to LF or CRLF.")
 	}
 }
 
