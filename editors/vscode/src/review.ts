@@ -45,6 +45,7 @@ export class Review {
     }
     await this.refreshing;
     this.turns.clear();
+    this.stale.clear();
     await this.refresh([...turnIds, ...others].slice(-maxTurns));
   }
 

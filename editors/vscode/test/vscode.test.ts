@@ -233,6 +233,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
 
   story('a hidden question shows as a badge; output is live; a message steers; Stop stops', async () => {
     await newConversation();
+    await lenses('Keep').waitFor({ state: 'hidden' });
     execFileSync('mkfifo', [join(w.folder, 'gate')]);
     await w.model.script({
       text: 'Looking.',
