@@ -165,7 +165,7 @@ func TestRequestsThatCannotStart(t *testing.T) {
 	}
 	wantSame(t, len(model.Requests()), 0)
 
-	bare := lsptest.Start(t, lsptest.Config{Environ: []string{"PATH="}})
+	bare := lsptest.Start(t, lsptest.Config{Flags: asking, Environ: []string{"PATH="}})
 	turn := bare.Begin(chatParams{Message: "hi"})
 	wantSame(t, turn.Failure().Reason, "noModel")
 	wantIn(t, turn.Err.Error(), "ANTHROPIC_API_KEY")
