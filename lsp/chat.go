@@ -32,12 +32,11 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 		s.refreshSettings()
 		ctx, job := s.startJob(ctx, params.WorkDoneToken)
 		defer job.end()
-		throttle := s.client.throttle()
+		stream := &stream{client: &s.client, token: params.StreamToken}
 		req.Emit = func(event agentproto.Event) {
 			if isToken(params.StreamToken) {
-				s.conn.Notify(protocol.MethodProgress, progressParams{params.StreamToken, &event})
+				stream.emit(event)
 				s.conn.Pace(ctx)
-				throttle()
 			} else {
 				s.tellWarning(event)
 			}

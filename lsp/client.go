@@ -66,19 +66,6 @@ func (c *client) endsLinesAtCR(content string) bool {
 	return !slices.Contains([]string{"neovim", "helix", "eglot"}, c.name) || c.name == "neovim" && strings.HasSuffix(content, "\r")
 }
 
-// throttle returns what to call after each event of a stream. Neovim reads all that waits in one go,
-// and a burst of thousands freezes it for seconds. Few models come near this limit.
-func (c *client) throttle() func() {
-	const eventsPerMillisecond = 2
-	events, since := 0, time.Now()
-	return func() {
-		if events++; c.name == "neovim" && events%eventsPerMillisecond == 0 {
-			time.Sleep(time.Millisecond - time.Since(since))
-			since = time.Now()
-		}
-	}
-}
-
 func (c *client) tell(kind protocol.MessageType, message string) {
 	c.conn.Notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: plain(message)})
 }
