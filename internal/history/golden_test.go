@@ -70,7 +70,8 @@ func FuzzConversation(f *testing.F) {
 	}
 	f.Add(`{"turn":"a","start":{"parent":"a"},"message":{"role":"tool","calls":[{}]},"tokens":1,"summary":"s","kept":-1}`)
 	f.Fuzz(func(t *testing.T, stored string) {
-		d := sit(t, lsptest.Config{})
+		d := sit(t, lsptest.Config{Model: llmtest.New()})
+		defer d.model.Close()
 		d.model.Handle(func(llmtest.Request) llmtest.Step { return says("ok") })
 		d.WriteDisk(d.file(goldenID), stored)
 		wantEqual(t, "rows", len(d.list()), min(len(stored), 1))
@@ -79,6 +80,10 @@ func FuzzConversation(f *testing.F) {
 			return
 		}
 		d.Chat(chat{ConversationID: goldenID, Message: "next"})
+		// Only a provider can judge a damaged image, and the request is then sent again without it.
+		for _, fault := range d.model.Faults() {
+			wantIn(t, fault, "image")
+		}
 		wantIn(t, d.another().outline(goldenID), "start next", "text ok|done end")
 		d.wantGrownFrom(d.file(goldenID), stored)
 	})
