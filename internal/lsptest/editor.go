@@ -5,6 +5,7 @@ package lsptest
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -46,6 +47,10 @@ type Config struct {
 	Environ     []string
 	// Binary is run as the server. Without it the server runs in this process.
 	Binary string
+	// Log gets the binary's standard error, in place of the test's.
+	Log io.Writer
+	// Tap may put itself between the editor and the server's pipes.
+	Tap func(fromServer io.Reader, toServer io.Writer) (io.Reader, io.Writer)
 	// Initialize may change the params of initialize.
 	Initialize func(params Args)
 }
@@ -122,12 +127,19 @@ func (e *Editor) connect(environ []string) {
 	} else {
 		server := exec.Command(e.config.Binary, "serve")
 		server.Stdin, server.Stdout, server.Stderr, server.Env, server.Dir = serverIn, serverOut, os.Stderr, environ, e.Root
+		if e.config.Log != nil {
+			server.Stderr = e.config.Log
+		}
 		e.check(server.Start())
 		closeServerEnds()
 		e.Process = server.Process
 		running.Go(func() { _ = server.Wait() })
 	}
-	e.conn = rpc.New(fromServer, toServer)
+	if e.config.Tap != nil {
+		e.conn = rpc.New(e.config.Tap(fromServer, toServer))
+	} else {
+		e.conn = rpc.New(fromServer, toServer)
+	}
 	running.Go(func() { _ = e.conn.Serve(context.Background(), e.handle) })
 	e.stop = sync.OnceFunc(func() {
 		toServer.Close()

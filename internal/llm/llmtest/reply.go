@@ -29,7 +29,7 @@ func respond(ctx context.Context, w http.ResponseWriter, f format, step Step, re
 	for name, value := range step.header {
 		w.Header().Set(name, value)
 	}
-	if w.Header().Get("Retry-After") == "" && w.Header().Get("Retry-After-Ms") == "" {
+	if !step.backsOff && w.Header().Get("Retry-After") == "" && w.Header().Get("Retry-After-Ms") == "" {
 		w.Header().Set("Retry-After-Ms", "0")
 	}
 	if step.status == 0 {

@@ -99,6 +99,9 @@ func (s *Server) Close() {
 	s.http.Close()
 }
 
+// CloseConnections drops those that clients keep open, as providers do after a while.
+func (s *Server) CloseConnections() { s.http.CloseClientConnections() }
+
 // Settings returns initializationOptions that select this server, as ModelID, in one format.
 func (s *Server) Settings(api string) map[string]any {
 	return object{"model": ModelID, "providers": object{"test": object{"api": api, "base_url": s.URL + "/v1", "api_key": Key}}}

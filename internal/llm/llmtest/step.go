@@ -18,6 +18,7 @@ type Step struct {
 	release         <-chan struct{}
 	cut             bool
 	cutAt           int
+	backsOff        bool
 
 	status  int
 	failure string
@@ -84,6 +85,12 @@ func (s Step) WithHeader(name, value string) Step {
 	header := map[string]string{}
 	maps.Copy(header, s.header)
 	header[name], s.header = value, header
+	return s
+}
+
+// WithoutRetryAfter leaves the wait before a retry to the client, which takes real time.
+func (s Step) WithoutRetryAfter() Step {
+	s.backsOff = true
 	return s
 }
 
