@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agent-ls/internal/agentproto"
@@ -43,6 +44,7 @@ type Agent struct {
 	ws          *workspace.Workspace
 	tracker     *snapshot.Tracker
 	commandTurn chan struct{}
+	turns       atomic.Int32
 
 	mu      sync.Mutex
 	setup   *setup

@@ -53,6 +53,10 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 		return agentproto.ChatResult{}, err
 	}
 	a.awaitEnding(ctx, req.ConversationID)
+	defer a.turns.Add(-1)
+	if a.turns.Add(1) > maxTurnsAtOnce {
+		return agentproto.ChatResult{}, failure(reasonBusy, req.ConversationID, "The limit of %d turns is already running. Stop one, or wait for one to end.", maxTurnsAtOnce)
+	}
 	current := a.current()
 	conversation, err := takeConversation(current, req)
 	if err != nil {

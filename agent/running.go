@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+const (
+	maxTurnsAtOnce = 64
+	// maxSteering bounds the messages that wait for a turn's next step.
+	maxSteering = 100
+)
+
 // running is a turn as other requests see it. Agent.mu guards steering and closed.
 type running struct {
 	conversationID string
@@ -76,6 +82,9 @@ func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	defer a.mu.Unlock()
 	for _, r := range a.running {
 		if r.conversationID == conversationID && conversationID != "" && !r.closed && r.cancelled() == nil {
+			if len(r.steering) == maxSteering {
+				return false, failure(reasonBusy, conversationID, "The limit of %d messages already waits for this turn. Wait for its next step, or stop it.", maxSteering)
+			}
 			r.steering = append(r.steering, message)
 			return true, nil
 		}

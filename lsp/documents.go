@@ -1,6 +1,10 @@
 package lsp
 
 import (
+	"fmt"
+
+	"go.lsp.dev/protocol"
+
 	"agent-ls/internal/workspace"
 )
 
@@ -22,6 +26,10 @@ func (s *server) didOpen(params documentParams) error {
 		return err
 	}
 	s.ws.DidOpen(doc.URI, doc.Version, doc.Text, s.client.endsLinesAtCR(doc.Text))
+	if s.ws.Latest(doc.URI) == nil {
+		s.outgrown(doc.URI)
+		return nil
+	}
 	if workspace.IsChat(doc.URI) {
 		s.chatOpened(doc.URI)
 	}
@@ -32,8 +40,13 @@ func (s *server) didOpen(params documentParams) error {
 
 func (s *server) didChange(params documentParams) error {
 	doc := params.TextDocument
-	if err := s.ws.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil {
+	wasMirrored := s.ws.Latest(doc.URI) != nil
+	if err := s.ws.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil || !wasMirrored {
 		return err
+	}
+	if s.ws.Latest(doc.URI) == nil {
+		s.outgrown(doc.URI)
+		return nil
 	}
 	// Where an answer streams, its writer tells the user's changes from its own.
 	if s.chats.state(doc.URI).writer == nil && looksTyped(params.ContentChanges) {
@@ -44,6 +57,14 @@ func (s *server) didChange(params documentParams) error {
 		s.publishDiagnostics()
 	}
 	return nil
+}
+
+func (s *server) outgrown(docURI string) {
+	s.chatClosed(docURI)
+	s.publishDiagnostics()
+	s.client.tell(protocol.MessageTypeWarning, fmt.Sprintf(
+		"%s is over the limit of %d MiB for an open document. Until you close it, the agent sees only what is saved, and cannot change it.",
+		baseNames([]string{docURI}), workspace.MaxDocumentBytes>>20))
 }
 
 func (s *server) didSave(params documentParams) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/jsonshape"
 	"agent-ls/internal/text"
 )
 
@@ -67,7 +68,9 @@ func parseArguments(t *Tool, arguments string) (args, error) {
 		return nil, fault("arguments", faultRange, "have more than the limit of %s", formatSize(maxArgumentBytes))
 	}
 	value, err := decodeJSON(arguments)
-	if err != nil {
+	if tooLarge, ok := errors.AsType[shapeError](err); ok {
+		return nil, fault("arguments", faultRange, "%v", tooLarge)
+	} else if err != nil {
 		return nil, fault("arguments", faultType, "are not valid JSON (%v); send one whole object", err)
 	}
 	object, isObject := unwrapped(value).(map[string]any)
@@ -85,9 +88,14 @@ func parseArguments(t *Tool, arguments string) (args, error) {
 	return parsed, nil
 }
 
+type shapeError struct{ error }
+
 func decodeJSON(s string) (value any, err error) {
 	if strings.TrimSpace(s) == "" {
 		return nil, nil
+	}
+	if err := jsonshape.Check([]byte(s)); err != nil {
+		return nil, shapeError{err}
 	}
 	decoder := json.NewDecoder(strings.NewReader(s))
 	decoder.UseNumber()

@@ -13,6 +13,8 @@ import (
 	"agent-ls/internal/config"
 )
 
+const startTimeout, callTimeout = 2 * time.Minute, 5 * time.Minute
+
 // Tool is a server's tool as a model sees it. The server's own hints about risk are left behind.
 type Tool struct {
 	// Name is mcp_SERVER_TOOL: legal for every provider, distinct, stable and at most 64 bytes.
@@ -42,7 +44,7 @@ type Pool struct {
 // NewPool starts nothing. Servers that are programs will run in dir, with env and their own variables.
 func NewPool(servers map[string]config.MCPServer, dir string, env []string) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
-	p := &Pool{cancel: cancel, limits: limits{wait: 4 * time.Second, start: 2 * time.Minute, call: 5 * time.Minute, retry: 30 * time.Second}}
+	p := &Pool{cancel: cancel, limits: limits{wait: 4 * time.Second, start: startTimeout, call: callTimeout, retry: 30 * time.Second}}
 	p.waitUntil = sync.OnceValue(func() time.Time { return time.Now().Add(p.limits.wait) })
 	names := slices.Sorted(maps.Keys(servers))
 	for _, name := range names {

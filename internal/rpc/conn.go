@@ -17,6 +17,8 @@ import (
 	"github.com/sourcegraph/conc/panics"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
+
+	"agent-ls/internal/jsonshape"
 )
 
 // Error codes that LSP adds to JSON-RPC.
@@ -31,6 +33,9 @@ const (
 	endGrace   = 3 * time.Second
 	flushGrace = time.Second
 )
+
+// maxRequests bounds the peer's requests that are being worked on at once.
+const maxRequests = 2000
 
 // Message is a request or a notification. Its fields are valid only until the Handler returns.
 type Message struct {
@@ -102,6 +107,12 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 			slog.Warn("notification ignored", "method", msg.Method, "error", err)
 		}
 		return nil, nil
+	}
+	if c.stream.unanswered.Load() > maxRequests {
+		return nil, jsonrpc2.Errorf(CodeFailed, "More than the limit of %d requests wait for their answers. Cancel some, or try again later.", maxRequests)
+	}
+	if err := jsonshape.Check(msg.Params); err != nil {
+		return nil, InvalidParams("they %v", err)
 	}
 	ctx, untrack := c.track(root, r.ID())
 	defer untrack()

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"go.lsp.dev/jsonrpc2"
+
+	"agent-ls/internal/jsonshape"
 )
 
 // MaxMessageBytes bounds one incoming message. A larger one is skipped and answered with an error.
@@ -47,9 +49,7 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 	for {
 		length, err := s.readHeader()
 		if err == nil && length > MaxMessageBytes {
-			s.refuse(jsonrpc2.ID{}, jsonrpc2.InvalidRequest,
-				fmt.Sprintf("The message has %d bytes, and the limit is %d MiB", length, MaxMessageBytes>>20))
-			if _, err = io.CopyN(io.Discard, s.in, length); err == nil {
+			if err = s.skipBody(length); err == nil {
 				continue
 			}
 		}
@@ -108,6 +108,19 @@ func (s *stream) readBody(length int) error {
 	}
 	s.body = slices.Grow(s.body[:0], length)[:length]
 	_, err := io.ReadFull(s.in, s.body)
+	return err
+}
+
+// skipBody refuses a request under its own id, or its sender would wait for ever.
+func (s *stream) skipBody(length int64) error {
+	var outline jsonshape.Outline
+	_, err := io.CopyN(&outline, s.in, length)
+	var id jsonrpc2.ID
+	var request struct{ Method string }
+	if json.Unmarshal(outline.JSON, &request) == nil && request.Method != "" {
+		id = idIn(outline.JSON)
+	}
+	s.refuse(id, jsonrpc2.InvalidRequest, fmt.Sprintf("The message has %d bytes, and the limit is %d MiB", length, MaxMessageBytes>>20))
 	return err
 }
 

@@ -143,6 +143,9 @@ func (w *Workspace) check(planned []Change) ([]Change, error) {
 	var changes []Change
 	going := map[string]bool{}
 	for _, c := range planned {
+		if err := w.checkMirrored(c); err != nil {
+			return nil, err
+		}
 		if c.From != nil {
 			if err := w.checkMove(c); err != nil {
 				return nil, err

@@ -92,17 +92,27 @@ type ContentChange struct {
 
 // DidOpen starts mirroring a buffer. loneCR says whether the editor ends lines at a CR with no LF.
 func (w *Workspace) DidOpen(uri string, version int32, content string, loneCR bool) {
+	if len(content) > MaxDocumentBytes {
+		resolved := RealOf(uri, true)
+		w.update(func() { w.stopMirroring(uri, resolved) })
+		return
+	}
 	doc := &document{uri: uri, real: RealOf(uri, true), latest: &Revision{Text: text.NewRope(content, loneCR), Version: version}}
 	doc.disk = stateOnDisk(doc.real)
 	doc.cleanSum = doc.disk.sum
-	w.update(func() { w.docs[uri] = doc })
+	w.update(func() {
+		w.docs[uri] = doc
+		delete(w.oversized, uri)
+	})
 }
 
 // DidChange applies the editor's changes to the mirror.
 func (w *Workspace) DidChange(uri string, version int32, changes []ContentChange) (err error) {
 	w.update(func() {
 		doc := w.docs[uri]
-		if doc == nil {
+		if _, oversized := w.oversized[uri]; oversized {
+			return
+		} else if doc == nil {
 			err = fmt.Errorf("%s is not open", uri)
 			return
 		}
@@ -115,6 +125,9 @@ func (w *Workspace) DidChange(uri string, version int32, changes []ContentChange
 			doc.latest.next.Store(next)
 			doc.latest.joined.Store(nil) // an old revision keeps all the later ones alive
 			doc.latest = next
+		}
+		if doc.latest.Text.Len() > MaxDocumentBytes {
+			w.stopMirroring(uri, doc.real)
 		}
 	})
 	return err
@@ -155,7 +168,10 @@ func (w *Workspace) DidSave(uri string) {
 
 // DidClose stops mirroring a buffer.
 func (w *Workspace) DidClose(uri string) {
-	w.update(func() { delete(w.docs, uri) })
+	w.update(func() {
+		delete(w.docs, uri)
+		delete(w.oversized, uri)
+	})
 }
 
 func (w *Workspace) update(change func()) {

@@ -53,25 +53,27 @@ type Workspace struct {
 	// applying is held while changes land, so that no two interleave.
 	applying chan struct{}
 
-	mu      sync.Mutex
-	folders []Folder
-	secrets []string
-	docs    map[string]*document // by the editor's URI
-	changed chan struct{}        // closed when a document opens, changes, is saved or closes
-	writes  map[*Writes]struct{}
+	mu        sync.Mutex
+	folders   []Folder
+	secrets   []string
+	docs      map[string]*document // by the editor's URI
+	oversized map[string]string    // the files of the open documents that are not mirrored, by URI
+	changed   chan struct{}        // closed when a document opens, changes, is saved or closes
+	writes    map[*Writes]struct{}
 }
 
 // New makes a workspace with no folders.
 func New(opts Options) *Workspace {
 	return &Workspace{
-		editor:   opts.Editor,
-		unit:     opts.Unit,
-		home:     opts.Home,
-		private:  sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
-		applying: make(chan struct{}, 1),
-		docs:     map[string]*document{},
-		changed:  make(chan struct{}),
-		writes:   map[*Writes]struct{}{},
+		editor:    opts.Editor,
+		unit:      opts.Unit,
+		home:      opts.Home,
+		private:   sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
+		applying:  make(chan struct{}, 1),
+		docs:      map[string]*document{},
+		oversized: map[string]string{},
+		changed:   make(chan struct{}),
+		writes:    map[*Writes]struct{}{},
 	}
 }
 
