@@ -11,7 +11,14 @@ export const root = fileURLToPath(new URL('..', import.meta.url));
 export async function bundle(outdir) {
   const common = { absWorkingDir: root, outdir, bundle: true, minify: true, metafile: true, logLevel: 'warning' };
   const results = await Promise.all([
-    build({ ...common, entryPoints: ['src/extension.ts'], platform: 'node', target: 'node20', external: ['vscode'] }),
+    build({
+      ...common,
+      entryPoints: ['src/extension.ts', 'src/languageClient.ts'],
+      platform: 'node',
+      target: 'node20',
+      external: ['vscode', './languageClient'],
+      supported: { 'dynamic-import': false },
+    }),
     build({
       ...common,
       entryPoints: [

@@ -1,5 +1,4 @@
 import type * as vscode from 'vscode';
-import { LSPErrorCodes, ResponseError } from 'vscode-languageclient/node';
 import type { Diffs } from './diffs';
 import { nameOf } from './editor';
 import type { ShownQuestion } from './messages';
@@ -33,7 +32,7 @@ export class Approvals {
     this.pending.delete(id);
     this.publish();
     void this.diffs.closeProposed(id);
-    if (!answer) throw new ResponseError(LSPErrorCodes.RequestCancelled, 'The question was withdrawn.');
+    if (!answer) throw new Error('The question was withdrawn.');
     return answer;
   }
 

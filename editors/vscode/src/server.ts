@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { homedir } from 'node:os';
 import * as vscode from 'vscode';
-import {
-  CloseAction,
-  ErrorAction,
-  LanguageClient,
-  ProgressType,
-  RevealOutputChannelOn,
-  type InitializeParams,
-} from 'vscode-languageclient/node';
 import { findBinary } from './binary';
+import type { Client } from './languageClient';
 import type { AgentEvent, ChatParams, Requests } from './protocol';
 import { serverSettings, type Provider } from './settings';
 import { messageOf } from './text';
@@ -22,18 +14,6 @@ export interface ServerStatus {
   model?: string;
   /** Why the server does not run, and the fix. */
   failure?: string;
-}
-
-class Client extends LanguageClient {
-  protected override fillInitializeParams(params: InitializeParams): void {
-    super.fillInitializeParams(params);
-    params.capabilities.experimental = { agent: { approve: true, save: true, diagnostics: true, lookup: true } };
-  }
-
-  // The library's own notifications name no fix.
-  override error(message: string, data?: unknown): void {
-    super.error(message, data, false);
-  }
 }
 
 /** The one server of this window. It is started again when it dies. */
@@ -54,7 +34,7 @@ export class Server {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
-    private readonly serve: (client: LanguageClient) => void,
+    private readonly serve: (client: Client) => void,
   ) {}
 
   async restart(): Promise<void> {
@@ -93,7 +73,7 @@ export class Server {
   /** Runs a turn. The caller shows its progress, so the server's own goes to a token that nothing hears. */
   async chat(params: ChatParams, token: vscode.CancellationToken, onEvent: (event: AgentEvent) => void) {
     const streamToken = randomUUID();
-    const stream = (await this.client()).onProgress(new ProgressType<AgentEvent>(), streamToken, onEvent);
+    const stream = (await this.client()).onStream(streamToken, onEvent);
     try {
       return await this.request('agent/chat', { ...params, streamToken, workDoneToken: randomUUID() }, token);
     } finally {
@@ -122,25 +102,8 @@ export class Server {
 
   private async launch(): Promise<Client> {
     const command = await findBinary(this.context.extensionPath);
-    const client: Client = new Client(
-      'agent-ls',
-      'agent-ls',
-      { command, args: ['serve'], options: { cwd: homedir() } },
-      {
-        documentSelector: [{ scheme: 'file' }, { scheme: 'untitled' }],
-        outputChannel: this.log,
-        traceOutputChannel: neverTracing(this.log),
-        revealOutputChannelOn: RevealOutputChannelOn.Never,
-        initializationFailedHandler: () => false,
-        errorHandler: {
-          error: () => ({ action: ErrorAction.Continue, handled: true }),
-          closed: () => {
-            if (client.initializeResult) setImmediate(() => this.crashed());
-            return { action: CloseAction.DoNotRestart, handled: true, message: 'The server ended unexpectedly.' };
-          },
-        },
-      },
-    );
+    const { Client } = await import('./languageClient');
+    const client = new Client(command, this.log, () => this.crashed());
     this.serve(client);
     try {
       await client.start();
@@ -188,13 +151,4 @@ export class Server {
     this.status = status;
     this.statusChanged.fire(status);
   }
-}
-
-/** The library traces whole messages, keys included, once its channel's level is Trace. This one's never is. */
-function neverTracing(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
-  return {
-    ...log,
-    logLevel: vscode.LogLevel.Off,
-    onDidChangeLogLevel: new vscode.EventEmitter<vscode.LogLevel>().event,
-  };
 }

@@ -36,6 +36,15 @@ describe('the webview', { skip: unless('chromium') }, () => {
     assert.match((await view.page.locator('.answer').textContent()) ?? '', /^Before[^]*After\s*$/);
   });
 
+  test('a finished code block is highlighted across its cuts', async () => {
+    await events(start('1'), text('```python\n"""\n'));
+    for (let i = 0; i < 3; i++) await events(text('if words\n'.repeat(30)));
+    await events(text('"""\n```'), { type: 'done', stopReason: 'end' });
+    assert.deepEqual(await view.page.locator('pre span').evaluateAll((spans) => spans.map((span) => span.className)), [
+      'hljs-string',
+    ]);
+  });
+
   test('a long list counts on', async () => {
     await events(start('1'));
     for (let i = 0; i < 15; i++) await events(text('1. item\n'.repeat(10)));

@@ -4,18 +4,19 @@ import { markdown } from './markdown';
 import { Splitter, type Piece } from './splitter';
 import { Stack } from './stack';
 
-const groupSize = 24;
+const maxRedrawnChars = 20_000;
 
 /** Markdown that is drawn as it streams. */
 export class Prose {
   private readonly finished = h('div');
   private readonly tail = h('div');
   readonly element = h('div', 'prose', this.finished, this.tail);
-  private readonly stack = new Stack(this.finished, groupSize);
+  private readonly stack = new Stack(this.finished);
   private readonly splitter = new Splitter();
   /** The lines of the last finished code block, which a later piece may continue. */
   private code?: { element: HTMLElement; stack: Stack };
   private codeTail?: Element;
+  private hasSeams = false;
   source = '';
 
   append(text: string): void {
@@ -28,17 +29,26 @@ export class Prose {
     if (code) this.code?.element.append(code);
   }
 
+  /** Draws a text of ordinary length once more, whole, where a block was cut: a cut can upset the highlighting. */
+  close(): void {
+    if (!this.hasSeams || this.source.length > maxRedrawnChars) return;
+    this.finished.replaceChildren();
+    this.tail.replaceChildren(this.draw({ source: this.source }).element);
+  }
+
   private finish(piece: Piece): void {
     const { element, code } = this.draw(piece);
-    if (code) this.code?.stack.add(code);
+    const height = piece.source.split('\n').length;
+    if (code) this.code?.stack.add(code, height);
     if (!element.hasChildNodes()) return;
-    this.stack.add(element);
+    this.stack.add(element, height);
     const lines = element.querySelector<HTMLElement>(':scope > .code:last-child pre');
-    this.code = lines ? { element: lines, stack: new Stack(lines.appendChild(h('div')), groupSize / 4) } : undefined;
+    this.code = lines ? { element: lines, stack: new Stack(lines.appendChild(h('div'))) } : undefined;
   }
 
   /** The lines that continue a code block come apart from the rest, to join that block. */
   private draw({ source, continues, firstNumber }: Piece): { element: HTMLElement; code?: Element } {
+    this.hasSeams ||= Boolean(continues ?? firstNumber);
     const element = h('div', continues === 'table' ? 'continues-table' : '');
     element.innerHTML = markdown.render(source);
     if (firstNumber && element.firstElementChild instanceof HTMLOListElement)

@@ -5,14 +5,14 @@ import { fill, h } from './dom';
 import { Stack } from './stack';
 import { Turn } from './turn';
 
-const groupSize = 8;
+const typicalTurnLines = 25;
 
 export class Transcript {
   private readonly list = h('div');
   /** Changes from outside this conversation, such as a code action's. */
   private readonly otherChanges = h('div', 'other-changes');
   readonly element = h('div', 'transcript', this.list, this.otherChanges);
-  private stack = new Stack(this.list, groupSize);
+  private stack = new Stack(this.list);
   private readonly turns = new Map<string, Turn>();
   /** What each place for changes shows, so that one that is the same keeps its focus. */
   private readonly drawn = new WeakMap<HTMLElement, string>();
@@ -21,7 +21,7 @@ export class Transcript {
 
   clear(): void {
     fill(this.list);
-    this.stack = new Stack(this.list, groupSize);
+    this.stack = new Stack(this.list);
     this.turns.clear();
     this.latest = this.usage = undefined;
   }
@@ -32,7 +32,7 @@ export class Transcript {
         this.latest?.retire();
         this.latest = new Turn(event);
         this.turns.set(event.turnId, this.latest);
-        this.stack.add(this.latest.element);
+        this.stack.add(this.latest.element, typicalTurnLines);
       } else if (event.type === 'usage') {
         this.usage = event.usage;
       } else {

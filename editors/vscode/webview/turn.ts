@@ -100,6 +100,7 @@ export class Turn {
   }
 
   private append(element: HTMLElement): void {
+    this.open?.prose.close();
     this.open = undefined;
     this.body.append(element);
   }
@@ -123,6 +124,8 @@ export class Turn {
   }
 
   private end(reason: StopReason, message = 'The turn failed.'): void {
+    this.open?.prose.close();
+    this.open = undefined;
     for (const line of this.calls.values()) line.finish();
     this.calls.clear();
     const retry = () => act('resend', this.start.turnId, this.start.message);

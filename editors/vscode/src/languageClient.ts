@@ -1,0 +1,61 @@
+// The language client is nine tenths of the code, so it is a bundle of its own that loads as the server starts.
+
+import { homedir } from 'node:os';
+import * as vscode from 'vscode';
+import {
+  CloseAction,
+  ErrorAction,
+  LanguageClient,
+  ProgressType,
+  RevealOutputChannelOn,
+  type InitializeParams,
+} from 'vscode-languageclient/node';
+import type { AgentEvent } from './protocol';
+
+export class Client extends LanguageClient {
+  /** `onCrash` is called when a server that had started ends by itself. */
+  constructor(command: string, log: vscode.LogOutputChannel, onCrash: () => void) {
+    super(
+      'agent-ls',
+      'agent-ls',
+      { command, args: ['serve'], options: { cwd: homedir() } },
+      {
+        documentSelector: [{ scheme: 'file' }, { scheme: 'untitled' }],
+        outputChannel: log,
+        traceOutputChannel: neverTracing(log),
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: () => ({ action: ErrorAction.Continue, handled: true }),
+          closed: () => {
+            if (this.initializeResult) setImmediate(onCrash);
+            return { action: CloseAction.DoNotRestart, handled: true, message: 'The server ended unexpectedly.' };
+          },
+        },
+      },
+    );
+  }
+
+  onStream(token: string, onEvent: (event: AgentEvent) => void): vscode.Disposable {
+    return this.onProgress(new ProgressType<AgentEvent>(), token, onEvent);
+  }
+
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { agent: { approve: true, save: true, diagnostics: true, lookup: true } };
+  }
+
+  // The library's own notifications name no fix.
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+/** The library traces whole messages, keys included, once its channel's level is Trace. This one's never is. */
+function neverTracing(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
+  return {
+    ...log,
+    logLevel: vscode.LogLevel.Off,
+    onDidChangeLogLevel: new vscode.EventEmitter<vscode.LogLevel>().event,
+  };
+}
