@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sourcegraph/conc"
 
+	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/llmtest"
@@ -133,5 +135,45 @@ func wantLlamaFailure(t *testing.T, err error, reason llm.Reason) {
 	t.Helper()
 	if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Reason != reason {
 		t.Errorf("got %#v, want the reason %s", err, reason)
+	}
+}
+
+// The scripted model answers first, to show the form of a call. Then the real one takes over the conversation.
+const driveLlama = `
+vim.cmd.edit('sum.go')
+local client = vim.lsp.get_client_by_id(vim.lsp.start({ cmd = { 'agent-ls' }, root_dir = vim.fn.getcwd() }))
+assert(vim.wait(30000, function() return client.initialized end))
+vim.api.nvim_buf_set_lines(0, 0, -1, true, { 'unsaved' })
+local id
+for _, name in ipairs({ 'a.go', 'b.go', 'c.go', 'sum.go' }) do
+  local params = { message = 'Read ' .. name, conversationId = id, model = name == 'sum.go' and 'llama/smollm2' or nil }
+  local response = client:request_sync('agent/chat', params, 300000)
+  id = assert(response.result, vim.inspect(response)).conversationId
+end
+io.write(vim.json.encode(client:request_sync('agent/getConversation', { conversationId = id }, 30000).result))
+`
+
+func TestLlamaServerReadsABufferOfNeovim(t *testing.T) {
+	url, nvim := startLlama(t), testenv.Program(t, "nvim")
+	for _, api := range llmtest.APIs() {
+		t.Run(api, func(t *testing.T) {
+			d := newDesk(t)
+			for _, name := range []string{"a.go", "b.go", "c.go"} {
+				d.write(name, "package "+name[:1])
+				d.model.Script(llmtest.Calls("file_read", object{"path": name}), llmtest.Says("Done."))
+			}
+			settings := d.model.Settings(llmtest.Chat)
+			settings["providers"].(object)["llama"] = object{"api": api, "base_url": url, "api_key": llmtest.Key, "max_output_tokens": 40}
+			settings["max_steps"] = 2
+			d.useSettings(settings)
+			d.write(d.home+"/drive.lua", driveLlama)
+
+			var conversation agentproto.GetConversationResult
+			d.must(json.Unmarshal([]byte(d.run(nvim, "--headless", "--clean", "-n", "-l", d.home+"/drive.lua")), &conversation))
+			read := slices.IndexFunc(conversation.Events, func(e agentproto.Event) bool { return e.Result != nil && e.Result.Content == "unsaved\n" })
+			if read < 0 || !slices.ContainsFunc(conversation.Events[read:], func(e agentproto.Event) bool { return e.Usage != nil }) {
+				t.Errorf("want a read of the buffer and a reply to it, got %+v", conversation.Events[max(len(conversation.Events)-8, 0):])
+			}
+		})
 	}
 }

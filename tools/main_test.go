@@ -33,10 +33,6 @@ func startWith(t *testing.T, config lsptest.Config) *lsptest.Editor {
 	return ed
 }
 
-func swap(path, from, to string) args {
-	return args{"path": path, "edits": []args{{"old_text": from, "new_text": to}}}
-}
-
 func wantOK(t testing.TB, result agentproto.ToolResult) agentproto.ToolResult {
 	t.Helper()
 	if !result.OK || result.Code != "" || result.Message == "" || strings.Contains(result.Message, "\n") {
@@ -74,24 +70,6 @@ func wantEqual[T comparable](t testing.TB, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("got  %#v\nwant %#v", got, want)
-	}
-}
-
-func wantIn(t testing.TB, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("%q is missing from:\n%.2000s", part, got)
-		}
-	}
-}
-
-func wantNotIn(t testing.TB, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(got, part) {
-			t.Fatalf("%q must not be in:\n%.2000s", part, got)
-		}
 	}
 }
 
@@ -134,3 +112,9 @@ func lastLine(content string) string { return content[strings.LastIndexByte(cont
 func listTools(ed *lsptest.Editor) []agentproto.Tool {
 	return lsptest.Must[agentproto.ListToolsResult](ed, agentproto.MethodListTools, nil).Tools
 }
+
+var (
+	swap      = lsptest.Swap
+	wantIn    = lsptest.WantIn
+	wantNotIn = lsptest.WantNotIn
+)

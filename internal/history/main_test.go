@@ -142,18 +142,13 @@ func notices(turn *lsptest.Turn) (all string) {
 	return all
 }
 
-func wantIn(t testing.TB, got any, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if shown := fmt.Sprint(got); !strings.Contains(shown, part) {
-			t.Fatalf("%q is missing from:\n%.3000s", part, shown)
-		}
-	}
-}
-
 func wantEqual[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s:\n got %v\nwant %v", what, got, want)
 	}
 }
+
+var (
+	wantIn = lsptest.WantIn
+)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"agent-ls/internal/agentproto"
@@ -152,14 +151,6 @@ func (d desk) wantTree(when string, want tree) {
 	}
 }
 
-func swap(path string, pairs ...string) args {
-	var edits []args
-	for pair := range slices.Chunk(pairs, 2) {
-		edits = append(edits, args{"old_text": pair[0], "new_text": pair[1]})
-	}
-	return args{"path": path, "edits": edits}
-}
-
 func edits(path string, pairs ...string) llmtest.Step {
 	return calls("file_edit", swap(path, pairs...))
 }
@@ -175,18 +166,14 @@ func deletesAll(path string) llmtest.Step {
 	return calls("directory_delete", args{"path": path, "recursive": true})
 }
 
-func wantIn(t testing.TB, got any, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if shown := fmt.Sprint(got); !strings.Contains(shown, part) {
-			t.Fatalf("%q is missing from:\n%s", part, shown)
-		}
-	}
-}
-
 func wantEqual[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("%s: got %v, want %v", what, got, want)
 	}
 }
+
+var (
+	swap   = lsptest.Swap
+	wantIn = lsptest.WantIn
+)
