@@ -66,6 +66,9 @@ func (a *Agent) Keep(params agentproto.ChangesParams) error {
 
 // CanRestore reports whether any turn has something to take that way.
 func (a *Agent) CanRestore(way journal.Direction) bool {
+	if way == journal.Redo {
+		return a.current().journal.CanRedo()
+	}
 	_, err := a.current().journal.Find(agentproto.ChangesParams{}, way)
 	return err == nil
 }

@@ -84,7 +84,8 @@ func (t *turn) planHunks(e *entry, parts []int, path workspace.Path, now workspa
 	if err != nil {
 		return plan{path: path, conflict: err}
 	}
-	finishes := !slices.ContainsFunc(e.ids, func(id string) bool { return t.undone[id] == bool(way) && !slices.Contains(result.ids, id) })
+	settled := among(result.ids)
+	finishes := !slices.ContainsFunc(e.ids, func(id string) bool { return t.undone[id] == bool(way) && !settled(id) })
 	if source, target := e.sides(way); e.changesMode() && finishes && now.Mode == source.Mode {
 		next.Mode = target.Mode
 	}

@@ -37,6 +37,18 @@ func (j *Journal) Find(params agentproto.ChangesParams, way Direction) (Ref, err
 	if way == Redo {
 		refs = j.byLastUndo(refs)
 	}
+	return j.firstOf(refs, params, way)
+}
+
+// CanRedo is whether Find has a turn to redo. It stops at the first, where Find must read them all.
+func (j *Journal) CanRedo() bool {
+	return slices.ContainsFunc(j.refs(""), func(ref Ref) bool {
+		_, err := j.firstOf(j.byLastUndo([]Ref{ref}), agentproto.ChangesParams{}, Redo)
+		return err == nil
+	})
+}
+
+func (j *Journal) firstOf(refs []Ref, params agentproto.ChangesParams, way Direction) (Ref, error) {
 	var stuck []Ref
 	for _, ref := range refs {
 		t, err := j.load(ref)
@@ -107,6 +119,7 @@ func (t *turn) pick(params agentproto.ChangesParams, way Direction) []pick {
 	for _, uri := range params.URIs {
 		wanted = append(wanted, workspace.RealOf(uri, false), workspace.RealOf(uri, true))
 	}
+	isNamed := among(params.HunkIDs)
 	var picks, folders []pick
 	for i, e := range t.entries {
 		p := pick{entry: i}
@@ -122,7 +135,7 @@ func (t *turn) pick(params agentproto.ChangesParams, way Direction) []pick {
 			folders = append(folders, p)
 		}
 		if len(params.HunkIDs) > 0 {
-			p.parts = slices.DeleteFunc(slices.Clone(p.parts), func(part int) bool { return !slices.Contains(params.HunkIDs, e.ids[part]) })
+			p.parts = slices.DeleteFunc(slices.Clone(p.parts), func(part int) bool { return !isNamed(e.ids[part]) })
 		}
 		if len(p.parts) > 0 && (len(wanted) == 0 || t.concerns(i, wanted)) {
 			picks = append(picks, p)
@@ -138,6 +151,15 @@ func (t *turn) pick(params agentproto.ChangesParams, way Direction) []pick {
 		slices.Reverse(picks)
 	}
 	return picks
+}
+
+// among tests for one of ids, of which a file can have many thousands.
+func among(ids []string) func(id string) bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return func(id string) bool { return set[id] }
 }
 
 func (t *turn) concerns(index int, wanted []string) bool {

@@ -99,7 +99,7 @@ func (t *turn) restore(ctx context.Context, p pick, way Direction, partial bool,
 	marker.mark(as, planned.ids, name)
 	if planned.conflict != nil && !e.implied {
 		result.Conflicts = append(result.Conflicts, agentproto.Conflict{URI: uri, Reason: planned.conflict.Error()})
-		marker.mark(markConflict, slices.DeleteFunc(t.idsOf(p), func(id string) bool { return slices.Contains(planned.ids, id) }), "")
+		marker.mark(markConflict, slices.DeleteFunc(t.idsOf(p), among(planned.ids)), "")
 	}
 }
 
