@@ -119,7 +119,7 @@ func showMatches(env *Env, starts []workspace.Path, query search.Query, found se
 	for _, skipped := range []struct {
 		why   string
 		files []search.File
-	}{{"secret files", found.SkippedSecrets}, {"what could not be read", found.Unreadable}} {
+	}{{"secret files", found.SkippedSecrets}, {fmt.Sprintf("what could not be read or is over %d folders deep", search.MaxDepth), found.Unreadable}} {
 		if len(skipped.files) > 0 {
 			blocks = append(blocks, fmt.Sprintf("[Skipped %s: %s]", skipped.why, oneLine(workspace.ListNames(namesOf(starts, skipped.files)))))
 		}

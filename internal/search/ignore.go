@@ -54,6 +54,10 @@ func readSettings(file io.ReadCloser) string {
 	if err != nil {
 		return ""
 	}
+	if len(raw) == maxSettingsSize {
+		// The start of a rule, such as the star of *.log, would hide far more than the rule.
+		return content[:strings.LastIndexByte(content, '\n')+1]
+	}
 	return content
 }
 
