@@ -34,6 +34,8 @@ func (s *soak) editorFaults() []fault {
 	}
 	losesAnswer := func(ctx context.Context, c *script, proper func() (any, error)) (any, error) {
 		_, _ = proper()
+		// Where a keystroke made the edit stale, the server has nothing to go by.
+		defer time.AfterFunc(400*time.Millisecond, c.giveUp).Stop()
 		return neverAnswers(false)(ctx, c, nil)
 	}
 	return []fault{
@@ -67,6 +69,11 @@ func (s *soak) editorFaults() []fault {
 			c.surroundings = append(c.surroundings, func() func() { return func() { s.count(name) } })
 		}},
 	}
+}
+
+// slowFault holds up every edit for ten seconds, so it is rare.
+func (s *soak) slowFault() fault {
+	return fault{"editor: never answers, and the user waits", s.editorFault(true, neverAnswers(false))}
 }
 
 func neverAnswers(userCancels bool) editorFault {
@@ -139,7 +146,7 @@ func (s *soak) applyEdit(ctx context.Context, params json.RawMessage) (any, erro
 // keepTyping adds lines to the open documents, and saves one now and then.
 func (s *soak) keepTyping(stop <-chan struct{}) {
 	files := openFiles()
-	keys := time.NewTicker(10 * time.Millisecond)
+	keys := time.NewTicker(15 * time.Millisecond)
 	defer keys.Stop()
 	for n := 0; ; n++ {
 		select {

@@ -119,9 +119,8 @@ func (s *soak) plan(number, seat int) *script {
 	if len(c.atApproval) == 0 {
 		c.mode = pick(c.random, agentproto.ModeAgent, agentproto.ModeAutoEdit, agentproto.ModeAutoEdit)
 	}
-	// This one holds up every edit for ten seconds.
-	if number%2000 == 7 {
-		s.editorFault(true, neverAnswers(false))(c, "editor: never answers, and the user waits")
+	if slow := s.slowFault(); number%2000 == 7 {
+		slow.inject(c, slow.name)
 	}
 	return c
 }

@@ -149,8 +149,8 @@ func (s *soak) round(first, end int) {
 
 // injectTheRest adds turns for the faults that a short run has missed, as their turns ended too early.
 func (s *soak) injectTheRest(number int, talk *conversation) {
-	const tries = 10
-	for _, f := range s.faults() {
+	const tries = 50
+	for _, f := range append(s.faults(), s.slowFault()) {
 		for end := number + tries; s.counted(f.name) == 0 && !s.t.Failed(); number++ {
 			if number == end {
 				s.t.Errorf("%q never took effect", f.name)

@@ -1,0 +1,184 @@
+// Package limits holds docs/limits.md to the code, and tries the limits on the real binary.
+package limits
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"agent-ls/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// documented names the constants behind the figures of each row, by package.
+var documented = map[string]string{
+	"A JSON-RPC message": "rpc.MaxMessageBytes",
+	"Nesting and values in a request's params, or a call's arguments": "jsonshape.MaxDepth jsonshape.MaxValues",
+	"Requests at once":                    "rpc.maxRequests",
+	"Turns at once":                       "agent.maxTurnsAtOnce",
+	"An open document or chat file":       "workspace.MaxDocumentBytes",
+	"Output that the editor has not read": "rpc.backlogBytes",
+	"The wait for the answer to an edit, then for its `didChange`": "workspace.answerTimeout workspace.changeTimeout",
+	"The wait for a save": "workspace.saveTimeout",
+	"The wait for another language server: in a `code_*` tool, around an edit": "tools.languageTimeout tools.editCheckTimeout",
+	"Paths known to `@` completion, and offered at once":                       "lsp.maxKnownPaths lsp.maxCompletions",
+	"Its text":                           "agent.maxMessageBytes",
+	"Piped input":                        "terminal.MaxPipedBytes",
+	"Messages that wait to steer a turn": "agent.maxSteering",
+	"Attachments":                        "agent.maxAttachments",
+	"Images, and each in base64":         "agent.maxImages agent.maxImageBytes",
+	"Files that come whole with a folder, and each": "agent.maxFolderFiles agent.maxFolderFileBytes",
+	"An `AGENTS.md`":       "agent.maxInstructionBytes",
+	"A source of settings": "config.MaxFileBytes",
+	"Silence":              "wire.defaultIdleTimeout",
+	"Retries: after an error, after silence or no connection":                 "wire.MaxRetries wire.maxSilentRetries",
+	"The wait that `Retry-After` may ask for":                                 "wire.maxWait",
+	"A stream event, a reply":                                                 "wire.MaxEventBytes wire.MaxReplyBytes",
+	"A listing of models":                                                     "wire.maxListingBytes",
+	"Calls in a step that run":                                                "agent.maxCallsPerStep",
+	"Calls in a reply":                                                        "wire.MaxCalls",
+	"Compactions for one request, and pieces of each":                         "agent.maxOverflowRetries agent.maxPieces",
+	"An `api_key_command`: time, output":                                      "models.keyCommandTimeout models.maxKeyOutputBytes",
+	"A call's arguments":                                                      "tools.maxArgumentBytes",
+	"Nesting of arguments that are shown as JSON":                             "llm.maxArgumentDepth",
+	"Edits in a call, and how much they add":                                  "tools.maxListItems text.maxGrowth",
+	"A file to change":                                                        "workspace.MaxFileBytes",
+	"A path, and links on its way":                                            "workspace.maxPathBytes workspace.maxLinkHops",
+	"One `file_read`":                                                         "tools.maxReadBytes",
+	"A pattern, and its parts with repeats multiplied out":                    "search.MaxPatternSize search.MaxPatternParts",
+	"A glob, and the alternatives of its braces":                              "search.MaxGlobSize search.MaxGlobAlternatives",
+	"Folder depth in a search or listing":                                     "search.MaxDepth",
+	"An ignore file":                                                          "search.maxSettingsSize",
+	"Matches of a search, and characters of each":                             "tools.maxMatches search.MaxLineLength",
+	"Entries of `file_find`, of `directory_list`":                             "tools.maxFound tools.maxEntries",
+	"Results of `code_diagnostics`, of `code_lookup`":                         "tools.maxDiagnostics tools.maxFindings",
+	"Files of one call whose new errors are reported":                         "tools.maxCheckedFiles",
+	"Files that the model has read and is told of when they change, and each": "agent.maxWatchedFiles agent.maxWatchedBytes",
+	"Time":                          "shell.DefaultTimeout",
+	"A command line":                "shell.MaxLineBytes",
+	"Output for the model":          "shell.MaxOutputBytes",
+	"Output streamed to the editor": "shell.MaxStreamBytes",
+	"The wait for you to save before a command":             "tools.saveWait",
+	"Secret files that bubblewrap hides":                    "shell.maxHidden",
+	"Time to start, for a call":                             "mcp.startTimeout mcp.callTimeout",
+	"A message from a server":                               "mcp.maxMessageBytes",
+	"Text of a result":                                      "mcp.MaxTextBytes",
+	"Images of a result, and each in base64":                "mcp.MaxImages mcp.MaxImageBytes",
+	"Tools of a server":                                     "mcp.maxTools",
+	"A tool's schema":                                       "mcp.maxSchemaBytes",
+	"Nesting of that schema, and the tool's description":    "mcp.maxSchemaDepth mcp.maxDescriptionBytes",
+	"What one delete keeps":                                 "tools.maxUndoableDelete",
+	"What a command changes: one file, all together":        "snapshot.MaxFileSize snapshot.MaxCommandSize",
+	"What is tracked for commands: entries, their contents": "snapshot.MaxEntries snapshot.MaxTotalSize",
+	"A workspace's journal":                                 "journal.MaxAge journal.maxBytes",
+	"Changes in a question or a result, and their diffs":    "workspace.maxShownChanges workspace.maxShownBytes",
+	"Text for which `agent/changes` gives hunks":            "journal.maxHunkBytes",
+	"A diff in a chat file":                                 "chatfile.maxDiffBytes",
+}
+
+// tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
+const tuning = `
+agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes
+history.maxTitleRunes jsonshape.maxOutlineBytes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
+lsp.maxRefusals lsp.maxScannedBytes lsp.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
+openaichat.maxLeadingSpace search.MaxSkipped search.maxClassSize search.maxDFAMemory search.maxHeld search.maxIncludeDepth
+search.maxShapeLength search.maxShapes search.maxWorkers setup.maxEntriesSeen setup.maxLanguageFileBytes
+setup.maxProgramBytes shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
+shell.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
+text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
+tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
+
+var units = map[string]int64{
+	"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30,
+	"s": int64(time.Second), "min": int64(time.Minute), "days": int64(24 * time.Hour),
+	"Millisecond": int64(time.Millisecond), "Second": int64(time.Second), "Minute": int64(time.Minute), "Hour": int64(time.Hour),
+}
+
+func TestTheTableHasTheCodesFigures(t *testing.T) {
+	manual, err := os.ReadFile(testenv.Root() + "/docs/limits.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	constants, rows := readConstants(t), 0
+	figure := regexp.MustCompile(`(\d+(?:,\d{3})*)(?: ([KMG]iB|s|min|days)\b)?`)
+	for _, row := range regexp.MustCompile(`(?m)^\| (.*?) \| (.*?) \|`).FindAllStringSubmatch(string(manual), -1) {
+		var stated, coded []int64
+		for _, match := range figure.FindAllStringSubmatch(row[2], -1) {
+			number, _ := strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 64)
+			stated = append(stated, number*units[match[2]])
+		}
+		for name := range strings.FieldsSeq(documented[row[1]]) {
+			value, _ := constant.Int64Val(evaluate(constants[name]))
+			coded = append(coded, value)
+			delete(constants, name)
+		}
+		if rows += min(len(coded), 1); !slices.Equal(stated, coded) {
+			t.Errorf("%q says %v, and the constants %q are %v", row[1], stated, documented[row[1]], coded)
+		}
+	}
+	if rows != len(documented) {
+		t.Errorf("the table has %d of %d rows", rows, len(documented))
+	}
+	for name := range constants {
+		if strings.Contains(strings.ToLower(name), ".max") && !slices.Contains(strings.Fields(tuning), name) {
+			t.Errorf("%s is neither in docs/limits.md nor listed as tuning", name)
+		}
+	}
+}
+
+// readConstants parses the source, as most are not exported, and some are for one system only.
+func readConstants(t *testing.T) map[string]ast.Expr {
+	constants := map[string]ast.Expr{}
+	read := func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") || strings.HasSuffix(path.Dir(name), "test") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), testenv.Root()+"/"+name, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		for _, declaration := range file.Decls {
+			if group, ok := declaration.(*ast.GenDecl); ok && group.Tok == token.CONST {
+				for _, spec := range group.Specs {
+					for i, value := range spec.(*ast.ValueSpec).Values {
+						constants[file.Name.Name+"."+spec.(*ast.ValueSpec).Names[i].Name] = value
+					}
+				}
+			}
+		}
+		return nil
+	}
+	for _, folder := range []string{"agent", "cmd", "internal", "lsp", "tools"} {
+		if err := fs.WalkDir(os.DirFS(testenv.Root()), folder, read); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return constants
+}
+
+func evaluate(expression ast.Expr) constant.Value {
+	switch e := expression.(type) {
+	case *ast.BasicLit:
+		return constant.MakeFromLiteral(e.Value, e.Kind, 0)
+	case *ast.SelectorExpr:
+		return constant.MakeInt64(units[e.Sel.Name])
+	case *ast.BinaryExpr:
+		if e.Op == token.SHL {
+			places, _ := constant.Uint64Val(evaluate(e.Y))
+			return constant.Shift(evaluate(e.X), e.Op, uint(places))
+		}
+		return constant.BinaryOp(evaluate(e.X), e.Op, evaluate(e.Y))
+	}
+	return constant.MakeUnknown()
+}
