@@ -3,6 +3,8 @@ import { toRange } from './editor';
 import type { Selection } from './protocol';
 import type { OpenHunk, Review } from './review';
 
+const secondRefreshMs = 1500;
+
 const lineCount = (text: string) => (text === '' ? 0 : text.replace(/\n$/, '').split('\n').length);
 
 const hunksIn = (review: Review, uri: vscode.Uri | undefined) =>
@@ -56,6 +58,14 @@ export function markHunks(review: Review): vscode.Disposable {
       editor.setDecorations(removed, hunks.filter((hunk) => hunk.newText === '').map(linesOf));
     }
   };
+  const lensesChanged = new vscode.EventEmitter<void>();
+  let again: NodeJS.Timeout | undefined;
+  // VS Code drops a refresh of lenses when the editor loses the focus just then, as it does to the chat.
+  const refreshLenses = () => {
+    lensesChanged.fire();
+    clearTimeout(again);
+    again = setTimeout(() => lensesChanged.fire(), secondRefreshMs);
+  };
   const provideCodeLenses = (document: vscode.TextDocument) =>
     hunksIn(review, document.uri).flatMap((hunk) =>
       [
@@ -74,6 +84,7 @@ export function markHunks(review: Review): vscode.Disposable {
     removed,
     review.onChange(() => {
       draw();
+      refreshLenses();
       const paths = review
         .openHunks()
         .map((hunk) => vscode.Uri.parse(hunk.uri))
@@ -86,7 +97,7 @@ export function markHunks(review: Review): vscode.Disposable {
     ),
     vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], {
       provideCodeLenses,
-      onDidChangeCodeLenses: review.onChange,
+      onDidChangeCodeLenses: lensesChanged.event,
     }),
   );
 }

@@ -40,9 +40,10 @@ describe('the webview', { skip: unless('chromium') }, () => {
     await events(start('1'), text('```python\n"""\n'));
     for (let i = 0; i < 3; i++) await events(text('if words\n'.repeat(30)));
     await events(text('"""\n```'), { type: 'done', stopReason: 'end' });
-    assert.deepEqual(await view.page.locator('pre span').evaluateAll((spans) => spans.map((span) => span.className)), [
-      'hljs-string',
-    ]);
+    assert.deepEqual(
+      await view.page.locator('pre span').evaluateAll((spans: HTMLElement[]) => spans.map((span) => span.className)),
+      ['hljs-string'],
+    );
   });
 
   test('a long list counts on', async () => {
