@@ -312,9 +312,16 @@ func TestOwnCertificateAuthority(t *testing.T) {
 	options := own(object{"base_url": server.URL})
 	wantError(t, chat(t, catalog(t, options, nil)), llm.ReasonNetwork, "SSL_CERT_FILE")
 	file := filepath.Join(t.TempDir(), "ca.pem")
-	err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
-	if err = errors.Join(err, chat(t, catalog(t, options, env{"SSL_CERT_FILE": file}))); err != nil {
-		t.Error(err)
+	clean := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	for form, saved := range map[string]string{
+		"clean":        clean,
+		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":       "\xFF\xFE" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+	} {
+		err := os.WriteFile(file, []byte(saved), 0o600)
+		if err = errors.Join(err, chat(t, catalog(t, options, env{"SSL_CERT_FILE": file}))); err != nil {
+			t.Errorf("%s: %v", form, err)
+		}
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"agent-ls/internal/text"
 )
 
 // Limits on what a provider may send.
@@ -63,7 +65,7 @@ type Client struct {
 func NewHTTPClient(certFile string) (*http.Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if certFile != "" {
-		pem, err := os.ReadFile(certFile)
+		raw, err := os.ReadFile(certFile)
 		if err != nil {
 			return nil, fmt.Errorf("SSL_CERT_FILE cannot be read: %w", err)
 		}
@@ -71,7 +73,8 @@ func NewHTTPClient(certFile string) (*http.Client, error) {
 		if err != nil {
 			roots = x509.NewCertPool()
 		}
-		if !roots.AppendCertsFromPEM(pem) {
+		// Windows tools save it with a BOM, or as UTF-16.
+		if pem, _, err := text.Decode(raw); err != nil || !roots.AppendCertsFromPEM([]byte(pem)) {
 			return nil, fmt.Errorf("SSL_CERT_FILE (%s) holds no certificate in PEM format", certFile)
 		}
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
