@@ -22,6 +22,18 @@ T['leaves the focus and keys with someone who types'] = function()
   t.same({ t.read('a.txt'), vim.api.nvim_get_current_buf() }, { 'tea\n', notes })
 end
 
+T['stays readable over :edit, and leaves no window behind after :only'] = function()
+  t.open('a.txt', 'milk\n')
+  t.script(t.edit('a.txt', 'milk', 'tea'), { text = 'Done.' })
+  vim.cmd('Agent swap it')
+  t.sees('Allow?')
+  t.keys(':Agent question<CR>:edit<CR><C-w>o')
+  t.sees('+tea')
+  t.keys('y')
+  t.finish()
+  t.same({ t.read('a.txt'), t.window('question') }, { 'tea\n', nil })
+end
+
 T['denies with and without feedback'] = t.needs('bash', function()
   t.script(t.call('shell_run', { command = 'touch one\ntouch two' }), t.call('shell_run', { command = 'touch three' }))
   t.keys(':Agent<CR>go<C-s>')

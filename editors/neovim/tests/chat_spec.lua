@@ -181,7 +181,43 @@ T['runs nothing that a model wrote'] = function()
   end
   t.keys('G?^`x<CR>gf')
   t.has(vim.api.nvim_buf_get_name(0), payload)
-  t.same(vim.g.ran, nil)
+  t.same({ vim.g.ran, vim.bo.tabstop }, { nil, 8 })
+end
+
+T['shows Markdown that is nested too deeply to parse'] = function()
+  t.open('a.txt', 'one\n')
+  for _, marker in ipairs({ '>', '- ', '1. ' }) do
+    t.turn('go', { text = marker:rep(300) .. 'deep' })
+    t.sees('deep')
+    vim.cmd('Agent new')
+  end
+  t.keys('<Esc>:Agent toggle<CR>')
+  t.script({ text = ('>'):rep(300) .. 'inline' })
+  vim.cmd('1Agent explain it')
+  t.finish()
+  t.sees('inline')
+end
+
+T['keeps its text over :edit'] = function()
+  t.script({ text = 'One.\nTwo.', hold = true })
+  t.keys(':Agent<CR>hello<C-s>draft<Esc>')
+  t.sees('Two.')
+  t.keys(':edit!<CR><C-w>k:edit<CR>')
+  t.release()
+  t.finish()
+  t.has(t.text('chat'), 'One.\nTwo.')
+  t.same(t.text('input'), 'draft')
+end
+
+T['can be read at full size, and leaves a tab page open'] = function()
+  t.turn('hello', { text = 'Long.' })
+  t.keys(':Agent<CR><Esc><C-w>k<C-w>o')
+  t.keys('gg')
+  t.same({ vim.fn.winnr('$'), vim.bo.filetype }, { 1, 'agent-ls-chat' })
+  t.keys('i')
+  t.same({ vim.fn.winnr('$'), vim.bo.filetype }, { 3, 'agent-ls-input' })
+  t.keys('<Esc>:tab split<CR>:Agent<CR>')
+  t.same({ vim.fn.tabpagenr(), vim.fn.winnr('$') }, { 2, 3 })
 end
 
 T['survives its windows and buffers being closed'] = function()

@@ -47,6 +47,27 @@ T['keeps unsaved typing apart from an edit'] = function()
   t.same(t.text(), 'milk\nbread')
 end
 
+T['edits and reverts a file with a BOM, CRLF and an odd path'] = function()
+  local path = 'é 100% #1 [a]/%20 #[b].txt'
+  t.unasked()
+  t.open(path, '\u{feff}milk\r\nend\r\n')
+  t.turn('swap it', t.edit(path, 'milk\n', 'tea\nrum\n'), { text = 'Done.' })
+  t.same(t.read(path), '\u{feff}tea\r\nrum\r\nend\r\n')
+  t.status('Agent: 1 hunk to review')
+  vim.cmd('Agent revert file')
+  t.status('')
+  t.same(t.read(path), '\u{feff}milk\r\nend\r\n')
+end
+
+T['says why it leaves a buffer that is not modifiable'] = function()
+  t.unasked()
+  t.open('a.txt', 'milk\n')
+  vim.bo.modifiable = false
+  t.turn('swap it', t.edit('a.txt', 'milk', 'tea'), { text = 'Done.' })
+  t.told(':set modifiable')
+  t.same(t.read('a.txt'), 'milk\n')
+end
+
 T['lands edits at both ends of a buffer exactly'] = function()
   t.unasked()
   for i, case in ipairs({

@@ -4,6 +4,8 @@ package.path = tests .. '/?.lua;' .. package.path
 local t = require('helpers')
 vim.opt.runtimepath:prepend(t.plugin)
 vim.o.more, vim.o.showmode = false, false
+-- It is off by default for root.
+vim.o.modeline = true
 require('agent-ls').setup({ autostart = false })
 
 local function run()

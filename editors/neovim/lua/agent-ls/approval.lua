@@ -51,7 +51,7 @@ end
 local function close()
   local was_inside = vim.api.nvim_get_current_buf() == buf
   for _, win in ipairs(buf and vim.fn.win_findbuf(buf) or {}) do
-    pcall(vim.api.nvim_win_close, win, true)
+    pcall(panel.close, win)
   end
   if was_inside and origin and vim.api.nvim_win_is_valid(origin.win) then
     vim.api.nvim_set_current_win(origin.win)
@@ -103,16 +103,20 @@ local function prepare(new)
   vim.keymap.set('n', '<C-c>', '<Cmd>Agent stop<CR>', { buffer = new, desc = 'Agent: stop' })
 end
 
+local function fill()
+  local shown = queue[1] and describe(queue[1].question) or {}
+  panel.set_lines(assert(buf), 0, -1, rows.texts(shown))
+  require('agent-ls.painter').attach(assert(buf), shown)
+end
+
 --- Shows the first question under the chat, or else at the bottom of the screen.
 function M.show()
   if not queue[1] or vim.fn.getcmdwintype() ~= '' then
     return
   end
   close()
-  buf = buf and vim.api.nvim_buf_is_loaded(buf) and buf or panel.buffer('question', prepare)
-  local shown = describe(queue[1].question)
-  panel.set_lines(buf, 0, -1, rows.texts(shown))
-  require('agent-ls.painter').attach(buf, shown)
+  buf = buf and vim.api.nvim_buf_is_loaded(buf) and buf or panel.buffer('question', prepare, fill)
+  fill()
   local chat = panel.window_of(require('agent-ls.chat.transcript').buf)
   chat = chat and vim.api.nvim_win_get_width(chat) >= MIN_COLUMNS and chat or nil
   local opened, win = pcall(panel.window, buf, { split = 'below', win = chat or -1, height = 2 }, {
@@ -131,7 +135,8 @@ end
 
 --- Moves a question that is in view, as the chat opens or closes.
 function M.rearrange()
-  if panel.window_of(buf) then
+  local win = panel.window_of(buf)
+  if win and not panel.is_alone(win) then
     M.show()
   end
 end

@@ -39,6 +39,11 @@ function M.apply_edit(params)
     if change.textDocument and not is_current(change.textDocument) then
       return { applied = false, failureReason = 'The buffer has changed.' }
     end
+    local buf = change.textDocument and util.loaded_buffer(change.textDocument.uri)
+    if buf and not vim.bo[buf].modifiable then
+      util.warn(('%s was not edited. To allow that, :set modifiable there.'):format(util.name(change.textDocument.uri)))
+      return { applied = false, failureReason = 'The buffer is not modifiable.' }
+    end
   end
   local ok, err = pcall(function()
     for _, change in ipairs(changes) do
@@ -78,34 +83,28 @@ function M.save(params)
   return { saved = saved }
 end
 
---- Loads a file out of sight. A model may have written it, so its modelines are not run.
+--- Loads a file out of sight.
 ---@param uri string
 ---@return integer buf
 function M.load(uri)
   local buf = vim.uri_to_bufnr(uri)
   if not vim.api.nvim_buf_is_loaded(buf) then
-    local modelines = vim.o.modelines
-    vim.o.modelines = 0
-    vim.cmd(('silent! call bufload(%d)'):format(buf))
-    vim.o.modelines = modelines
+    util.without_modelines(('silent! call bufload(%d)'):format(buf))
   end
   return buf
 end
 
---- Takes up a file's new text on disk, again without modelines, unless its buffer has unsaved changes.
+--- Takes up a file's new text on disk, unless its buffer has unsaved changes.
 ---@param buf integer
 function M.reload(buf)
   if not vim.bo[buf].modified and vim.uv.fs_stat(vim.api.nvim_buf_get_name(buf)) then
-    local modelines = vim.o.modelines
-    vim.o.modelines = 0
     -- Without 'autoread', Neovim would ask.
     local answer = vim.api.nvim_create_autocmd('FileChangedShell', {
       buffer = buf,
       command = "let v:fcs_choice = v:fcs_reason ==# 'changed' ? 'edit' : ''",
     })
-    vim.cmd('silent! checktime ' .. buf)
+    util.without_modelines('silent! checktime ' .. buf)
     vim.api.nvim_del_autocmd(answer)
-    vim.o.modelines = modelines
   end
 end
 

@@ -17,7 +17,8 @@ local function report(buf, turn, result)
     util.warn(turn.failure)
   elseif result and not util.list(result.changes)[1] then
     if result.text:find('%S') and vim.api.nvim_get_current_buf() == buf then
-      vim.lsp.util.open_floating_preview(util.lines(result.text), 'markdown', { border = 'rounded', title = ' Agent ' })
+      local syntax = require('agent-ls.painter').can_parse(result.text) and 'markdown' or ''
+      vim.lsp.util.open_floating_preview(util.lines(result.text), syntax, { border = 'rounded', title = ' Agent ' })
     else
       util.notify('Nothing was changed. :Agent history has the answer.')
     end

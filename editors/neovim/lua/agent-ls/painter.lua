@@ -7,6 +7,8 @@ local MAX_CACHED_ROWS = 600
 -- A frame that has parsed for this long leaves the rest to the next.
 local FRAME_BUDGET_NS = 4e6
 local MAX_CHUNK_BYTES = 16 * 1024
+-- Markdown's parser crashes Neovim at some 250 nested quotes or lists. A tab can continue two lists.
+local MAX_NESTING_BYTES = 100
 
 local namespace = vim.api.nvim_create_namespace('agent-ls.painter')
 ---@type table<integer, agent-ls.Row[]>
@@ -16,10 +18,24 @@ local rows_of = {}
 local captures = {}
 local cached_rows = 0
 
+--- Whether a text is small and shallow enough to give to Tree-sitter.
+---@param source string
+function M.can_parse(source)
+  if #source > MAX_CHUNK_BYTES then
+    return false
+  end
+  for markers in source:gmatch('[ \t>*+%d.)-]+') do
+    if #markers > MAX_NESTING_BYTES then
+      return false
+    end
+  end
+  return true
+end
+
 ---@param run agent-ls.Row[] Neighbours in one language.
 local function parse(run)
   local source = table.concat(require('agent-ls.rows').texts(run), '\n') .. '\n'
-  if #source > MAX_CHUNK_BYTES then
+  if not M.can_parse(source) then
     return
   end
   local parser = vim.treesitter.get_string_parser(source, run[1].language)

@@ -31,8 +31,9 @@ local WINDOW_OPTIONS = {
 --- The filetype is set last, so that the user's own keys replace ours.
 ---@param name string
 ---@param prepare fun(buf: integer)
+---@param refill fun() Puts its text back, after :edit has emptied it.
 ---@return integer buf
-function M.buffer(name, prepare)
+function M.buffer(name, prepare, refill)
   local url = 'agent-ls://' .. name
   -- :bdelete or a session may have left one behind.
   if vim.fn.bufexists(url) == 1 then
@@ -42,6 +43,7 @@ function M.buffer(name, prepare)
   vim.api.nvim_buf_set_name(buf, url)
   vim.bo[buf].modeline = false
   prepare(buf)
+  vim.api.nvim_create_autocmd('BufReadCmd', { buffer = buf, callback = refill })
   vim.bo[buf].filetype = 'agent-ls-' .. name
   return buf
 end
@@ -57,6 +59,21 @@ function M.window(buf, where, options)
     vim.wo[win][0][name] = value
   end
   return win
+end
+
+--- The last window of a tab page stays, and gets an empty buffer.
+---@param win integer
+function M.close(win)
+  if M.is_alone(win) or not pcall(vim.api.nvim_win_close, win, true) then
+    vim.wo[win].winfixbuf = false
+    vim.api.nvim_win_set_buf(win, vim.api.nvim_create_buf(true, false))
+  end
+end
+
+--- Whether a window has its tab page to itself, floats aside.
+---@param win integer
+function M.is_alone(win)
+  return vim.fn.winlayout(vim.fn.win_id2tabwin(win)[1])[2] == win
 end
 
 ---@param buf integer?
@@ -96,7 +113,7 @@ function M.jump(path, line)
   vim.api.nvim_set_current_win(win)
   vim.cmd("normal! m'")
   if vim.api.nvim_win_get_buf(win) ~= buf then
-    vim.cmd('hide buffer ' .. buf)
+    require('agent-ls.util').without_modelines('hide buffer ' .. buf)
   end
   if line then
     vim.api.nvim_win_set_cursor(win, { math.max(1, math.min(line, vim.api.nvim_buf_line_count(buf))), 0 })

@@ -48,6 +48,18 @@ function M.is_file(buf)
   return name ~= '' and vim.bo[buf].buftype == '' and not name:find('^%a[%w+.-]+://') and vim.fn.isdirectory(name) == 0
 end
 
+--- Runs a command that may read a file. A model may have written it, so its modelines are not run.
+---@param command string
+function M.without_modelines(command)
+  local modelines = vim.o.modelines
+  vim.o.modelines = 0
+  local ok, err = pcall(vim.api.nvim_command, command)
+  vim.o.modelines = modelines
+  if not ok then
+    error(err, 0)
+  end
+end
+
 ---@param message string
 ---@param level? integer
 function M.notify(message, level)

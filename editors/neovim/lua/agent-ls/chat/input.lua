@@ -89,11 +89,15 @@ local function complete()
   end)
 end
 
+function M.refill()
+  M.set(unplaced)
+  unplaced = ''
+end
+
 ---@param buf integer
 function M.attach(buf)
   M.buf = buf
-  M.set(unplaced)
-  unplaced = ''
+  M.refill()
   vim.bo[buf].completeopt, vim.bo[buf].textwidth = 'menuone,noselect', 0
   local function on(events, callback)
     vim.api.nvim_create_autocmd(events, { buffer = buf, callback = callback })

@@ -124,12 +124,17 @@ function M.truncate(from)
   end
 end
 
+function M.refill()
+  panel.set_lines(assert(M.buf), 0, -1, texts(M.rows))
+  vim.tbl_map(M.reveal, windows())
+end
+
 --- Fills a new buffer.
 ---@param buf integer
 function M.attach(buf)
   M.buf = buf
   vim.bo[buf].undolevels, vim.bo[buf].tabstop = -1, 4
-  panel.set_lines(buf, 0, -1, texts(M.rows))
+  M.refill()
   require('agent-ls.painter').attach(buf, M.rows)
   require('agent-ls.painter').warm_up()
 end

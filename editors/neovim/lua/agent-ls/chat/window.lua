@@ -89,10 +89,8 @@ end
 ---@param wins integer[]
 local function close_windows(wins)
   for _, win in ipairs(wins) do
-    -- The last window cannot close, so it gets an empty buffer.
-    if vim.api.nvim_win_is_valid(win) and not pcall(vim.api.nvim_win_close, win, true) then
-      vim.wo[win].winfixbuf = false
-      vim.api.nvim_win_set_buf(win, vim.api.nvim_create_buf(true, false))
+    if vim.api.nvim_win_is_valid(win) then
+      panel.close(win)
     end
   end
   approval.rearrange()
@@ -110,7 +108,7 @@ function M.open()
   M.close()
   for name, part in pairs({ chat = { transcript, prepare_transcript }, input = { input, prepare_input } }) do
     if not (part[1].buf and vim.api.nvim_buf_is_loaded(part[1].buf)) then
-      panel.buffer(name, part[2])
+      panel.buffer(name, part[2], part[1].refill)
     end
   end
   local config = require('agent-ls.config')
@@ -138,7 +136,9 @@ function M.open()
     pattern = { tostring(top), tostring(bottom) },
     once = true,
     callback = vim.schedule_wrap(function()
-      close_windows({ top, bottom })
+      -- After :only, the chat stays to be read at full size.
+      local is_zoomed = vim.api.nvim_win_is_valid(top) and panel.is_alone(top)
+      close_windows(is_zoomed and {} or { top, bottom })
     end),
   })
   approval.rearrange()
