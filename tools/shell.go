@@ -2,12 +2,7 @@ package tools
 
 import (
 	"context"
-	"os"
-	"path"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"agent-ls/internal/config"
@@ -57,18 +52,24 @@ func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.
 		Protected: workspace.ProtectedNames, Private: ws.Private(),
 		Writable: s.Settings.Writable, Readable: s.Settings.Readable, Home: ws.Home(), Env: s.Environ(),
 	}
-	var trees []search.Tree
+	var trees, watched []search.Tree
+	found := newSensitive(ws)
 	for _, folder := range ws.Folders() {
 		command.Policy.Folders = append(command.Policy.Folders, folder.Real)
-		trees = append(trees, search.Tree{Dir: folder.Real, Start: ".", Hidden: ws.PrivateIn(folder)})
-		if !command.Unsandboxed {
-			if err := findSensitive(ctx, ws, folder, &command.Policy); err != nil {
-				return shell.Result{}, err
-			}
-		}
+		tree := search.Tree{Dir: folder.Real, Start: ".", Hidden: ws.PrivateIn(folder)}
+		trees, watched = append(trees, tree), append(watched, found.watch(tree))
 	}
 	writes := ws.WatchWrites()
-	errBefore := s.Tracker.Before(ctx, trees)
+	errBefore := s.Tracker.Before(ctx, watched)
+	if !command.Unsandboxed {
+		// The tracker's walk has shown all but the ignored folders, unless it failed or trees may overlap.
+		unseen := trees
+		if errBefore == nil && len(trees) == 1 {
+			unseen = s.Tracker.Unentered()
+		}
+		found.walk(ctx, unseen)
+		found.addTo(&command.Policy)
+	}
 	if ctx.Err() != nil {
 		writes.Close()
 		return shell.Result{}, ctx.Err()
@@ -91,39 +92,6 @@ func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.
 		observed.Notes = append(observed.Notes, "A git commit remains: undo restores files, and never touches git.")
 	}
 	return outcome, errRun
-}
-
-// findSensitive adds the folder's secrets, nested repositories and nested protected files, ignored or not.
-func findSensitive(ctx context.Context, ws *workspace.Workspace, folder workspace.Folder, policy *shell.Policy) error {
-	isSecret := ws.SecretTest()
-	var mu sync.Mutex
-	add := func(list *[]string, item string) {
-		mu.Lock()
-		defer mu.Unlock()
-		*list = append(*list, item)
-	}
-	policy.Protected = slices.Clone(policy.Protected)
-	// The walk asks Hidden about every entry, which is all that is needed of it.
-	tree := search.Tree{Dir: folder.Real, Start: ".", Hidden: func(rel string) bool {
-		base := path.Base(rel)
-		switch {
-		case rel == ".":
-			return false
-		case strings.EqualFold(base, ".git"):
-			add(&policy.Repositories, filepath.Join(folder.Real, rel))
-			return true
-		case isSecret(rel):
-			abs := filepath.Join(folder.Real, rel)
-			if info, err := os.Stat(abs); err == nil && (!info.IsDir() || !strings.HasPrefix(base, ".env")) {
-				add(&policy.Secrets, abs)
-			}
-		case base != rel && base[0] == '.' && slices.Contains(workspace.ProtectedNames, base) && !workspace.IsDependencies(rel):
-			add(&policy.Protected, rel)
-		}
-		return base == "node_modules" || base == ".venv"
-	}}
-	_, _, err := search.Find(ctx, []search.Tree{tree}, ".git", true, 0)
-	return err
 }
 
 func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []string, writtenByOthers map[string]bool) (observed Observed) {

@@ -9,6 +9,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testenv"
 )
 
 func run(command string) args { return args{"command": command} }
@@ -108,4 +109,25 @@ func TestWhatACommandChangedIsShownAndUndone(t *testing.T) {
 	wantEqual(t, exists(ed, "d"), false)
 	wantEqual(t, ed.Tool("file_search", args{"pattern": "new"}).Message, "No matches")
 	ed.WantDisk("open.txt", "old\n")
+}
+
+func TestAFullSandboxShieldsNestedAndIgnoredFiles(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "bwrap")
+	ed := start(t, files{
+		".gitignore": "build/\n.env\n", ".env": "canary1", "src/id_rsa": "canary2", "build/deep/prod.pem": "canary3", "open.txt": "visible",
+		"build/clone/.git/config": "kept", "src/.vscode/tasks.json": "kept",
+	})
+	if !lsptest.Must[agentproto.Status](ed, agentproto.MethodStatus, nil).Sandbox.Full {
+		testenv.Missing(t, "bubblewrap does not work here")
+	}
+	// The second command finds most of the tree unchanged, and one more secret.
+	for range 2 {
+		result := ed.Tool("shell_run", run("cat open.txt .env src/id_rsa build/deep/*; echo x | tee build/clone/.git/config src/.vscode/tasks.json"))
+		wantIn(t, result.Content, "visible")
+		wantNotIn(t, result.Content, "canary")
+		ed.WantDisk("build/clone/.git/config", "kept")
+		ed.WantDisk("src/.vscode/tasks.json", "kept")
+		ed.WriteDisk("build/deep/new.key", "canary4")
+	}
 }

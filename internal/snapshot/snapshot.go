@@ -90,6 +90,18 @@ func (t *Tracker) Before(ctx context.Context, trees []search.Tree) error {
 	return nil
 }
 
+// Unentered returns the folders whose contents the last Before did not see, such as ignored ones.
+func (t *Tracker) Unentered() (folders []search.Tree) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, r := range t.baseline.records {
+		if r.opaque && r.kind() == Dir {
+			folders = append(folders, search.Tree{Dir: r.tree.Dir, Start: r.path})
+		}
+	}
+	return folders
+}
+
 // After returns what has changed since Before, in the trees that both were given. Applying the
 // changes in order repeats the command, and reverting them from last to first undoes it.
 // untracked holds the absolute paths of what changed but is past a limit or could not be read.
