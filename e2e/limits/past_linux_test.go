@@ -27,7 +27,7 @@ type excess struct {
 }
 
 func TestPastALimitTheServerNamesItAndGoesOn(t *testing.T) {
-	for _, e := range slices.Concat(ofTheEditor, ofAMessage, ofTheModel, ofTools) {
+	for _, e := range slices.Concat(ofTheEditor, ofAMessage, ofTheModel, ofTools, ofOtherPrograms) {
 		sizes := []int{e.limit + 1}
 		if *far {
 			sizes = append(sizes, e.far)
@@ -97,7 +97,7 @@ func manyCalls(s server, count int) string {
 }
 
 var ofTheEditor = []excess{
-	{"message", 128 * MiB, 1024 * MiB, "limit is 128 MiB", func(s server, n int) string { return s.says("file_read", args{"path": xs(n)}) }},
+	{"message", 128 * MiB, 512 * MiB, "limit is 128 MiB", func(s server, n int) string { return s.says("file_read", args{"path": xs(n)}) }},
 	{"nesting of params", 1000, 9000, "limit of 1000 levels", func(s server, n int) string { return s.says("file_read", json.RawMessage(nested(n-1))) }},
 	{"values in params", 500_000, 40_000_000, "limit of 500000 values", func(s server, n int) string {
 		_, err := lsptest.Call[any](s.Editor, agentproto.MethodChat, json.RawMessage(`{"context":`+many(n)+`}`))

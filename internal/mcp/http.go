@@ -79,6 +79,14 @@ type releasingBody struct {
 	release func()
 }
 
+func (b releasingBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = errTooLarge
+	}
+	return n, err
+}
+
 func (b releasingBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()

@@ -85,7 +85,7 @@ func (r *Result) addImage(data []byte) string {
 	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
 		return "[An image was left out: it is not a PNG, JPEG, GIF or WebP.]"
 	case base64.StdEncoding.EncodedLen(len(data)) > MaxImageBytes:
-		return fmt.Sprintf("[An image of %d bytes was left out as too large. Ask for a smaller one.]", len(data))
+		return fmt.Sprintf("[An image of %d bytes was left out as too large: the limit is %d MiB in base64. Ask for a smaller one.]", len(data), MaxImageBytes>>20)
 	case len(r.Images) == MaxImages:
 		return fmt.Sprintf("[An image was left out: a result holds at most %d.]", MaxImages)
 	}
