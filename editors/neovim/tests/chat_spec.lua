@@ -198,6 +198,19 @@ T['shows Markdown that is nested too deeply to parse'] = function()
   t.sees('inline')
 end
 
+T['hides only the stars and backticks of Markdown'] = function()
+  t.turn('go', { text = '**Use** `x` a[i][j] __init__ [a](b)' })
+  t.sees('Use x a[i][j] __init__ [a](b)')
+end
+
+T['takes its share of a screen that is resized'] = function()
+  vim.o.columns = 200
+  t.keys(':Agent<CR><Esc>:set columns=80<CR>')
+  t.wait(function()
+    return vim.api.nvim_win_get_width(t.window('chat')) == 40
+  end)
+end
+
 T['keeps its text over :edit'] = function()
   t.script({ text = 'One.\nTwo.', hold = true })
   t.keys(':Agent<CR>hello<C-s>draft<Esc>')

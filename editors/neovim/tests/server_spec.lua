@@ -62,6 +62,7 @@ T['says what to set where there is no model'] = function()
   t.wait(function()
     return t.text('input') == 'hello'
   end)
+  t.same(select(2, t.text('chat'):gsub('No model is set up', '')), 1)
   t.keys('<Esc>:checkhealth agent-ls<CR>')
   t.sees('No model is set up')
 end

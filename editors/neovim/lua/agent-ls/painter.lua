@@ -51,6 +51,8 @@ local function parse(run)
       if not name:find('^_') and not name:find('spell$') and name ~= 'markup.raw.block' then
         local group, conceal =
           ('@%s.%s'):format(name, subparser:lang()), (metadata[id] or {}).conceal or metadata.conceal
+        -- Hiding more would turn a[i][j] into ai, and __init__ into init.
+        conceal = conceal and run[first + 1].text:sub(from + 1, to):find('^[*`]+$') and conceal or nil
         for i = first, math.min(last, #run - 1) do
           local row = run[i + 1]
           table.insert(captures[row], { i == first and from or 0, i == last and to or #row.text, group, conceal })

@@ -61,6 +61,10 @@ end
 local function ended(turn, result)
   M.turn = nil
   if turn.failure and not turn.stop_reason then
+    if not M.id then
+      -- The greeting may have told of the same problem.
+      render.clear()
+    end
     render.event({ type = 'done', stopReason = 'error', message = turn.failure })
   end
   if turn.failure and turn.id then

@@ -82,6 +82,11 @@ local function prepare_input(buf)
   end, 'new line, or go to the question')
 end
 
+local function width()
+  local wanted = require('agent-ls.config').width
+  return math.floor(wanted >= 1 and wanted or math.min(MAX_WIDTH, math.max(MIN_WIDTH, vim.o.columns * wanted)))
+end
+
 function M.is_open()
   return panel.window_of(transcript.buf) ~= nil
 end
@@ -111,10 +116,8 @@ function M.open()
       panel.buffer(name, part[2], part[1].refill)
     end
   end
-  local config = require('agent-ls.config')
-  local width = config.width >= 1 and config.width
-    or math.min(MAX_WIDTH, math.max(MIN_WIDTH, vim.o.columns * config.width))
-  local top = panel.window(transcript.buf, { split = config.side, win = -1, width = math.floor(width) }, {
+  local side = require('agent-ls.config').side
+  local top = panel.window(transcript.buf, { split = side, win = -1, width = width() }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.chat()%}",
     statusline = '%=%P ',
     winhighlight = 'Folded:AgentLsFolded',
@@ -161,5 +164,16 @@ function M.toggle()
     M.focus()
   end
 end
+
+vim.api.nvim_create_autocmd('VimResized', {
+  group = vim.api.nvim_create_augroup('agent-ls.chat', {}),
+  callback = function()
+    for _, win in ipairs(transcript.buf and vim.fn.win_findbuf(transcript.buf) or {}) do
+      vim.api.nvim_win_set_width(win, width())
+    end
+    input.fit()
+    transcript.keep_end_in_view()
+  end,
+})
 
 return M
