@@ -349,3 +349,18 @@ func TestManualHasEveryPreset(t *testing.T) {
 		}
 	}
 }
+
+func TestKeyAndAddressAsPasted(t *testing.T) {
+	for _, ending := range []string{"", "/", "/v1", "/v1/", "/v1\r\n"} {
+		for name, prefix := range map[string]string{"anthropic": "ANTHROPIC", "openai": "OPENAI"} {
+			variables := env{prefix + "_API_KEY": "key\r\n", prefix + "_BASE_URL": "https://a.invalid" + ending}
+			p, err := catalog(t, object{}, variables).provider(t.Context(), name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := fmt.Sprint(p.URL, " ", p.Header); !strings.HasPrefix(got, "https://a.invalid/v1 ") || !strings.Contains(got, "key]") {
+				t.Errorf("%s with %q: got %q", name, ending, got)
+			}
+		}
+	}
+}
