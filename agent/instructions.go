@@ -52,11 +52,24 @@ func (a *Agent) instructionsIn(dir workspace.Path) (instructionFile, bool) {
 			continue
 		}
 		if node, err := a.ws.LoadUpTo(p, 64*maxInstructionBytes); err == nil && node.Kind == workspace.File {
+			if !node.Loaded {
+				node.Data = a.startOf(p, 4*maxInstructionBytes)
+			}
 			content, _, _ := node.Text()
 			return newInstructionFile(p.Name, content)
 		}
 	}
 	return instructionFile{}, false
+}
+
+func (a *Agent) startOf(p workspace.Path, size int64) []byte {
+	file, err := a.ws.Open(p)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, size))
+	return start
 }
 
 func instructionsAbove(dir string) (instructionFile, bool) {

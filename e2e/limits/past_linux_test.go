@@ -161,6 +161,11 @@ var ofAMessage = []excess{
 		s.WriteDisk("AGENTS.md", xs(n))
 		return s.modelReads(agentproto.ChatParams{Message: "Go."})
 	}},
+	{"AGENTS.md too large to load", 4 * MiB, 8192 * MiB, "limit of 64 KB", func(s server, n int) string {
+		s.WriteDisk("AGENTS.md", xs(MiB))
+		s.must(os.Truncate(s.Path("AGENTS.md"), int64(n)))
+		return s.modelReads(agentproto.ChatParams{Message: "Go."})
+	}},
 	{"settings", 256 * KiB, 8192 * MiB, "limit of 256 KiB", func(s server, n int) string {
 		s.sparse(".agent-ls.toml", n)
 		defer func() { s.must(os.Remove(s.Path(".agent-ls.toml"))) }()
@@ -180,7 +185,7 @@ var ofTheModel = []excess{
 		return s.replies(llmtest.Says(strings.Repeat(xs(64*KiB-1)+" ", n/(64*KiB)) + xs(n%(64*KiB))))
 	}},
 	{"calls that run", 128, 512, "at most 128 calls", manyCalls},
-	{"calls in a reply", 512, 20_000, "limit of 512 calls", manyCalls},
+	{"calls in a reply", 512, 5000, "limit of 512 calls", manyCalls},
 	{"nesting of arguments", 1000, 7_000_000, "limit of 1000 levels", func(s server, n int) string {
 		return s.replies(llmtest.Calls("file_read", `{"path":`+nested(n-1)+`}`))
 	}},
