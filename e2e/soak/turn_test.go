@@ -51,12 +51,14 @@ func (s *soak) seat(seat int, c *script) {
 
 // follow waits for a turn to end, and cancels it where the script says so.
 func (s *soak) follow(c *script, turn *lsptest.Turn) (cancelled bool) {
-	if c.cancelAt != "" {
-		s.Await("the moment to cancel", func() bool { return len(turn.Events(c.cancelAt, agentproto.EventDone)) > 0 })
-		c.giveUp()
-	}
 	var waiting conc.WaitGroup
 	defer waiting.Wait()
+	if c.cancelAt != "" {
+		waiting.Go(func() {
+			s.Await("the moment to cancel", func() bool { return len(turn.Events(c.cancelAt, agentproto.EventDone)) > 0 })
+			c.giveUp()
+		})
+	}
 	over := make(chan struct{})
 	waiting.Go(func() { turn.Wait(); close(over) })
 	select {
