@@ -64,6 +64,14 @@ function addServer(stage, { target, version, binary }) {
   chmodSync(server, 0o755);
 }
 
+/** A release writes the notices once, for all of its binaries. Otherwise they are written anew. */
+function addServerNotices(stage, { binary }) {
+  const name = 'THIRD_PARTY_NOTICES.md';
+  if (!binary || !existsSync(join(repository, name)))
+    execFileSync('go', ['run', './internal/release', 'notices'], { cwd: repository, stdio: 'inherit' });
+  copyFileSync(join(repository, name), join(stage, name));
+}
+
 async function addExtension(stage, version) {
   writeFileSync(join(stage, 'BUNDLED_NOTICES.txt'), notices(await bundle(join(stage, 'dist'))));
   const shipped = {
@@ -83,14 +91,13 @@ async function addExtension(stage, version) {
   writeFileSync(join(stage, 'README.md'), readme);
   for (const icon of ['icon.png', 'icon.svg']) cpSync(join(root, 'media', icon), join(stage, 'media', icon));
   copyFileSync(join(repository, 'LICENSE'), join(stage, 'LICENSE'));
-  const serverNotices = join(repository, 'THIRD_PARTY_NOTICES.md');
-  if (existsSync(serverNotices)) copyFileSync(serverNotices, join(stage, 'THIRD_PARTY_NOTICES.md'));
 }
 
 const stage = mkdtempSync(join(tmpdir(), 'agent-ls-vsix-'));
 try {
   const options = readOptions();
   await addExtension(stage, options.version);
+  addServerNotices(stage, options);
   addServer(stage, options);
   mkdirSync(options.out, { recursive: true });
   const packagePath = join(options.out, `agent-ls-${options.target}.vsix`);
@@ -102,7 +109,11 @@ try {
     allowMissingRepository: true,
   });
 } catch (error) {
-  console.error(error.path === 'go' ? 'Go is not on the PATH. Install it, or pass --binary.' : error.message);
+  console.error(
+    error.path === 'go'
+      ? "Go is not on the PATH. Install it, or pass --binary and put that server's THIRD_PARTY_NOTICES.md in the repository's root."
+      : error.message,
+  );
   process.exitCode = 1;
 } finally {
   rmSync(stage, { recursive: true, force: true });
