@@ -7,6 +7,17 @@ import { build } from 'esbuild';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 
+/** For each file that imports the API, esbuild would copy its hundreds of members at activation. This makes it one copy. */
+const oneApiImport = {
+  name: 'one-api-import',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^vscode$/ }, ({ namespace, kind }) =>
+      namespace === 'file' && kind === 'import-statement' ? { path: 'api', namespace: 'api' } : undefined,
+    );
+    plugin.onLoad({ filter: /^api$/, namespace: 'api' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 /** Returns the files that went into the bundles. */
 export async function bundle(outdir) {
   const common = { absWorkingDir: root, outdir, bundle: true, minify: true, metafile: true, logLevel: 'warning' };
@@ -17,6 +28,7 @@ export async function bundle(outdir) {
       platform: 'node',
       target: 'node20',
       external: ['vscode', './languageClient'],
+      plugins: [oneApiImport],
       supported: { 'dynamic-import': false },
     }),
     build({

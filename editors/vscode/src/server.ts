@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { findBinary } from './binary';
 import type { Client } from './languageClient';
@@ -101,6 +102,8 @@ export class Server {
   }
 
   private async launch(): Promise<Client> {
+    // Starting a process holds up the extension host, and activation need not wait for that.
+    await setImmediate();
     const command = await findBinary(this.context.extensionPath);
     const { Client } = await import('./languageClient');
     const client = new Client(command, this.log, () => this.crashed());
