@@ -102,6 +102,49 @@ describe('the webview', { skip: unless('chromium') }, () => {
     assert.equal(await view.page.evaluate(() => document.activeElement?.ariaLabel), 'Message');
   });
 
+  const actions = (name: string) => view.page.evaluate((only) => asked.filter(({ action }) => action === only), name);
+  const draft = () => view.page.getByLabel('Message', { exact: true });
+
+  test('a click does not answer a question that has only just come', async () => {
+    await view.page.evaluate((shown) => {
+      dispatchEvent(new MessageEvent('message', { data: { type: 'state', state: { questions: [shown] } } }));
+      document.querySelector<HTMLElement>('.question .primary')?.click();
+    }, question(1));
+    assert.deepEqual(await actions('answer'), []);
+    await view.page.getByRole('button', { name: 'Allow' }).click();
+    assert.equal((await actions('answer')).length, 1);
+  });
+
+  test('Enter held down after an answer does not send the draft', async () => {
+    await draft().fill('half a thou');
+    await view.post({ type: 'state', state: { questions: [question(1)] } });
+    await view.page.getByLabel('Feedback').fill('No');
+    await view.page.keyboard.down('Enter');
+    await view.post({ type: 'state', state: { questions: [] } });
+    await view.page.keyboard.down('Enter');
+    await view.page.keyboard.up('Enter');
+    assert.deepEqual(await actions('send'), []);
+    assert.equal(await draft().inputValue(), 'half a thou');
+  });
+
+  test('questions that come together are all announced, and feedback outlasts a withdrawn one', async () => {
+    await view.post({ type: 'state', state: { questions: [question(1), { ...question(2), summary: 'Delete' }] } });
+    assert.match((await view.page.locator('[aria-live]').textContent()) ?? '', /Run.*Delete/);
+    await view.page.getByLabel('Feedback').first().fill('Use make');
+    await view.post({ type: 'state', state: { questions: [] } });
+    assert.equal(await draft().inputValue(), 'Use make');
+  });
+
+  test('an edit of an earlier message outlasts a redrawing, and is sent once', async () => {
+    await events(start('1'));
+    await view.page.getByLabel('Edit and send again').click();
+    await view.page.getByLabel('Edit the message').fill('Hello again');
+    await view.post({ type: 'transcript', events: [start('1')] });
+    await view.page.getByLabel('Edit the message').press('Enter');
+    assert.deepEqual(await actions('resend'), [{ action: 'resend', args: ['1', 'Hello again'] }]);
+    assert.equal(await view.page.getByLabel('Edit the message').count(), 0);
+  });
+
   test('it follows the stream until the user scrolls up', async () => {
     const main = view.page.locator('main');
     const fromEnd = () => main.evaluate((element) => element.scrollHeight - element.clientHeight - element.scrollTop);

@@ -87,6 +87,8 @@ export class Composer {
   show({ mode, model, running, failure }: ViewState): void {
     this.running = running;
     this.mode.value = mode;
+    // A turn keeps the mode that it began in, so Plan must not show over one that still edits.
+    this.mode.disabled = running;
     this.mode.title = modes[mode][1];
     this.model.title = model ? `Model: ${model}` : 'Choose a model';
     this.model.ariaLabel = this.model.title;

@@ -1,7 +1,7 @@
 import type { ToView, ViewState } from '../src/messages';
 import type { AgentEvent } from '../src/protocol';
 import { Composer } from './composer';
-import { announce, announcer, button, fill, h, icon } from './dom';
+import { announce, announcer, button, fill, h, icon, submits } from './dom';
 import { act } from './host';
 import { handleProse } from './prose';
 import { Questions } from './questions';
@@ -12,7 +12,10 @@ import { drawFailure, drawWelcome } from './welcome';
 const maxAnnouncedChars = 4000;
 
 const transcript = new Transcript();
-const questions = new Questions(() => composer.focus());
+const questions = new Questions(
+  () => composer.focus(),
+  (feedback) => composer.add(feedback),
+);
 const welcome = h('div', 'welcome-place');
 const working = h('div', 'working', icon('loading codicon-modifier-spin'), 'Working…');
 const activity = h('div');
@@ -91,5 +94,15 @@ function receive(message: ToView): void {
 
 document.body.append(scroller.element, composer.element, announcer);
 handleProse(transcript.element);
+// One press of Enter often moves the focus. Held down, it would go on to send the draft or press another button.
+window.addEventListener(
+  'keydown',
+  (event) => {
+    if (!event.repeat || !submits(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 window.addEventListener('message', ({ data }: MessageEvent<ToView>) => receive(data));
 act('ready');

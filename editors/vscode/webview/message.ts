@@ -2,6 +2,9 @@ import type { StartEvent } from '../src/protocol';
 import { button, fill, h, icon, iconButton, submits } from './dom';
 import { act } from './host';
 
+/** Edits under way, by turn. They outlast a redrawing of the transcript, as after a restart of the server. */
+const edits = new Map<string, string>();
+
 export function drawSteering(message: string): HTMLElement {
   return h('div', 'user', h('div', 'bubble', message));
 }
@@ -10,19 +13,30 @@ export function drawSteering(message: string): HTMLElement {
 export function drawMessage({ turnId, message, attachments = [] }: StartEvent): HTMLElement {
   const element = h('div', { class: 'user', role: 'group', 'aria-label': 'You' });
   const show = () => {
-    const pencil = iconButton('edit', 'Edit and send again', edit);
+    const pencil = iconButton('edit', 'Edit and send again', () => {
+      const input = edit(message);
+      input.focus();
+      input.setSelectionRange(message.length, message.length);
+    });
     const chips = attachments.length > 0 && h('div', 'chips', ...attachments.map(drawAttachment));
     fill(element, h('div', 'user-row', pencil, h('div', 'bubble', message)), chips);
     return pencil;
   };
-  const edit = () => {
-    const input = h('textarea', { 'aria-label': 'Edit the message' }, message);
-    const cancel = () => show().focus();
+  const edit = (text: string) => {
+    const input = h('textarea', { 'aria-label': 'Edit the message' });
+    input.value = text;
+    input.addEventListener('input', () => edits.set(turnId, input.value));
+    const close = () => {
+      edits.delete(turnId);
+      show().focus();
+    };
     const send = () => {
-      if (input.value.trim()) act('resend', turnId, input.value);
+      if (!input.value.trim()) return;
+      act('resend', turnId, input.value);
+      close();
     };
     input.addEventListener('keydown', (event) => {
-      if (event.key === 'Escape') cancel();
+      if (event.key === 'Escape' && !event.isComposing) close();
       if (!submits(event)) return;
       event.preventDefault();
       send();
@@ -34,13 +48,14 @@ export function drawMessage({ turnId, message, attachments = [] }: StartEvent): 
         'div',
         'editing',
         h('div', 'input-box', input),
-        h('div', 'buttons', button('primary', send, 'Send'), button('secondary', cancel, 'Cancel'), hint),
+        h('div', 'buttons', button('primary', send, 'Send'), button('secondary', close, 'Cancel'), hint),
       ),
     );
-    input.focus();
-    input.setSelectionRange(message.length, message.length);
+    return input;
   };
-  show();
+  const unsent = edits.get(turnId);
+  if (unsent === undefined) show();
+  else edit(unsent);
   return element;
 }
 

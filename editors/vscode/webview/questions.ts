@@ -6,6 +6,8 @@ import { announce, button, h, icon, submits } from './dom';
 import { act } from './host';
 
 const maxUnfoldedChars = 300;
+/** A click this soon after the cards moved was meant for what was there before. */
+const settleMs = 400;
 
 const titles: Record<Decision, string> = {
   allow: 'Allow',
@@ -14,48 +16,77 @@ const titles: Record<Decision, string> = {
   allowAlways: 'Always allow',
 };
 
+interface Card {
+  element: HTMLElement;
+  /** Feedback that was typed and not sent. */
+  unsent: () => string;
+}
+
 /** The pending approvals. A card stays as it is while others come and go, with whatever is typed into it. */
 export class Questions {
   readonly element = h('div');
-  private readonly cards = new Map<number, HTMLElement>();
+  private readonly cards = new Map<number, Card>();
+  private settling?: ReturnType<typeof setTimeout>;
 
-  /** `onAnswered` is called where the keyboard was in a card that went. */
-  constructor(private readonly onAnswered: () => void) {}
+  /** `onAnswered` is called where the keyboard was in a card that went, and `onUnsent` with what was typed there in vain. */
+  constructor(
+    private readonly onAnswered: () => void,
+    private readonly onUnsent: (feedback: string) => void,
+  ) {}
 
   show(questions: ShownQuestion[]): void {
-    for (const [id, card] of this.cards) {
-      if (questions.some((question) => question.id === id)) continue;
-      if (document.hasFocus() && card.contains(document.activeElement)) this.onAnswered();
-      card.remove();
+    const gone = [...this.cards].filter(([id]) => !questions.some((question) => question.id === id));
+    const added = questions.filter(({ id }) => !this.cards.has(id));
+    for (const [id, { element, unsent }] of gone) {
+      if (document.hasFocus() && element.contains(document.activeElement)) this.onAnswered();
+      this.onUnsent(unsent());
+      element.remove();
       this.cards.delete(id);
     }
-    for (const question of questions.filter(({ id }) => !this.cards.has(id))) {
-      this.cards.set(question.id, this.element.appendChild(drawQuestion(question)));
-      announce(`Approval needed, ${question.risk} risk: ${question.summary}`);
+    for (const question of added) {
+      const card = drawQuestion(question);
+      this.cards.set(question.id, card);
+      this.element.append(card.element);
     }
+    if (added.length > 0)
+      announce(added.map(({ risk, summary }) => `Approval needed, ${risk} risk: ${summary}`).join('. '));
+    if (gone.length + added.length > 0) this.settle();
+  }
+
+  private settle(): void {
+    const disable = (disabled: boolean) => {
+      for (const decision of this.element.querySelectorAll('.buttons button')) decision.ariaDisabled = String(disabled);
+    };
+    disable(true);
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => disable(false), settleMs);
   }
 }
 
-function drawQuestion(question: ShownQuestion): HTMLElement {
+function drawQuestion(question: ShownQuestion): Card {
   const { id, summary, risk, command, changes, detail, decisions } = question;
   const feedback = h('input', {
     type: 'text',
     placeholder: 'Or say what to do instead',
     'aria-label': 'Feedback to send with a denial',
   });
-  const answer = (decision: Decision) =>
+  let denied = false;
+  const answer = (decision: Decision) => {
+    denied ||= decision === 'deny';
     act('answer', id, { decision, feedback: decision === 'deny' ? feedback.value.trim() : undefined });
-  // The second half of a double click could land on the next question.
+  };
+  // The second half of a slow double click could land on the next question.
+  const isMeant = ({ detail: clicks, currentTarget }: MouseEvent) =>
+    clicks < 2 && (currentTarget as Element).ariaDisabled !== 'true';
   const offer = (decision: Decision, style: string) =>
-    decisions.includes(decision) &&
-    button(style, ({ detail: clicks }) => clicks < 2 && answer(decision), titles[decision]);
+    decisions.includes(decision) && button(style, (click) => isMeant(click) && answer(decision), titles[decision]);
   feedback.addEventListener('keydown', (event) => {
     if (submits(event) && feedback.value.trim()) answer('deny');
   });
   // Of another server's tool, only the arguments say what it will do.
   const text = command ?? (question.tool.startsWith('mcp_') ? JSON.stringify(question.arguments, null, 2) : undefined);
   const lasting = [offer('allowConversation', 'link'), offer('allowAlways', 'link')];
-  return h(
+  const element = h(
     'section',
     { class: `card question risk-${risk}`, 'aria-label': `Approval: ${summary}` },
     h(
@@ -72,6 +103,7 @@ function drawQuestion(question: ShownQuestion): HTMLElement {
     h('div', 'buttons', offer('allow', 'primary'), offer('deny', 'secondary'), feedback),
     lasting.some(Boolean) && h('div', 'buttons lasting', ...lasting),
   );
+  return { element, unsent: () => (denied ? '' : feedback.value.trim()) };
 }
 
 function drawProposed(
