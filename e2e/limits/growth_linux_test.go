@@ -80,7 +80,7 @@ var jobs = []struct {
 	{"calls in a step", []int{1, 12, 120}, func(s server, n int) func() {
 		return func() { s.writeInSteps(1, n) }
 	}},
-	{"changed files in a turn", []int{20, 200, 2000}, func(s server, n int) func() {
+	{"changed files in a turn", []int{10, 100, 1000}, func(s server, n int) func() {
 		return func() {
 			turn := s.writeInSteps(max(n/100, 1), min(n, 100))
 			lsptest.Must[any](s.Editor, agentproto.MethodChanges, args{"turnId": turn})

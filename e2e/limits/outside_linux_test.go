@@ -79,7 +79,7 @@ var ofOtherPrograms = []excess{
 		return fmt.Sprint(lsptest.Must[agentproto.ListModelsResult](s.Editor, agentproto.MethodListModels, nil).Problems)
 	}},
 	{"key command", 64 * KiB, 8192 * MiB, "limit of 64 KiB", func(s server, n int) string {
-		command := []string{"sh", "-c", fmt.Sprintf("yes | head -c %d", n)}
+		command := []string{"sh", "-c", fmt.Sprintf("yes | head -c %d; exit 1", n)}
 		s.configure(args{"providers": args{"keyed": args{"api": llmtest.Chat, "base_url": s.model.URL, "api_key_command": command}}})
 		return s.chats(agentproto.ChatParams{Message: "Go.", Model: "keyed/scripted"})
 	}},

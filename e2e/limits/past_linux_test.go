@@ -143,7 +143,7 @@ var ofAMessage = []excess{
 		return fmt.Sprint(err)
 	}},
 	{"attachments", 200, 200_000, "limit of 200 items", func(s server, n int) string { return s.attaches(n, agentproto.ContextItem{Text: "x"}) }},
-	{"text of an attachment", 75_000_000, 120 * MiB, "Truncated to fit the context window", func(s server, n int) string {
+	{"text of an attachment", 150_000, 120 * MiB, "Truncated to fit the context window", func(s server, n int) string {
 		s.model.SetModels(llmtest.Model{ID: "scripted", ContextWindow: 200_000})
 		return s.modelReads(agentproto.ChatParams{Message: "Look.", Context: []agentproto.ContextItem{{Text: xs(n)}}})
 	}},

@@ -139,7 +139,7 @@ func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source st
 	// A helper that the command left running may keep the pipe open.
 	if err := cmd.Run(); ctx.Err() != nil {
 		return "", ctx.Err()
-	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	} else if err = cmp.Or(output.overflow, err); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		// Its output is not quoted, as it may hold the key.
 		return "", fail(llm.ReasonAuth, "%s failed (%v). Run it in a terminal to see why; it must print the key within a minute.", source, err)
 	}
@@ -151,11 +151,16 @@ func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source st
 	return trimKey(key), nil
 }
 
-type cappedBuffer struct{ kept bytes.Buffer }
+type cappedBuffer struct {
+	kept bytes.Buffer
+	// overflow is the cause, where the command then dies of its broken pipe.
+	overflow error
+}
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
 	if b.kept.Len()+len(p) > maxKeyOutputBytes {
-		return 0, errors.New("it printed more than the limit of 64 KiB")
+		b.overflow = errors.New("it printed more than the limit of 64 KiB")
+		return 0, b.overflow
 	}
 	return b.kept.Write(p)
 }
