@@ -55,7 +55,7 @@ export class Diagnostics {
       .map(({ document }) => document.uri)
       .filter(isDocument)
       .map(String);
-    const asked = await Promise.all((uris ?? visible).map((uri) => this.check(uri, deadline)));
+    const asked = await Promise.all((uris ?? visible).map((uri) => this.check(uri, deadline, uris !== undefined)));
     const items = new Map(asked.map((item) => [canonical(item.uri), item]));
     // An edit can break the files that import it, which TypeScript would report only later.
     const neighbours = asked.some(({ uri }) => isTypeScript(languageOf(vscode.Uri.parse(uri))))
@@ -77,7 +77,7 @@ export class Diagnostics {
     return { items: [...items.values()].map(toProtocol) };
   }
 
-  private async check(asked: string, deadline: number): Promise<Item> {
+  private async check(asked: string, deadline: number, byName = false): Promise<Item> {
     const uri = vscode.Uri.parse(asked);
     const current = () => others(vscode.languages.getDiagnostics(uri));
     const open = findOpen(uri);
@@ -86,7 +86,8 @@ export class Diagnostics {
       this.checkedLanguages.has(languageId) || hasChecker(languageId)
         ? (open ?? (await openForChecking(uri)))
         : undefined;
-    if (!document) return { uri: asked, diagnostics: current() };
+    // Nothing has looked at it, which must not read as clean.
+    if (!document) return { uri: asked, diagnostics: current(), pending: byName && current().length === 0 };
     const exact = isTypeScript(document.languageId) && (await until(deadline, checkTypeScript(document)));
     if (exact)
       return { uri: asked, diagnostics: [...exact, ...current().filter(({ source }) => source !== typeScriptSource)] };

@@ -24,6 +24,7 @@ export async function serverSettings(
     const key = await secrets.get(keyName(name));
     providers[name] = { ...providers[name], ...provider, ...(key && { api_key: key }) };
   }
+  for (const [name, provider] of Object.entries(trial)) providers[name] = { ...others.providers?.[name], ...provider };
   const model = configuration().get<string>('model')?.trim();
-  return { ...others, ...(model && { model }), providers: { ...providers, ...trial } };
+  return { ...others, ...(model && { model }), providers };
 }

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { inform, whileWaiting } from './notify';
 import type { Server } from './server';
 import { configuredProviders, keyName, saveSetting, type Provider } from './settings';
-import { plain } from './text';
+import { namesProvider, plain } from './text';
 
 interface Choice extends vscode.QuickPickItem {
   name: string;
@@ -70,10 +70,8 @@ async function askUntilItWorks(server: Server, choice: Choice) {
       return server.request('agent/listModels', {});
     });
     const own = listing.models.filter(({ id }) => id.startsWith(`${choice.name}/`));
-    // The default model is listed even where the listing failed, and other providers may have problems of their own.
-    const problem = own.some((model) => !model.default)
-      ? undefined
-      : listing.problems.find((text) => text.includes(choice.name));
+    // The models that the settings name are listed even with a wrong key, and other providers may have problems too.
+    const problem = listing.problems.find((text) => namesProvider(text, choice.name));
     const found = { provider, key, models: own.map(({ id }) => id) };
     if (!problem) return found;
     const options = { modal: true, detail: plain(problem) };

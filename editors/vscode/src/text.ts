@@ -9,12 +9,19 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Spells out control and direction characters, which could disguise what the user approves. */
+/** Spells out control, direction and hidden characters, which could disguise what the user approves. */
 export function visible(text: string): string {
   return text.replace(
-    /(?![\t\n]|\r\n)[\p{Cc}\p{Bidi_Control}]/gu,
-    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    /(?![\t\n]|\r\n)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\u200b\u2060-\u2064\u{e0000}-\u{e007f}]/gu,
+    (c) => `\\u${(c.codePointAt(0) ?? 0).toString(16).padStart(4, '0')}`,
   );
+}
+
+/** Whether a message names this provider or a setting of it, and not just has its name within an address. */
+export function namesProvider(message: string, name: string): boolean {
+  return message
+    .split(/[\s"[\]]+/)
+    .some((word) => word.replace(/[:.,]$/, '') === name || `${word}.`.startsWith(`providers.${name}.`));
 }
 
 export function mention(path: string): string {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { diffStat, plain, splitLines, visible } from '../src/text';
+import { diffStat, namesProvider, plain, splitLines, visible } from '../src/text';
 
 test('a diff counts lines that look like headers, and no headers', () => {
   const first = '--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1,2 @@\n--- comment\n+++ counter\n same\n';
@@ -11,10 +11,18 @@ test('a diff counts lines that look like headers, and no headers', () => {
 
 test('characters that could disguise a command are spelled out', () => {
   assert.equal(visible('a\u202eb\x1b[2K\rc\r\n\td é 日'), 'a\\u202eb\\u001b[2K\\u000dc\r\n\td é 日');
+  assert.equal(visible('a\u200bb\u2028\u{e0041}'), 'a\\u200bb\\u2028\\ue0041');
 });
 
 test('a notification gets no link', () => {
   assert.equal(plain('[x](command:y)'), '[x] (command:y)');
+});
+
+test('a problem belongs to the provider that it names', () => {
+  assert.ok(namesProvider('openai refused the key.', 'openai'));
+  assert.ok(namesProvider('Cannot reach llama.cpp: refused.', 'llama.cpp'));
+  assert.ok(namesProvider('Set providers.azure.base_url to the URL.', 'azure'));
+  assert.ok(!namesProvider('groq redirects to https://example.com/openai/v1.', 'openai'));
 });
 
 test('a reference splits into a path and lines', () => {
