@@ -4,7 +4,7 @@ import type { Failure } from './messages';
 import type { AgentEvent, ContextItem, Image, StartEvent } from './protocol';
 import type { Review } from './review';
 import type { Server } from './server';
-import type { Store } from './store';
+import { sentWith, type Store } from './store';
 import { messageOf } from './text';
 import type { View } from './view';
 
@@ -24,8 +24,6 @@ export class Chat {
   private turn?: Turn;
   /** The server ended in the middle of a turn, which its stored form does not tell from Stop. */
   private lostTurn = false;
-  /** What went with each turn of this conversation, for sending it again. */
-  private readonly contexts = new Map<string, ContextItem[]>();
 
   constructor(
     private readonly server: Server,
@@ -52,7 +50,6 @@ export class Chat {
   async open(conversationId?: string): Promise<void> {
     await this.stop();
     await this.load(conversationId);
-    this.contexts.clear();
     this.showFailure(undefined);
     await Promise.all([this.review.resume(this.events), this.listRecent()]);
   }
@@ -60,6 +57,8 @@ export class Chat {
   async listRecent() {
     const { conversations } = await this.server.request('agent/listConversations', {});
     this.view.update({ recent: conversations.slice(0, recentConversations) });
+    // A turn that began meanwhile may be of a conversation that is not listed yet.
+    this.store.keepSent([this.conversationId ?? '', ...conversations.map(({ conversationId }) => conversationId)]);
     return conversations;
   }
 
@@ -78,7 +77,8 @@ export class Chat {
     const labels = this.events.find(
       (event): event is StartEvent => event.type === 'start' && event.turnId === turnId,
     )?.attachments;
-    const context = this.contexts.get(turnId) ?? (await contextOf(labels ?? []));
+    const context =
+      (await this.store.get(sentWith(this.conversationId ?? '', turnId))) ?? (await contextOf(labels ?? []));
     await this.stop();
     await this.run(message, context, turnId);
   }
@@ -91,8 +91,10 @@ export class Chat {
   }
 
   async addToDraft(text: string, images: Image[] = []): Promise<void> {
-    if (!this.view.isReady) this.store.set('draft', [await this.store.get('draft'), text].filter(Boolean).join(' '));
-    else this.view.post({ type: 'addToDraft', text, images });
+    const [draft, attached = []] = await Promise.all([this.store.get('draft'), this.store.get('images')]);
+    if (this.view.isReady) return this.view.post({ type: 'addToDraft', text, images });
+    this.store.set('draft', [draft, text].filter(Boolean).join(' '));
+    this.store.set('images', [...attached, ...images]);
   }
 
   private async load(conversationId?: string): Promise<void> {
@@ -176,7 +178,7 @@ export class Chat {
 
   private start(event: StartEvent, context: ContextItem[], replaceTurnId?: string): void {
     this.setConversation(event.conversationId);
-    this.contexts.set(event.turnId, context);
+    this.store.set(sentWith(event.conversationId, event.turnId), context);
     const replaced = this.events.findIndex((earlier) => earlier.type === 'start' && earlier.turnId === replaceTurnId);
     if (replaced < 0) return;
     this.events.length = replaced;
@@ -219,8 +221,8 @@ function failureOf(error: unknown): Failure {
   };
 }
 
-/** Finds a stored turn's files again. Its images are not kept. */
+/** Finds the files of a turn that was sent from elsewhere. Its images are not to be had. */
 async function contextOf(labels: string[]): Promise<ContextItem[]> {
-  const places = await Promise.all(labels.map(locate));
+  const places = await Promise.all(labels.filter((label) => label !== 'image').map(locate));
   return places.filter((place) => place !== undefined).map(({ uri, range }) => ({ uri: uri.toString(), range }));
 }

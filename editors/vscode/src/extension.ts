@@ -23,7 +23,8 @@ let shutDown: (() => Promise<unknown>) | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('agent-ls', { log: true });
-  const store = new Store(context, log);
+  const workspace = vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? '';
+  const store = new Store(context.globalStorageUri.fsPath, workspace, log);
   const view = new View();
   const diffs = new Diffs();
   const diagnostics = new Diagnostics();

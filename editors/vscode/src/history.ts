@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Chat } from './chat';
-import { attempt, inform, whileWaiting } from './notify';
+import { attempt, inform } from './notify';
 import type { Server } from './server';
 import { ago } from './text';
 
@@ -49,7 +49,17 @@ export async function showHistory(server: Server, chat: Chat, show: () => Promis
 export async function compact(server: Server, chat: Chat): Promise<void> {
   const { conversationId } = chat;
   if (!conversationId) return inform('There is nothing to compact yet.');
-  await whileWaiting('Compacting the conversation…', () => server.request('agent/compact', { conversationId }));
+  if (chat.running) return inform('The conversation can be compacted once this turn has ended.');
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: 'Compacting the conversation…',
+    cancellable: true,
+  };
+  await vscode.window.withProgress(options, (_, token) =>
+    server.request('agent/compact', { conversationId }, token).catch((error: unknown) => {
+      if (!token.isCancellationRequested) throw error;
+    }),
+  );
   await chat.restore();
 }
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import * as vscode from 'vscode';
-import type { Image, Mode } from './protocol';
+import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type * as vscode from 'vscode';
+import type { ContextItem, Image, Mode } from './protocol';
 import { messageOf } from './text';
 
 interface Stored {
@@ -11,7 +11,14 @@ interface Stored {
   images: Image[];
   mode: Mode;
   turnsToReview: string[];
+  /** What went with a turn, which the server does not give back. */
+  [turn: `sent/${string}`]: ContextItem[];
 }
+
+const fileNameFor = (id: string) => createHash('sha256').update(id).digest('hex').slice(0, 16);
+
+export const sentWith = (conversationId: string, turnId: string) =>
+  `sent/${fileNameFor(conversationId)}/${fileNameFor(turnId)}` as const;
 
 /**
  * What outlives a reload, a file for each value. VS Code's own workspace state reaches its disk seconds later,
@@ -23,14 +30,11 @@ export class Store {
   private writing = Promise.resolve();
 
   constructor(
-    context: vscode.ExtensionContext,
-    private readonly log: vscode.LogOutputChannel,
+    root: string,
+    workspace: string,
+    private readonly log: Pick<vscode.LogOutputChannel, 'warn'>,
   ) {
-    const workspace = vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? '';
-    this.folder = join(
-      context.globalStorageUri.fsPath,
-      createHash('sha256').update(workspace).digest('hex').slice(0, 16),
-    );
+    this.folder = join(root, fileNameFor(workspace));
   }
 
   async get<K extends keyof Stored>(key: K): Promise<Stored[K] | undefined> {
@@ -51,6 +55,19 @@ export class Store {
       .catch((error: unknown) => this.log.warn(`Saving the ${key}: ${messageOf(error)}`));
   }
 
+  /** Drops what was sent in every conversation but these. */
+  keepSent(conversationIds: string[]): void {
+    const kept = new Set(conversationIds.map(fileNameFor));
+    const sent = join(this.folder, 'sent');
+    this.writing = this.writing
+      .then(async () => {
+        for (const name of await readdir(sent).catch(() => [])) {
+          if (!kept.has(name)) await rm(join(sent, name), { recursive: true, force: true });
+        }
+      })
+      .catch((error: unknown) => this.log.warn(`Deleting old attachments: ${messageOf(error)}`));
+  }
+
   flush(): Promise<void> {
     return this.writing;
   }
@@ -59,7 +76,7 @@ export class Store {
     const json = JSON.stringify(this.unwritten.get(key));
     this.unwritten.delete(key);
     const file = join(this.folder, `${key}.json`);
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
     await writeFile(`${file}.${process.pid}`, json, { mode: 0o600 });
     await rename(`${file}.${process.pid}`, file);
   }

@@ -213,6 +213,13 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.open('cart.ts');
   });
 
+  story('a file that nothing checks is not called clean', async () => {
+    await w.model.script(call('code_diagnostics', { path: 'notes.txt' }), { text: 'Unknown.' });
+    await w.send('Is it clean?');
+    await w.answered('Unknown.');
+    assert.match(await w.model.lastMessage(2), /No answer yet/);
+  });
+
   story('lookups and a rename are answered by TypeScript', async () => {
     const at = { path: 'src/checkout.ts', line: 3, symbol: 'total' };
     await w.model.script(
@@ -387,10 +394,25 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
 
   story('a reload loses nothing; conversations are resumed and deleted', async () => {
     await w.command('File: Save All Files');
+    await w.model.script({ text: 'Thinking it ov', hold: true });
+    await w.send('Think');
+    await w.chat.getByText('Thinking it ov').waitFor();
+    await w.send('unread steering');
+    await w.chat.getByText('Joins at the next step').waitFor();
     await w.input.fill('half a thou');
     await w.reload();
     await w.answered('Still here.');
     await eventually(async () => assert.equal(await w.input.inputValue(), 'half a thou'));
+    await w.answered('unread steering');
+    await w.model.reset();
+    await w.model.script({ text: 'Seen again.' }, { text: 'A summary.' });
+    await w.chat.locator('.turn', { hasText: 'Compare with' }).getByLabel('Edit and send again').click();
+    await w.page.keyboard.press('Enter');
+    await w.answered('Seen again.');
+    assert.match(await w.model.lastMessage(1), /image\/png/);
+    await w.command('Agent: Compact the Conversation');
+    await w.chat.getByText('Compacted the conversation').waitFor();
+    await w.model.reset();
     await w.command('Agent: Earlier Conversations');
     await w.pick('What do I need?');
     await w.answered('Swapped.');

@@ -143,6 +143,8 @@ describe('the webview', { skip: unless('chromium') }, () => {
     await view.page.getByLabel('Edit the message').press('Enter');
     assert.deepEqual(await actions('resend'), [{ action: 'resend', args: ['1', 'Hello again'] }]);
     assert.equal(await view.page.getByLabel('Edit the message').count(), 0);
+    await view.post({ type: 'transcript', events: [] });
+    assert.equal(await view.page.evaluate(() => document.activeElement?.ariaLabel), 'Message');
   });
 
   test('it follows the stream until the user scrolls up', async () => {

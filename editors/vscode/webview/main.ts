@@ -69,6 +69,8 @@ function receive(message: ToView): void {
     case 'state':
       return showState(message.state);
     case 'transcript':
+      // The keyboard would be left nowhere, as after sending an edited message.
+      if (document.hasFocus() && transcript.element.querySelector('button:focus')) composer.focus();
       transcript.clear();
       showEvents(message.events);
       transcript.showReviews(state?.reviews ?? []);
