@@ -14,7 +14,7 @@ import (
 // So it gets at most one an interval, and deltas that come faster are joined, up to a size.
 const (
 	neovimInterval = time.Millisecond
-	maxJoinedBytes = 128
+	maxJoinedBytes = 32
 )
 
 // stream sends a turn's events.
