@@ -59,6 +59,8 @@ func (r *runner) askAbout(ctx context.Context, c *call) {
 	}
 	if len(c.plan.Changes) > 0 {
 		question.Changes = r.agent.ws.Describe(c.plan.Changes, true)
+		// A chat file keeps the diff.
+		r.redactChanges(question.Changes)
 	}
 	c.asked = true
 	answer, err := r.ask(ctx, question)

@@ -322,3 +322,11 @@ func TestLensesAndCompletion(t *testing.T) {
 	wantIn(t, complete(2, 7), llmtest.ModelID)
 	wantIn(t, complete(0, 4), `"items":[]`)
 }
+
+func TestAQuestionsDiffPutsNoKeyInTheChatFile(t *testing.T) {
+	ed, _ := startChat(t, lsptest.Personality{}, "swap\n", calls("file_edit", swap("todo.txt", "milk", "tea")))
+	ed.WriteDisk("todo.txt", "milk\n"+llmtest.Key+"\n")
+	ed.Pick(chat, top, "Send")
+	awaitText(ed, chat, "+tea")
+	wantNotIn(t, ed.Buffer(chat), llmtest.Key)
+}
