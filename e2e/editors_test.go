@@ -33,17 +33,19 @@ var neovim = editor{
 		d.see(file)
 	},
 	pick: func(d *desk, title string) {
+		// Only the menu's row has a number: a code lens shows the same title.
+		row := regexp.MustCompile(`(?s)(\d+): Agent: ` + regexp.QuoteMeta(title) + `.*Type number`)
+		var found []string
 		// The server may not have attached yet.
 		d.until("the action "+title, func() bool {
 			d.typeText("gra")
-			shown := within(2*time.Second, func() bool { return strings.Contains(d.screen(), "Agent: "+title) })
+			shown := within(2*time.Second, func() bool { found = row.FindStringSubmatch(d.screen()); return found != nil })
 			if !shown {
 				d.press("C-c")
 			}
 			return shown
 		})
-		d.see("Type number")
-		d.typeText(regexp.MustCompile(`(\d+): Agent: ` + regexp.QuoteMeta(title)).FindStringSubmatch(d.screen())[1])
+		d.typeText(found[1])
 		d.press("Enter")
 		d.seeNo("Code actions:")
 	},
