@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"testing"
 
 	"agent-ls/internal/agentproto"
@@ -47,4 +49,24 @@ func TestKeysAreNeverShownStoredOrPassedOn(t *testing.T) {
 		}), nil)
 		wantSame(t, stored > 0, true)
 	})
+}
+
+func TestAKeyThatIsStreamedInPiecesIsNotShown(t *testing.T) {
+	t.Parallel()
+	said := "sk sk-t " + llmtest.Key + llmtest.Key + " é " + llmtest.Key[:6]
+	for size := 1; size <= len(llmtest.Key); size++ {
+		deltas := make(chan string, len(said))
+		for piece := range slices.Chunk([]rune(said), size) {
+			deltas <- string(piece)
+		}
+		close(deltas)
+		ed, _ := scripted(t, lsptest.Config{}, llmtest.Streams(deltas))
+		turn, shown := ed.Ask("hi"), ""
+		for _, event := range turn.Events() {
+			shown += event.Text
+		}
+		wantSame(t, turn.Text, shown)
+		// A start too short to tell may show.
+		wantSame(t, regexp.MustCompile(`(sk-|sk|s)\[`).ReplaceAllString(shown, "["), "sk sk-t [redacted][redacted] é "+llmtest.Key[:6])
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/models"
 	"agent-ls/tools"
 )
 
@@ -19,6 +20,33 @@ func (r *runner) redact(texts ...*string) (found bool) {
 		found, *s = found || clean != *s, clean
 	}
 	return found
+}
+
+// deltas streams events of one type at a time, with no key in them however they are split.
+type deltas struct {
+	redactor *models.Redactor
+	emit     func(agentproto.Event)
+	last     agentproto.Event
+}
+
+func (r *runner) newDeltas(emit func(agentproto.Event)) *deltas {
+	return &deltas{redactor: r.setup.catalog.Redactor(), emit: emit}
+}
+
+func (d *deltas) add(delta agentproto.Event) {
+	if delta.Type != d.last.Type {
+		d.flush()
+	}
+	d.last = delta
+	d.send(d.redactor.Next(delta.Text))
+}
+
+func (d *deltas) flush() { d.send(d.redactor.Rest()) }
+
+func (d *deltas) send(text string) {
+	if d.last.Text = text; text != "" {
+		d.emit(d.last)
+	}
 }
 
 func (r *runner) redactResult(result *tools.Result) {

@@ -42,6 +42,7 @@ type call struct {
 	env    tools.Env
 	plan   *tools.Plan
 	result *tools.Result
+	output *deltas
 
 	asked, deniedByUser bool
 	feedback            string
@@ -107,10 +108,11 @@ func (a *Agent) CallTool(ctx context.Context, name, arguments string, ask Asker)
 }
 
 func (r *runner) prepare(ctx context.Context, requested llm.Call, room int) *call {
-	c := &call{Call: requested, env: r.env, plan: &tools.Plan{Tool: requested.Name, Summary: requested.Name, Risk: agentproto.RiskSafe}}
+	output := r.newDeltas(r.emit)
+	c := &call{Call: requested, env: r.env, output: output, plan: &tools.Plan{Tool: requested.Name, Summary: requested.Name, Risk: agentproto.RiskSafe}}
 	c.env.MaxContentBytes = room
-	c.env.Output = func(output string) {
-		r.emit(agentproto.Event{Type: agentproto.EventToolOutput, CallID: c.ID, Text: r.setup.catalog.Redact(output)})
+	c.env.Output = func(text string) {
+		output.add(agentproto.Event{Type: agentproto.EventToolOutput, CallID: requested.ID, Text: text})
 	}
 	err := guarded(func() (err error) {
 		c.plan, err = r.registry.Prepare(ctx, &c.env, c.Name, c.Arguments)
@@ -175,6 +177,7 @@ func (r *runner) carryOut(ctx context.Context, c *call) (result tools.Result, ch
 		defer r.recorder.Command()()
 	}
 	result, err = c.plan.Run(ctx)
+	c.output.flush()
 	if command := c.plan.Command; command != nil {
 		changes = command.Observed.Changes
 		if errJournal := r.journalObserved(command.Observed); errJournal != nil {

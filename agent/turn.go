@@ -109,8 +109,14 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	}
 	var visible strings.Builder
 	streamed := false
+	shown := t.newDeltas(func(delta agentproto.Event) {
+		if streamed = true; delta.Type == agentproto.EventText {
+			visible.WriteString(delta.Text)
+		}
+		t.emit(delta)
+	})
 	reset := func() {
-		if streamed {
+		if shown.flush(); streamed {
 			t.emit(agentproto.Event{Type: agentproto.EventReset})
 		}
 		visible.Reset()
@@ -120,18 +126,15 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	reply, err := t.model.Provider.Stream(ctx, request, func(chunk llm.Chunk) {
 		switch chunk.Kind {
 		case llm.ChunkText:
-			streamed = true
-			visible.WriteString(chunk.Text)
-			t.emit(agentproto.Event{Type: agentproto.EventText, Text: chunk.Text})
+			shown.add(agentproto.Event{Type: agentproto.EventText, Text: chunk.Text})
 		case llm.ChunkReasoning:
-			streamed = true
-			t.emit(agentproto.Event{Type: agentproto.EventReasoning, Text: chunk.Text})
+			shown.add(agentproto.Event{Type: agentproto.EventReasoning, Text: chunk.Text})
 		case llm.ChunkRetry:
 			reset()
 			t.notice(agentproto.LevelWarning, chunk.Text)
 		}
 	})
-	if isOverflow(err) {
+	if shown.flush(); isOverflow(err) {
 		reset()
 	}
 	t.text.WriteString(visible.String())
@@ -143,7 +146,7 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 		t.keepReply(reply)
 	} else if visible.Len() > 0 {
 		// The user saw it, but a failed reply is no part of the model's history.
-		t.record(history.Record{}.WithEvent(agentproto.Event{Type: agentproto.EventText, Text: t.setup.catalog.Redact(visible.String())}))
+		t.record(history.Record{}.WithEvent(agentproto.Event{Type: agentproto.EventText, Text: visible.String()}))
 	}
 	if err == nil {
 		t.countUsage(reply.Usage)
