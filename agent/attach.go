@@ -174,13 +174,27 @@ func (t *turn) attach(ctx context.Context, b *bundle, a Attachment, room int) er
 	case imageTypes[strings.ToLower(path.Ext(p.Name))] != "":
 		return attachImage(ws, b, p)
 	case a.Document.Range != nil:
-		span, err := ws.SpanOf(a.Document)
-		if err == nil {
-			b.add("selection", fmt.Sprintf("path=%q lines=%q", p.Name, lineNumbers(*a.Document.Range)), span.Text[span.Start:span.End], room)
-		}
-		return err
+		return t.attachSelection(b, a.Document, room)
 	}
 	return t.attachFile(ctx, b, c, p.Name, room)
+}
+
+// attachSelection counts as reading a part, or a model could take the selection for the file and overwrite the rest.
+func (t *turn) attachSelection(b *bundle, selection workspace.Selection, room int) error {
+	span, err := t.agent.ws.SpanOf(selection)
+	if err != nil {
+		return err
+	}
+	selected := span.Text[span.Start:span.End]
+	b.add("selection", fmt.Sprintf("path=%q lines=%q", span.Path.Name, lineNumbers(*selection.Range)), selected, room)
+	seen := cmp.Or(b.seen[span.Path.Real], t.known.Seen[span.Path.Real])
+	if sum := tools.SumOf(span.Text); seen.Sum != sum {
+		seen = history.Seen{Sum: sum}
+	}
+	isAll := strings.TrimSpace(selected) == strings.TrimSpace(span.Text) && len(selected) <= room && !t.redact(&selected)
+	seen.Stale, seen.Whole = false, seen.Whole || isAll
+	b.seen[span.Path.Real] = seen
+	return nil
 }
 
 func (t *turn) ownCall(ctx context.Context, tool string, arguments map[string]any, room int) *call {

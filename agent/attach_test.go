@@ -89,3 +89,22 @@ func TestWithoutAWorkspaceOnlyAttachedDocumentsCount(t *testing.T) {
 	model.Script(calls("file_edit", swap(ed.Path("a.txt"), "old", "new")))
 	wantSame(t, outcomes(first.Then("edit")), "OUTSIDE_WORKSPACE")
 }
+
+func TestASelectionIsNotTakenForItsFile(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		end      int
+		withFile bool
+		want     string
+	}{"a part": {1, false, "one\ntwo\n"}, "all of it": {2, false, "new\n"}, "beside the file": {1, true, "new\n"}} {
+		t.Run(name, func(t *testing.T) {
+			ed, _ := scripted(t, lsptest.Config{Files: files{"a.txt": "one\ntwo\n"}}, calls("file_write", writing("a.txt", "new\n")))
+			var attached contextItems
+			if c.withFile {
+				attached = contextItems{{URI: ed.URI("a.txt")}}
+			}
+			ed.Chat(chatParams{Message: "rewrite", Mode: agentproto.ModeAutoEdit, Context: append(attached, contextItems{{URI: ed.URI("a.txt"), Range: new(lsptest.Lines(0, c.end))}}...)})
+			ed.WantDisk("a.txt", c.want)
+		})
+	}
+}
