@@ -60,7 +60,11 @@ func (a *Agent) Compact(ctx context.Context, id, turnID string) error {
 			return err
 		}
 	}
-	if err := t.compact(ctx); !errors.Is(err, errNothingToCompact) {
+	t.offer = newRegistry(ctx, current, false).Offer(&t.env)
+	switch err := t.compact(ctx); {
+	case err == nil:
+		t.countUsage(llm.Usage{})
+	case !errors.Is(err, errNothingToCompact):
 		return turnError(id, err)
 	}
 	return nil

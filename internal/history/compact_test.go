@@ -53,6 +53,15 @@ func TestCompactOnDemandKeepsTheRecord(t *testing.T) {
 		d := withTodo(t, api)
 		id := d.talk(3)
 		outline, stored := d.outline(id), d.Disk(d.file(id))
+		contextTokens := func() (tokens int) {
+			for _, event := range d.events(id) {
+				if event.Usage != nil {
+					tokens = event.Usage.ContextTokens
+				}
+			}
+			return tokens
+		}
+		tokensBefore := contextTokens()
 		d.summarizing(agrees)
 
 		for range 2 {
@@ -60,6 +69,7 @@ func TestCompactOnDemandKeepsTheRecord(t *testing.T) {
 		}
 
 		wantEqual(t, "summaries", d.count(isSummary), 1)
+		wantEqual(t, "the context is shown as smaller", contextTokens() < tokensBefore-2000, true)
 		wantIn(t, d.heard(), task, "answer0", "answer2")
 		d = d.restart()
 		d.Chat(chat{ConversationID: id, Message: "next"})
