@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -81,8 +82,14 @@ func (e editor) Delete(ctx context.Context, docURI string) (bool, error) {
 
 // apply sets no label, which Neovim would print for every edit.
 func (e editor) apply(ctx context.Context, changes ...protocol.DocumentChange) (bool, error) {
-	var result struct{ Applied bool }
+	var result struct {
+		Applied       bool
+		FailureReason string
+	}
 	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, &protocol.ApplyWorkspaceEditParams{Edit: protocol.WorkspaceEdit{DocumentChanges: changes}}, &result)
+	if err == nil && !result.Applied && result.FailureReason != "" {
+		err = errors.New(shorten(result.FailureReason))
+	}
 	return result.Applied, err
 }
 

@@ -199,7 +199,7 @@ func TestARefusedChangeIsReportedByFileAndTheRestUndone(t *testing.T) {
 	d.Open("dir/b.txt")
 	d.Handle("workspace/applyEdit", func(_ context.Context, params json.RawMessage) (any, error) {
 		if refused {
-			return args{"applied": false}, nil
+			return args{"applied": false, "failureReason": "Buffer is read-only"}, nil
 		}
 		refused = true
 		return d.ApplyEdit(params)
@@ -207,7 +207,7 @@ func TestARefusedChangeIsReportedByFileAndTheRestUndone(t *testing.T) {
 
 	result := d.Tool("directory_delete", args{"path": "dir", "recursive": true})
 
-	wantIn(t, result.Message, "did not apply", "Changed before that: dir/", "Not changed: dir/c.txt")
+	wantIn(t, result.Message, "did not apply", "Buffer is read-only", "Changed before that: dir/", "Not changed: dir/c.txt")
 	wantEqual(t, "the changes", len(d.changes(which{TurnID: result.TurnID})), 1)
 	d.wantConflicts(d.undo(which{}))
 	d.wantTree("after undo", start)

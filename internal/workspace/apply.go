@@ -100,9 +100,12 @@ func forRecord(changes []Change) []Change {
 
 func landingError(changes []Change, failed int, err error) error {
 	name := changes[failed].Path.Name
+	refused, _ := errors.AsType[refusal](err)
 	switch {
 	case errors.Is(err, ErrUnconfirmed):
 		err = Errorf(agentproto.CodeFailed, "The editor did not confirm the change to %s. Read it to see whether it landed before you try again.", name)
+	case refused.said != nil:
+		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, and said %q. Read it again and retry, or tell the user.", name, refused.said)
 	case errors.Is(err, ErrRefused):
 		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, which may have changed meanwhile. Read it again and retry.", name)
 	default:

@@ -28,6 +28,12 @@ var (
 	ErrUnconfirmed = errors.New("the editor did not confirm the edit")
 )
 
+// refusal is ErrRefused with the editor's own words, where it had any.
+type refusal struct{ said error }
+
+func (refusal) Error() string { return ErrRefused.Error() }
+func (refusal) Unwrap() error { return ErrRefused }
+
 // EditBuffer edits an open document, which must still be at base. It returns the first revision
 // that holds the edits; that may also hold keystrokes which the editor merged with them.
 func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, edits []text.Edit) (*Revision, error) {
@@ -41,10 +47,11 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 	defer sender.Wait()
 	defer cancel()
 	answer := make(chan bool, 1)
+	var said error
 	sender.Go(func() {
-		applied, err := w.editor.Edit(ctx, uri, base, edits)
-		if ctx.Err() == nil {
-			answer <- applied && err == nil
+		var applied bool
+		if applied, said = w.editor.Edit(ctx, uri, base, edits); ctx.Err() == nil {
+			answer <- applied && said == nil
 		}
 	})
 	timeout := time.NewTimer(answerTimeout)
@@ -63,7 +70,7 @@ func (w *Workspace) EditBuffer(ctx context.Context, uri string, base *Revision, 
 		case landed != nil && answered:
 			return landed, nil
 		case answered && !claimed:
-			return nil, ErrRefused
+			return nil, refusal{said}
 		case answered && !settling && (seen != base || w.Latest(uri) != seen):
 			settling = true
 			timeout.Reset(settleTime)

@@ -188,7 +188,7 @@ func (w *Workspace) askEditor(ctx context.Context, send func(context.Context) (b
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return ErrUnconfirmed
 	case !applied || err != nil:
-		return ErrRefused
+		return refusal{err}
 	}
 	showing, cancel := context.WithTimeout(ctx, changeTimeout)
 	defer cancel()
