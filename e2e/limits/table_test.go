@@ -28,7 +28,7 @@ var documented = map[string]string{
 	"Requests at once":                    "rpc.maxRequests",
 	"Turns at once":                       "agent.maxTurnsAtOnce",
 	"An open document or chat file":       "workspace.MaxDocumentBytes",
-	"Output that the editor has not read": "rpc.backlogBytes",
+	"Output that the editor has not read": "rpc.backlogBytes rpc.maxUnreadBytes",
 	"The wait for the answer to an edit, then for its `didChange`": "workspace.answerTimeout workspace.changeTimeout",
 	"The wait for a save": "workspace.saveTimeout",
 	"The wait for another language server: in a `code_*` tool, around an edit": "tools.languageTimeout tools.editCheckTimeout",

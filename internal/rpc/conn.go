@@ -111,6 +111,9 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 	if c.stream.unanswered.Load() > maxRequests {
 		return nil, jsonrpc2.Errorf(CodeFailed, "More than the limit of %d requests wait for their answers. Cancel some, or try again later.", maxRequests)
 	}
+	if c.stream.out.isFull() {
+		return nil, jsonrpc2.Errorf(CodeFailed, "More than the limit of %d MiB of earlier answers are unread. Read them, and try again.", maxUnreadBytes>>20)
+	}
 	if err := jsonshape.Check(msg.Params); err != nil {
 		return nil, InvalidParams("they %v", err)
 	}

@@ -197,3 +197,19 @@ func FuzzInput(f *testing.F) {
 		}
 	})
 }
+
+func TestAPeerThatNeverReadsCannotFillTheMemory(t *testing.T) {
+	const requests = 12
+	large, answered := json.RawMessage(`"`+strings.Repeat("x", 16<<20)+`"`), 0
+	unread, output := io.Pipe()
+	defer unread.Close()
+	input := strings.NewReader(strings.Repeat(request("1", "large", `{}`), requests))
+	err := rpc.New(input, output).Serve(context.Background(), func(context.Context, rpc.Message) (any, error) {
+		answered++
+		return large, nil
+	})
+	// The writer may have taken a first batch, of up to the limit.
+	if err != nil || answered < 4 || answered > 8 {
+		t.Fatalf("%d of %d large answers were made: %v", answered, requests, err)
+	}
+}

@@ -8,8 +8,11 @@ import (
 	"time"
 )
 
-// Streams pause while this much waits for the peer to read it.
-const backlogBytes = 4 << 20
+// While so much waits for the peer to read it, streams pause, and then requests are refused.
+const (
+	backlogBytes   = 4 << 20
+	maxUnreadBytes = 64 << 20
+)
 
 // outbox queues frames for one writer, so that senders never block on the pipe.
 type outbox struct {
@@ -69,6 +72,12 @@ func (o *outbox) drain() {
 			batch = nil
 		}
 	}
+}
+
+func (o *outbox) isFull() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.pending) > maxUnreadBytes
 }
 
 func (o *outbox) awaitRoom(ctx context.Context) {
