@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"sync"
@@ -201,37 +200,3 @@ func (c *Conn) Notify(method string, params any) {
 
 // Pace waits while the peer is far behind in reading, so that a stream cannot fill the memory.
 func (c *Conn) Pace(ctx context.Context) { c.stream.out.awaitRoom(ctx) }
-
-// Decode reads params into a T. Absent params are the zero T, as is the [] of an empty Lua table.
-func Decode[T any](params json.RawMessage) (T, error) {
-	var value T
-	if len(params) == 0 || string(params) == "[]" {
-		return value, nil
-	}
-	err := json.Unmarshal(params, &value)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return value, InvalidParams("%s has the wrong type (%s)", orParams(wrong.Field), wrong.Value)
-	} else if err != nil {
-		return value, jsonrpc2.Errorf(jsonrpc2.ParseError, "Invalid JSON: %v", err)
-	}
-	return value, nil
-}
-
-func orParams(field string) string {
-	if field == "" {
-		return "params"
-	}
-	return field
-}
-
-// InvalidParams is error -32602.
-func InvalidParams(format string, args ...any) error {
-	return jsonrpc2.NewError(jsonrpc2.InvalidParams, "Invalid params: "+fmt.Sprintf(format, args...))
-}
-
-// codec writes by the protocol library's rules, which its types need, and reads leniently,
-// as editors send null and [] where the specification allows neither.
-type codec struct{}
-
-func (codec) Marshal(v any) ([]byte, error)      { return protocol.Marshal(v) }
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }

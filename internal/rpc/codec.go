@@ -1,0 +1,47 @@
+package rpc
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
+)
+
+// lenient reads what encoding/json does, at a third of its cost for a large document.
+var lenient = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+var kindNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "bool", 'f': "bool", '[': "array", '{': "object"}
+
+// Decode reads params into a T. Absent params are the zero T, as is the [] of an empty Lua table.
+func Decode[T any](params []byte) (T, error) {
+	var value T
+	if len(params) == 0 || string(params) == "[]" {
+		return value, nil
+	}
+	err := json.Unmarshal(params, &value, lenient)
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && jsontext.Value(params).IsValid(lenient) {
+		field := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
+		return value, InvalidParams("%s has the wrong type (%s)", cmp.Or(field, "params"), cmp.Or(kindNames[wrong.JSONKind], "value"))
+	} else if err != nil {
+		return value, jsonrpc2.Errorf(jsonrpc2.ParseError, "Invalid JSON: %v", err)
+	}
+	return value, nil
+}
+
+// InvalidParams is error -32602.
+func InvalidParams(format string, args ...any) error {
+	return jsonrpc2.NewError(jsonrpc2.InvalidParams, "Invalid params: "+fmt.Sprintf(format, args...))
+}
+
+// codec writes by the protocol library's rules, which its types need, and reads leniently,
+// as editors send null and [] where the specification allows neither.
+type codec struct{}
+
+func (codec) Marshal(v any) ([]byte, error)      { return protocol.Marshal(v) }
+func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
