@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"agent-ls/internal/text"
 )
 
 // check says what is wrong with a value under the rule of a `check` tag. It never quotes the value.
@@ -90,27 +92,9 @@ func nearest(name string, keys []string) string {
 		if len(name) > len(key)+limit {
 			continue
 		}
-		if d := editDistance(name, key); d <= limit {
+		if d := text.Typos(name, key); d <= limit {
 			best, limit = key, d-1
 		}
 	}
 	return best
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
