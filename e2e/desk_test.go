@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,9 +33,9 @@ type desk struct {
 }
 
 func newDesk(t *testing.T, steps ...llmtest.Step) *desk {
-	d := &desk{T: t, home: t.TempDir(), project: filepath.Join(t.TempDir(), "shop"), binary: testenv.Binary(t), model: llmtest.Start(t, steps...)}
+	d := &desk{T: t, home: testenv.EditorDir(t), project: filepath.Join(testenv.EditorDir(t), "shop"), binary: testenv.Binary(t), model: llmtest.Start(t, steps...)}
 	d.env = []string{
-		"HOME=" + d.home, "LANG=C.UTF-8", "TERM=xterm-256color", "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GOTELEMETRY=off",
+		"HOME=" + d.home, "LANG=C.UTF-8", "TERM=xterm-256color", "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GO_TELEMETRY_CHILD=2",
 		"PATH=" + filepath.Dir(d.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}
 	d.useSettings(d.model.Settings(llmtest.Anthropic))
@@ -99,19 +100,13 @@ func (d *desk) tmux(args ...string) string {
 // open starts a program in a terminal of its own.
 func (d *desk) open(command ...string) {
 	testenv.Program(d, "tmux")
-	// A test's own folder can be too long for a socket.
-	dir, err := os.MkdirTemp("", "tmux")
-	d.must(err)
-	d.tmuxSocket = filepath.Join(dir, "s")
+	d.tmuxSocket = filepath.Join(testenv.EditorDir(d), "tmux")
 	d.tmux(append([]string{"new-session", "-d", "-x", "120", "-y", "50", "-c", d.project}, command...)...)
 	d.Cleanup(func() {
 		if d.Failed() {
 			d.Log("the screen:\n" + d.screen())
 		}
 		d.tmux("kill-server")
-		// The editor and its servers write their logs as they end.
-		d.until("an empty home", func() bool { return os.RemoveAll(d.home) == nil })
-		d.must(os.RemoveAll(dir))
 	})
 }
 
@@ -142,7 +137,17 @@ func within(limit time.Duration, holds func() bool) bool {
 
 func (d *desk) see(part string) {
 	d.Helper()
-	d.until(part+" on the screen", func() bool { return strings.Contains(d.screen(), part) })
+	d.seeAny(part)
+}
+
+// seeAny waits for one of parts, and returns the screen that has it.
+func (d *desk) seeAny(parts ...string) (screen string) {
+	d.Helper()
+	d.until(strings.Join(parts, " or ")+" on the screen", func() bool {
+		screen = d.screen()
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(screen, part) })
+	})
+	return screen
 }
 
 func (d *desk) seeNo(part string) {

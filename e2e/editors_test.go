@@ -2,9 +2,9 @@ package e2e
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/testenv"
@@ -13,17 +13,38 @@ import (
 // editor is how a user works one in a terminal.
 type editor struct {
 	start func(d *desk, file string)
-	// pick runs the code action with this title, after "Agent: ".
-	pick func(d *desk, title string)
+	// choose runs the code action with this title from the open menu.
+	choose func(d *desk, title string)
+	// menu asks for code actions, waits for the editor's answer, and returns it.
+	menu func(d *desk) string
+	// closeMenu leaves no trace of that answer.
+	closeMenu func(d *desk)
 	// dismissPrompt closes the editor's own prompt for a question, where it has one.
 	dismissPrompt func(d *desk)
 	save          func(d *desk)
+}
+
+// pick runs the code action with this title, after "Agent: ", from a menu that also has the others.
+func (ed editor) pick(d *desk, title string, others ...string) {
+	title = "Agent: " + title
+	// A server may not have attached yet.
+	d.until("the action "+title, func() bool {
+		menu := ed.menu(d)
+		lacks := slices.ContainsFunc(append(others, title), func(entry string) bool { return !strings.Contains(menu, entry) })
+		if lacks {
+			ed.closeMenu(d)
+		}
+		return !lacks
+	})
+	ed.choose(d, title)
 }
 
 func exCommand(d *desk, command string) {
 	d.typeText(":" + command)
 	d.press("Enter")
 }
+
+var neovimAnswers = []string{"Type number", "is not supported by any server", "No code actions available"}
 
 var neovim = editor{
 	start: func(d *desk, file string) {
@@ -32,20 +53,22 @@ var neovim = editor{
 		d.open(testenv.Program(d, "nvim"), "-n", file)
 		d.see(file)
 	},
-	pick: func(d *desk, title string) {
-		// Only the menu's row has a number: a code lens shows the same title.
-		row := regexp.MustCompile(`(?s)(\d+): Agent: ` + regexp.QuoteMeta(title) + `.*Type number`)
-		var found []string
-		// The server may not have attached yet.
-		d.until("the action "+title, func() bool {
-			d.typeText("gra")
-			shown := within(2*time.Second, func() bool { found = row.FindStringSubmatch(d.screen()); return found != nil })
-			if !shown {
-				d.press("C-c")
-			}
-			return shown
-		})
-		d.typeText(found[1])
+	menu: func(d *desk) string {
+		d.typeText("gra")
+		// A code lens above the menu has the same titles.
+		_, menu, _ := strings.Cut(d.seeAny(neovimAnswers...), "Code actions:")
+		return menu
+	},
+	closeMenu: func(d *desk) {
+		d.press("C-c")
+		d.seeNo("Type number")
+		d.press("C-l")
+		for _, answer := range neovimAnswers {
+			d.seeNo(answer)
+		}
+	},
+	choose: func(d *desk, title string) {
+		d.typeText(regexp.MustCompile(`(\d+): ` + regexp.QuoteMeta(title)).FindStringSubmatch(d.screen())[1])
 		d.press("Enter")
 		d.seeNo("Code actions:")
 	},
@@ -57,6 +80,8 @@ var neovim = editor{
 	save: func(d *desk) { d.press("C-\\", "C-n"); exCommand(d, "w") },
 }
 
+var helixNoMenu = regexp.MustCompile("No configured language server|No code actions available")
+
 var helix = editor{
 	start: func(d *desk, file string) {
 		hx := testenv.Program(d, "hx")
@@ -64,28 +89,34 @@ var helix = editor{
 		d.open("env", "COLORTERM=truecolor", hx, file)
 		d.see("NOR")
 	},
-	pick: func(d *desk, title string) {
-		d.until("the action "+title, func() bool {
-			d.press("Space", "a")
-			for previous := ""; ; d.press("Down") {
-				row := previous
-				if !within(time.Second, func() bool { row = helixSelectedRow(d); return row != previous }) {
-					break
-				}
-				if strings.HasPrefix(row, "Agent: "+title) {
-					return true
-				}
-				if previous = row; strings.HasPrefix(row, "Agent: New chat") {
-					break
-				}
-			}
-			d.press("C-c")
-			return false
-		})
+	menu: func(d *desk) (titles string) {
+		d.press("Space", "a")
+		d.until("an answer about code actions", func() bool { return helixSelectedRow(d) != "" || helixNoMenu.MatchString(d.screen()) })
+		// The menu shows only some of its rows, and wraps round.
+		for row := helixSelectedRow(d); row != "" && !strings.Contains(titles, row+"\n"); row = helixNextRow(d, row) {
+			titles += row + "\n"
+		}
+		return titles
+	},
+	closeMenu: func(d *desk) {
+		d.press("Escape")
+		d.until("no menu", func() bool { return helixSelectedRow(d) == "" && !helixNoMenu.MatchString(d.screen()) })
+	},
+	choose: func(d *desk, title string) {
+		for row := helixSelectedRow(d); !strings.HasPrefix(row, title); {
+			row = helixNextRow(d, row)
+		}
 		d.press("Enter")
+		d.until("no menu", func() bool { return helixSelectedRow(d) == "" })
 	},
 	dismissPrompt: func(*desk) {},
 	save:          func(d *desk) { exCommand(d, "w") },
+}
+
+func helixNextRow(d *desk, row string) (next string) {
+	d.press("Down")
+	d.until("the row after "+row, func() bool { next = helixSelectedRow(d); return next != row && next != "" })
+	return next
 }
 
 // helixSelectedRow reads the menu's row with a white background.
@@ -102,12 +133,21 @@ var emacs = editor{
 		d.open(program, "-nw", "-Q", "-l", d.home+"/init.el", file)
 		d.see("[eglot:")
 	},
-	pick: func(d *desk, title string) {
+	menu: func(d *desk) string {
 		d.press("M-x")
 		d.typeText("eglot-code-actions")
 		d.press("Enter")
 		d.see("Pick an action")
-		d.typeText("Agent: " + title)
+		d.press("?")
+		_, menu, _ := strings.Cut(d.seeAny("*Completions*"), "possible completion")
+		return menu
+	},
+	closeMenu: func(d *desk) {
+		d.press("C-g")
+		d.seeNo("Pick an action")
+	},
+	choose: func(d *desk, title string) {
+		d.typeText(title)
 		d.press("Tab", "Enter")
 		d.seeNo("Pick an action")
 	},
@@ -160,16 +200,7 @@ func TestActionsInCodeBesideGopls(t *testing.T) {
 			ed.start(d, "sum.go")
 
 			exCommand(d, "5")
-			d.until("gopls and agent-ls in one menu", func() bool {
-				d.typeText(map[string]string{"Neovim": "gra", "Helix": " a"}[name])
-				// Either server may not have attached yet.
-				within(10*time.Second, func() bool { return strings.Contains(d.screen(), "Agent: Do") })
-				screen := d.screen()
-				d.press("Escape")
-				d.seeNo("Agent: Do")
-				return strings.Contains(screen, "Add test for Sum") && strings.Contains(screen, "Agent: Do")
-			})
-			ed.pick(d, `Do "add them up"`)
+			ed.pick(d, `Do "add them up"`, "Add test for Sum")
 			d.see("total += p")
 			d.seeNo("// ai:")
 

@@ -106,21 +106,8 @@ func startModel(t testing.TB, bin string) (url string) {
 	return strings.TrimSpace(url)
 }
 
-// newHome is not t.TempDir, whose name may hold a comma, which splits Neovim's path options.
-func newHome(t testing.TB) string {
-	home, err := os.MkdirTemp("", "nvim")
-	if err == nil {
-		home, err = filepath.EvalSymlinks(home)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(home) }) // A server that is still exiting may be writing to it.
-	return home
-}
-
 func runScenario(t testing.TB, nvim, bin, spec, name string) string {
-	home := newHome(t)
+	home := testenv.EditorDir(t)
 	project := filepath.Join(home, "project")
 	if err := os.MkdirAll(filepath.Join(project, ".git"), 0o755); err != nil {
 		t.Fatal(err)

@@ -28,6 +28,21 @@ func Missing(t testing.TB, why string) {
 	t.Skip(why)
 }
 
+// EditorDir is a temporary folder for a real editor. It is not t.TempDir, whose name may hold a comma,
+// which splits Neovim's path options, and whose removal fails the test while a server that is ending still writes to it.
+func EditorDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "editor")
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
 // Root returns the repository's folder.
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
