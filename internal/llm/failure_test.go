@@ -28,6 +28,11 @@ func TestFailuresNameTheirFix(t *testing.T) {
 		{llmtest.Fails(401, "bad key "+llmtest.Key), llm.ReasonAuth, 0, []string{"TEST_KEY", "!" + llmtest.Key}},
 		{llmtest.Fails(401, strings.Repeat("x", 490)+llmtest.Key), llm.ReasonAuth, 0, []string{"!sk-test"}},
 		{llmtest.Raw(400, `[{"error":{"code":400,"message":"API key not valid."}}]`), llm.ReasonAuth, 0, nil},
+		{llmtest.Raw(400, `{"code":"invalid-argument","error":"Incorrect API key provided."}`), llm.ReasonAuth, 0, nil},
+		{llmtest.Fails(404, "No endpoints found that support tool use."), llm.ReasonProvider, 0, []string{"can call tools", "!base_url"}},
+		{llmtest.Fails(404, "No endpoints found for a/b."), llm.ReasonNotFound, 0, []string{`no model "scripted"`}},
+		{llmtest.Raw(400, `{"error":"The number of tokens to keep from the initial prompt is greater than the context length"}`), llm.ReasonContextOverflow, 0, nil},
+		{llmtest.Fails(400, "The decoder prompt (length 9) is longer than the maximum model length, with image tokens"), llm.ReasonContextOverflow, 0, nil},
 		{llmtest.Fails(402, "pay"), llm.ReasonQuota, 0, []string{"Add credit"}},
 		{llmtest.Raw(429, `{"error":{"type":"insufficient_quota"}}`), llm.ReasonQuota, 0, nil},
 		{llmtest.Raw(429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`), llm.ReasonQuota, 0, nil},
@@ -110,11 +115,57 @@ func TestRefusedFeaturesAreDroppedForGood(t *testing.T) {
 	}
 }
 
+func TestRefusedSummaryKeepsTheChosenEffort(t *testing.T) {
+	server := llmtest.Start(t, llmtest.Fails(400, "Your organization must be verified to generate reasoning summaries"), llmtest.Says("ok"))
+	client := newClient(t, server.URL)
+	client.ReasoningEffort = "high"
+	mustAsk(t, adapter(llmtest.Responses, client), user("hi"))
+	wantIn(t, string(server.Requests()[1].Raw), `"reasoning":{"effort":"high"}`)
+}
+
+// Under a name of the user's own, or behind a gateway, only the refusal tells what a server needs.
+func TestMissingReasoningIsFilledInAndTheRestKept(t *testing.T) {
+	own := events(chatDelta(`{"reasoning_content":"Hm.","tool_calls":[{"id":"own","extra_content":{"signed":1},"function":{"name":"read"}}]}`), "[DONE]")
+	foreign := llm.Message{Role: llm.RoleAssistant, Calls: []llm.Call{{ID: "foreign", Name: "read"}}}
+	for refusal, filled := range map[string]string{
+		"thinking is enabled but reasoning_content is missing in assistant tool call message": `"reasoning_content":" "`,
+		"The reasoning content in the thinking mode must be passed back to the API.":          `"reasoning_content":" "`,
+		"Function call is missing a thought_signature in functionCall parts.":                 "skip_thought_signature_validator",
+	} {
+		p, server := scripted(t, llmtest.Chat, llmtest.Raw(200, own), llmtest.Fails(400, refusal), llmtest.Says("ok"))
+		history := []llm.Message{user("hi"), foreign, answer(foreign)}
+		reply := mustAsk(t, p, history...).Message
+		if mustAsk(t, p, append(history, reply, answer(reply))...).OpaqueRejected {
+			t.Errorf("%q cost the model its own reasoning", refusal)
+		}
+		wantIn(t, string(server.Requests()[2].Raw), filled, `"reasoning_content":"Hm."`, `"signed":1`)
+	}
+}
+
 func TestRefusedImageDoesNotEndTheConversation(t *testing.T) {
-	p, server := scripted(t, llmtest.Chat, llmtest.Fails(500, "image input is not supported"), llmtest.Says("ok"))
-	o := mustAsk(t, p, llm.Message{Role: llm.RoleUser, Text: "look", Images: picture})
-	wantIn(t, strings.Join(o.notices, ""), "without images")
-	wantIn(t, string(server.Requests()[1].Raw), "image was left out", "!"+picture[0].Data)
+	for refusal, status := range map[string]int{
+		"image input is not supported":                        500,
+		"this model is missing data required for image input": 500,
+		"No endpoints found that support image input":         404,
+		"messages[1].content must be a string":                400,
+	} {
+		p, server := scripted(t, llmtest.Chat, llmtest.Fails(status, refusal), llmtest.Says("ok"))
+		o := mustAsk(t, p, llm.Message{Role: llm.RoleUser, Text: "look", Images: picture})
+		wantIn(t, strings.Join(o.notices, ""), "without images")
+		wantIn(t, string(server.Requests()[1].Raw), "image was left out", "!"+picture[0].Data)
+	}
+}
+
+func TestLastEventNeedsNoLineEnd(t *testing.T) {
+	for api, last := range map[string]string{
+		llmtest.Anthropic: `{"type":"message_stop"}`, llmtest.Responses: `{"type":"response.completed"}`, llmtest.Chat: "[DONE]",
+	} {
+		for _, end := range []string{"", "\n", "\r\n"} {
+			mustAsk(t, adapter(api, canned(t, fixed("data: "+last+end), nil)), user("hi"))
+		}
+		o := ask(t, adapter(api, canned(t, fixed("data: "+last[:len(last)-1]), nil)), request(user("hi")))
+		wantError(t, o.err, llm.ReasonNetwork, "broke off")
+	}
 }
 
 func TestKeyDoesNotFollowARedirect(t *testing.T) {

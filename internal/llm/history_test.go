@@ -122,7 +122,7 @@ func TestDialects(t *testing.T) {
 	for dialect, phrases := range map[openaichat.Dialect][]string{
 		openaichat.Common:     {`"max_tokens":50`, `"include_usage":true`, `"tool_call_id":"toolu_0123456789"`, "!reasoning", "!cache_control", "!extra_content"},
 		openaichat.OpenAI:     {`"max_completion_tokens":50`},
-		openaichat.DeepSeek:   {`"reasoning_content":""`},
+		openaichat.DeepSeek:   {`"reasoning_content":" ","role":"assistant","tool_calls"`, `"content":"said","reasoning_content":" "`},
 		openaichat.Gemini:     {`"thought_signature"`},
 		openaichat.Mistral:    {"!stream_options", "!toolu_", `"role":"assistant"},{"content":"next"`},
 		openaichat.OpenRouter: {`{"cache_control":{"type":"ephemeral"},"text":"Be brief."`, `{"cache_control":{"type":"ephemeral"},"text":"next"`},
@@ -130,7 +130,7 @@ func TestDialects(t *testing.T) {
 		server := llmtest.Start(t, llmtest.Says("ok"))
 		client := newClient(t, server.URL)
 		client.Model, client.MaxOutputTokens = "anthropic/claude", 50
-		mustAsk(t, openaichat.New(client, dialect), user("hi"), call, answer(call), user("next"))
+		mustAsk(t, openaichat.New(client, dialect), user("hi"), llm.Message{Role: llm.RoleAssistant, Text: "said"}, user("so"), call, answer(call), user("next"))
 		seen := server.Requests()[0]
 		wantIn(t, string(seen.Raw), phrases...)
 		if id := seen.Results()[0].CallID; dialect == openaichat.Mistral && len(id) != 9 {
@@ -154,6 +154,14 @@ func TestExtraBodyMergesAndRemoves(t *testing.T) {
 	client.ExtraBody = map[string]any{"reasoning": map[string]any{"summary": "concise"}, "include": nil, "user": "me"}
 	mustAsk(t, adapter(llmtest.Responses, client), user("hi"))
 	wantIn(t, string(server.Requests()[0].Raw), `"reasoning":{"effort":"high","summary":"concise"}`, "!include", `"user":"me"`)
+}
+
+func TestExtraBodyOfAnotherTypeReplacesTheObject(t *testing.T) {
+	var sent string
+	client := canned(t, fixed(events(`{"type":"message_stop"}`)), &sent)
+	client.ExtraBody = map[string]any{"thinking": map[string]any{"type": "disabled"}}
+	mustAsk(t, adapter(llmtest.Anthropic, client), user("hi"))
+	wantIn(t, sent, `"thinking":{"type":"disabled"}`)
 }
 
 func TestReplyAtTheOutputLimitIsCutOffWhateverItsStatus(t *testing.T) {

@@ -30,12 +30,16 @@ type Provider struct {
 	dialect Dialect
 	// OpenAI's models ask for these, also from behind a gateway.
 	completionTokens, noReasoning atomic.Bool
+	// These servers want something on every reply in a history, also on those of other models.
+	needsReasoning, needsSignature atomic.Bool
 }
 
 // New returns a provider.
 func New(client *wire.Client, dialect Dialect) *Provider {
 	p := &Provider{client: client, dialect: dialect}
 	p.completionTokens.Store(dialect == OpenAI)
+	p.needsReasoning.Store(dialect == DeepSeek)
+	p.needsSignature.Store(dialect == Gemini)
 	return p
 }
 
@@ -59,7 +63,10 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 }
 
 func (p *Provider) adapt(failure *wire.Failure) bool {
-	return failure.Mentions("max_completion_tokens") && !p.completionTokens.Swap(true) ||
+	missing := failure.Mentions("missing", "must be passed back")
+	return missing && failure.Mentions("reasoning_content", "reasoning content") && !p.needsReasoning.Swap(true) ||
+		missing && failure.Mentions("thought_signature") && !p.needsSignature.Swap(true) ||
+		failure.Mentions("max_completion_tokens") && !p.completionTokens.Swap(true) ||
 		failure.Mentions("reasoning_effort") && p.client.ReasoningEffort == "" && !p.noReasoning.Swap(true)
 }
 
@@ -179,8 +186,9 @@ func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 	}
 	if own.ReasoningContent {
 		message["reasoning_content"] = m.Reasoning
-	} else if p.dialect == DeepSeek && len(m.Calls) > 0 {
-		message["reasoning_content"] = ""
+	}
+	if p.needsReasoning.Load() && (!own.ReasoningContent || m.Reasoning == "") {
+		message["reasoning_content"] = " " // Some take an empty one for none.
 	}
 	if len(own.Details) > 0 {
 		message["reasoning_details"] = own.Details
@@ -190,7 +198,7 @@ func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 		calls[i] = wire.Object{"id": call.ID, "type": "function", "function": wire.Object{"name": call.Name, "arguments": call.Arguments}}
 		if extra := own.Extra[i]; extra != nil {
 			calls[i]["extra_content"] = extra
-		} else if p.dialect == Gemini && i == 0 {
+		} else if p.needsSignature.Load() && i == 0 {
 			calls[i]["extra_content"] = json.RawMessage(unsignedCall)
 		}
 	}

@@ -7,16 +7,21 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/wire"
 )
 
 // Provider is an llm.Provider.
-type Provider struct{ client *wire.Client }
+type Provider struct {
+	client *wire.Client
+	// Organisations that are not verified may reason, but not see a summary.
+	noSummary atomic.Bool
+}
 
 // New returns a provider.
-func New(client *wire.Client) *Provider { return &Provider{client} }
+func New(client *wire.Client) *Provider { return &Provider{client: client} }
 
 // Stream implements llm.Provider.
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
@@ -28,19 +33,28 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 		NewDecoder: func(reply *wire.Builder) wire.Decoder {
 			return &decoder{reply: reply, maxOutput: p.client.MaxOutputTokens}
 		},
-		// Models that do not reason, and organisations that are not verified, refuse these.
+		// Models that do not reason, and some compatible servers, refuse these.
 		Optional: []string{"include", "reasoning", "prompt_cache_key"},
+		Adapt: func(failure *wire.Failure) bool {
+			return failure.Mentions("reasoning summar", "reasoning.summary") && !p.noSummary.Swap(true)
+		},
 	}, req, emit)
 }
 
 func (p *Provider) encode(req llm.Request) wire.Object {
-	reasoning := wire.Object{"summary": "auto"}
+	reasoning := wire.Object{}
+	if !p.noSummary.Load() {
+		reasoning["summary"] = "auto"
+	}
 	if p.client.ReasoningEffort != "" {
 		reasoning["effort"] = p.client.ReasoningEffort
 	}
 	body := wire.Object{
 		"model": p.client.Model, "stream": true, "store": false, "input": encodeHistory(req.Messages),
-		"include": []string{"reasoning.encrypted_content"}, "reasoning": reasoning,
+		"include": []string{"reasoning.encrypted_content"},
+	}
+	if len(reasoning) > 0 {
+		body["reasoning"] = reasoning
 	}
 	if !wire.Blank(req.System) {
 		body["instructions"] = req.System

@@ -66,7 +66,7 @@ func (s *Server) describe(f *Failure, model string) (what, fix string) {
 		fix = "Start llama-server with --jinja."
 	case f.Mentions("enable-auto-tool-choice"):
 		fix = "Start vLLM with --enable-auto-tool-choice and a --tool-call-parser."
-	case f.Mentions("does not support tools"):
+	case f.lacksTools():
 		fix = "Choose a model that can call tools."
 	case f.transient():
 		return s.Name + " failed" + quote, "Try again " + f.when() + ", or choose another model."

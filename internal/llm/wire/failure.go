@@ -130,12 +130,12 @@ func (f *Failure) reason() llm.Reason {
 		return llm.ReasonQuota
 	case f.Status == http.StatusRequestEntityTooLarge, f.Status != http.StatusTooManyRequests && f.overflows():
 		return llm.ReasonContextOverflow
-	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden, f.Mentions("api key not valid", "pass a valid api key"),
+	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden, f.Mentions("api key not valid", "pass a valid api key", "incorrect api key"),
 		f.hasCode("authentication_error", "invalid_api_key", "API_KEY_INVALID"):
 		return llm.ReasonAuth
 	case f.Status == http.StatusTooManyRequests, f.hasCode("rate_limit_exceeded", "rate_limit_error", "slow_down"):
 		return llm.ReasonRateLimit
-	case f.Status == http.StatusNotFound, f.hasCode("model_not_found", "invalid_model"),
+	case f.Status == http.StatusNotFound && !f.lacksTools(), f.hasCode("model_not_found", "invalid_model"),
 		f.Mentions("not a valid model", "model not exist", "invalid model name"):
 		return llm.ReasonNotFound
 	}
@@ -146,7 +146,8 @@ func (f *Failure) overflows() bool {
 	return f.Mentions("context_length_exceeded", "exceed_context_size_error", "model_context_window_exceeded", "request_too_large",
 		"prompt is too long", "exceeds the context window", "maximum context length is", "too large for model with",
 		"reduce the length of the messages", "maximum prompt length is", "exceeds the available context size",
-		"exceed context limit", "context size has been exceeded") ||
+		"exceed context limit", "context size has been exceeded", "greater than the context length", "context length of only",
+		"longer than the maximum model length", "exceeded model token limit", "prompt too long") ||
 		f.Mentions("input token count") && f.Mentions("exceeds the maximum")
 }
 
@@ -160,7 +161,7 @@ func (f *Failure) transient() bool {
 		return false
 	}
 	reason := f.reason()
-	if reason == llm.ReasonQuota || reason == llm.ReasonContextOverflow || f.Mentions("--jinja", "image input is not supported") {
+	if reason == llm.ReasonQuota || reason == llm.ReasonContextOverflow || f.Mentions("--jinja", "image input") {
 		return false
 	}
 	if advice := f.header.Get("X-Should-Retry"); advice == "true" || advice == "false" {
@@ -191,10 +192,17 @@ func (f *Failure) blamesOpaque() bool {
 		"encrypted content", "invalid_encrypted_content", "without its required", "item with id", "reasoning_content", "reasoning_details")
 }
 
+// blamesImages knows that a server for text alone may only say that it wants no list of parts.
+func (f *Failure) blamesImages() bool {
+	return f.Mentions("image", "multimodal", "vision") || f.Mentions("content") && f.Mentions("must be a string")
+}
+
+func (f *Failure) lacksTools() bool { return f.Mentions("does not support tools", "support tool use") }
+
 func (f *Failure) wrongPath() bool {
 	return (f.Status == http.StatusNotFound || f.Status == http.StatusMethodNotAllowed) && !f.namesModel()
 }
 
 func (f *Failure) namesModel() bool {
-	return f.Mentions("model", "deployment") && !f.Mentions("/models")
+	return f.Mentions("model", "deployment", "no endpoints found") && !f.Mentions("/models")
 }

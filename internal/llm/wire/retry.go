@@ -47,12 +47,15 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 		if adaptations < maxAdaptations && reply.size == 0 && failure.refusesContent() {
 			adaptations++
 			switch {
+			// A server that misses some reasoning names it just as one that refuses it does.
+			case format.Adapt != nil && format.Adapt(failure):
+				continue
 			case failure.blamesOpaque() && dropOpaque(req.Messages):
 				opaqueRejected = true
 				continue
-			case c.dropOptional(format, fields, failure), format.Adapt != nil && format.Adapt(failure):
+			case c.dropOptional(format, fields, failure):
 				continue
-			case failure.Mentions("image", "multimodal", "vision") && dropImages(req.Messages):
+			case failure.blamesImages() && dropImages(req.Messages):
 				// Else one picture would make every later turn of the conversation fail.
 				emit(llm.Chunk{Kind: llm.ChunkRetry, Text: c.Name + " refused an image" + c.quote(failure) + " Going on without images."})
 				continue
@@ -96,12 +99,13 @@ func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) boo
 }
 
 // overlay returns base with extra merged into it, at every depth. A nil value removes its key.
+// An object of another type has other fields, so it replaces the old one.
 func overlay(base, extra Object) Object {
 	merged := Object{}
 	maps.Copy(merged, base)
 	for name, value := range extra {
 		inner, isObject := value.(Object)
-		if old, wasObject := merged[name].(Object); isObject && wasObject {
+		if old, wasObject := merged[name].(Object); isObject && wasObject && !otherType(old, inner) {
 			value = overlay(old, inner)
 		}
 		if merged[name] = value; value == nil {
@@ -109,6 +113,11 @@ func overlay(base, extra Object) Object {
 		}
 	}
 	return merged
+}
+
+func otherType(old, extra Object) bool {
+	name, named := extra["type"].(string)
+	return named && old["type"] != nil && old["type"] != name
 }
 
 // retryAfter says whether to try again after so many retries, and when.

@@ -90,7 +90,9 @@ func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 	if failure := rejectDocument(buffered); failure != nil {
 		return failure
 	}
-	for event, err := range sse.Read(buffered, &sse.ReadConfig{MaxEventSize: MaxEventBytes}) {
+	// Some servers close the stream without ending its last line.
+	ending := strings.NewReader("\n\n")
+	for event, err := range sse.Read(io.MultiReader(buffered, ending), &sse.ReadConfig{MaxEventSize: MaxEventBytes}) {
 		if errors.Is(err, bufio.ErrTooLong) {
 			return overLimit("a stream event", MaxEventBytes)
 		} else if err != nil {
@@ -106,6 +108,8 @@ func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 		last, failure := decoder.Event([]byte(data))
 		if failure == nil {
 			failure = reply.failure
+		} else if failure.kind == kindMalformed && ending.Len() == 0 {
+			failure.kind = kindBroken
 		}
 		if failure != nil {
 			return failure
