@@ -26,6 +26,7 @@ type Catalog struct {
 	getenv   func(string) string
 	http     func() (*http.Client, error)
 	keys     keyring
+	waits    waits
 
 	mu        sync.Mutex
 	providers map[string]*provider
@@ -46,7 +47,7 @@ type Model struct {
 
 // New returns a catalog. It does no I/O.
 func New(settings config.Settings, getenv func(string) string) *Catalog {
-	c := &Catalog{settings: settings, getenv: getenv, providers: map[string]*provider{}, models: map[string]*Model{}}
+	c := &Catalog{settings: settings, getenv: getenv, waits: usualWaits, providers: map[string]*provider{}, models: map[string]*Model{}}
 	c.http = sync.OnceValues(func() (*http.Client, error) { return wire.NewHTTPClient(getenv("SSL_CERT_FILE")) })
 	c.keys.add(c.knownKeys()...)
 	return c

@@ -15,8 +15,6 @@ import (
 	"agent-ls/internal/llm"
 )
 
-const listTimeout = 5 * time.Second
-
 // Listed is a model that the user can choose.
 type Listed struct {
 	ID      string
@@ -36,7 +34,7 @@ func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
 		err error
 	}
 	listings := iter.Mapper[string, listing]{MaxGoroutines: len(names)}.Map(names, func(name *string) listing {
-		ids, err := c.listIDs(ctx, *name, listTimeout)
+		ids, err := c.listIDs(ctx, *name, c.waits.list)
 		return listing{ids, err}
 	})
 	var ids []string
@@ -134,11 +132,11 @@ func (c *Catalog) openAIDefault(ctx context.Context) (id string, settled bool) {
 		return builtIn, true
 	}
 	start := time.Now()
-	ids, err := c.listIDs(ctx, "openai", probeTimeout)
+	ids, err := c.listIDs(ctx, "openai", c.waits.probe)
 	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "embed") })
 	if len(ids) == 0 || slices.Contains(ids, builtIn) {
 		// A server that is not up yet is asked again; a slow one is not.
-		return builtIn, reasonOf(err) != llm.ReasonNetwork || time.Since(start) >= probeTimeout
+		return builtIn, reasonOf(err) != llm.ReasonNetwork || time.Since(start) >= c.waits.probe
 	}
 	return ids[0], true
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm"
@@ -54,6 +55,7 @@ func catalog(t *testing.T, options object, variables env) *Catalog {
 		t.Fatal(problems)
 	}
 	c := New(settings, func(name string) string { return variables[name] })
+	c.waits = waits{probe: time.Hour, list: time.Hour} // A loaded machine must not look like a silent server.
 	t.Cleanup(c.Close)
 	return c
 }
@@ -251,8 +253,26 @@ func TestSlowListingIsNotWaitedForTwice(t *testing.T) {
 		return ""
 	})
 	c := catalog(t, own(object{"base_url": address}), nil)
+	c.waits.probe = time.Millisecond
 	if first := resolve(t, c); first.ContextWindow <= 0 || resolve(t, c) != first {
 		t.Errorf("got %+v, and then another", first)
+	}
+}
+
+func TestLMStudioTellsItsWindowOnceLoaded(t *testing.T) {
+	var loaded atomic.Int64
+	address := serve(t, func(r *http.Request) string {
+		return env{
+			"/v1/models":     `{"data":[{"id":"scripted","owned_by":"organization_owner"}]}`,
+			"/api/v0/models": fmt.Sprintf(`{"data":[{"id":"scripted","max_context_length":32768,"loaded_context_length":%d}]}`, loaded.Load()),
+		}[r.URL.Path]
+	})
+	c := catalog(t, own(object{"base_url": address}), nil)
+	for _, step := range []struct{ loaded, window, warnings int }{{0, 32768, 0}, {4096, 4096, 1}, {20000, 20000, 0}} {
+		loaded.Store(int64(step.loaded))
+		if model := resolve(t, c); model.ContextWindow != step.window || len(model.Warnings) != step.warnings {
+			t.Errorf("loaded with %d: got %+v", step.loaded, model)
+		}
 	}
 }
 

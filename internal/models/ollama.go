@@ -36,7 +36,7 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+	ctx, cancel := context.WithTimeout(ctx, p.waits.list)
 	defer cancel()
 	var installed struct{ Models []ollamaModel }
 	err = p.Query(ctx, "../api/tags", nil, &installed)
@@ -79,7 +79,7 @@ func (p *provider) showOllama(ctx context.Context, name string) (model ollamaMod
 // memory and environment, and is told only for a model that is loaded.
 func (p *provider) probeOllama(ctx context.Context, name string, f facts) (_ facts, settled bool) {
 	f.ollama = true
-	brief, cancel := context.WithTimeout(ctx, probeTimeout)
+	brief, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
 	window, err := p.loadedWindow(brief, name)
 	var shown ollamaModel

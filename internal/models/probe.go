@@ -14,11 +14,12 @@ import (
 	"agent-ls/internal/llm/openaichat"
 )
 
-const (
-	// probeTimeout is the longest that a chat waits for a server to describe its model.
-	probeTimeout = time.Second
-	smallWindow  = 16000
-)
+const smallWindow = 16000
+
+// waits are the longest that a server gets to describe a model before a chat, and to list them all.
+type waits struct{ probe, list time.Duration }
+
+var usualWaits = waits{probe: time.Second, list: 5 * time.Second}
 
 // facts are what is known about a model. Zero means unknown.
 type facts struct {
@@ -72,7 +73,7 @@ func (p *provider) probe(ctx context.Context, name string, configuredWindow int)
 	if configuredWindow > 0 || p.URL.Hostname() == openAIHost || p.isAzure(p.URL) {
 		return f, true
 	}
-	brief, cancel := context.WithTimeout(ctx, probeTimeout)
+	brief, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
 	entries, err := p.list(brief)
 	at := slices.IndexFunc(entries, func(e entry) bool { return e.ID == name || e.ID == name+":latest" })
@@ -94,6 +95,10 @@ func (p *provider) probe(ctx context.Context, name string, configuredWindow int)
 	if e.OwnedBy == "llamacpp" {
 		p.probeLlama(brief, &f)
 	}
+	// LM Studio tells the window only once the first chat has loaded the model.
+	if e.OwnedBy == "organization_owner" && p.isLocal() && p.probeLMStudio(brief, name, &f) {
+		return f, f.window >= smallWindow
+	}
 	// A slow listing is not waited for twice.
 	notUp := reasonOf(err) == llm.ReasonNetwork || reasonOf(err) == llm.ReasonProvider
 	return f, !notUp || !p.isLocal() || brief.Err() != nil
@@ -108,6 +113,23 @@ func (p *provider) probeLlama(ctx context.Context, f *facts) {
 		f.window = int(window)
 	}
 	f.toolless = dig(props, "chat_template_caps", "supports_tools") == false
+}
+
+func (p *provider) probeLMStudio(ctx context.Context, name string, f *facts) (answered bool) {
+	var listing struct {
+		Data []struct {
+			ID      string
+			Loaded  int `json:"loaded_context_length"`
+			Trained int `json:"max_context_length"`
+		}
+	}
+	err := p.Query(ctx, "../api/v0/models", nil, &listing)
+	for _, model := range listing.Data {
+		if model.ID == name {
+			f.window, f.ceiling = max(0, model.Loaded), max(0, model.Trained)
+		}
+	}
+	return err == nil
 }
 
 func dig(value any, path ...string) any {
@@ -146,7 +168,7 @@ func (f facts) warnings(id string) (warnings []string) {
 	case small && f.ollama:
 		warnings = append(warnings, fmt.Sprintf("%s has a context window of only %d tokens, and Ollama silently cuts what does not fit. %s", id, f.window, raiseOllama))
 	case small:
-		warnings = append(warnings, fmt.Sprintf("%s has a context window of only %d tokens; most tasks need 16k or more. Raise it on the server (llama-server -c, vLLM --max-model-len), and in context_window if you set that.", id, f.window))
+		warnings = append(warnings, fmt.Sprintf("%s has a context window of only %d tokens; most tasks need 16k or more. Raise it on the server (llama-server -c, vLLM --max-model-len, LM Studio's context length), and in context_window if you set that.", id, f.window))
 	case f.window == 0 && f.ollama:
 		warnings = append(warnings, fmt.Sprintf("Ollama did not tell the context window of %s. It may be only 4k, and what does not fit is silently cut. %s Then set context_window to match.", id, raiseOllama))
 	}

@@ -20,6 +20,7 @@ type provider struct {
 	*wire.Server
 	api     string
 	dialect openaichat.Dialect
+	waits   waits
 }
 
 func (c *Catalog) provider(ctx context.Context, name string) (*provider, error) {
@@ -59,7 +60,7 @@ func (c *Catalog) locate(name string) (*provider, error) {
 	if !configured && preset.name == "" {
 		return nil, fail(llm.ReasonNoModel, "There is no provider %q. Add [providers.%s] with a base_url to config.toml, or use one of %s.", name, name, c.providerNames())
 	}
-	p := &provider{Server: &wire.Server{Name: name, Redact: c.Redact, URLSource: "providers." + name + ".base_url"}}
+	p := &provider{waits: c.waits, Server: &wire.Server{Name: name, Redact: c.Redact, URLSource: "providers." + name + ".base_url"}}
 	address := own.BaseURL
 	if address == "" {
 		address, p.URLSource = cmp.Or(c.env(preset.urlVariable), preset.url), cmp.Or(preset.urlVariable, p.URLSource)
