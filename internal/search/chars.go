@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -8,6 +9,12 @@ import (
 
 	"agent-ls/internal/text"
 )
+
+const utf8BOM = "\uFEFF"
+
+func isUTF16(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("\xFF\xFE")) || bytes.HasPrefix(start, []byte("\xFE\xFF"))
+}
 
 // legacyChars are what package text reads for the bytes from 0x80 up in a file that is not
 // Unicode: Windows-1252, and so Latin-1.

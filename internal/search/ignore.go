@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"io"
 	"math/bits"
 	"slices"
@@ -43,14 +44,15 @@ type anchor struct {
 	prefix string // for a folder above it
 }
 
-// readSettings closes the file and returns its text, or nothing if it is not text.
+// readSettings closes the file and returns its text. As in git, that is its bytes, so a stray one
+// spoils only its own line: PowerShell appends UTF-16 to any file. One all in UTF-16 is decoded.
 func readSettings(file io.ReadCloser) string {
 	defer file.Close()
 	raw, err := io.ReadAll(io.LimitReader(file, maxSettingsSize))
-	if err != nil {
-		return ""
+	content := string(bytes.TrimPrefix(raw, []byte(utf8BOM)))
+	if err == nil && isUTF16(raw) {
+		content, _, err = text.Decode(raw)
 	}
-	content, _, err := text.Decode(raw)
 	if err != nil {
 		return ""
 	}

@@ -84,6 +84,9 @@ func TestIgnoreFiles(t *testing.T) {
 	}{
 		"nested":             {contents: files{"pkg/.gitignore": "*.out", "pkg/a.out": "", "b.out": ""}, found: []string{"b.out"}},
 		"UTF-16":             {contents: files{".gitignore": toUTF16("a.out\r\n", false), "a.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"UTF-16 appended":    {contents: files{".gitignore": "a.out\r\n" + toUTF16("x\r\n", false)[2:], "a.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"Latin-1 comment":    {contents: files{".gitignore": "# \xE9t\xE9\né.out", "é.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"a CR ends no rule":  {contents: files{".gitignore": "a.out\rx\n[\rb].out", "a.out": "", "b.out": ""}, found: []string{"a.out"}},
 		"stronger kind":      {contents: files{".agentignore": "a.out", ".ignore": "!*.out", "d/.gitignore": "!a.out\nb.out", "d/a.out": "", "d/b.out": ""}, found: []string{"d/b.out"}},
 		"inner repository":   {contents: files{".gitignore": "a.out", ".ignore": "b.out", "d/.git/": "", "d/a.out": "", "d/b.out": ""}, found: []string{"d/a.out"}},
 		"named file":         {contents: files{".gitignore": "*.out", "a.out": ""}, start: "a.out", found: []string{"a.out"}},

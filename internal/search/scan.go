@@ -111,9 +111,9 @@ func (s *scanner) fill(kept int) {
 func (s *scanner) begin() {
 	s.fill(0)
 	switch {
-	case bytes.HasPrefix(s.data, []byte("\xEF\xBB\xBF")):
-		s.fill(copy(s.buf, s.data[3:]))
-	case bytes.HasPrefix(s.data, []byte("\xFF\xFE")), bytes.HasPrefix(s.data, []byte("\xFE\xFF")):
+	case bytes.HasPrefix(s.data, []byte(utf8BOM)):
+		s.fill(copy(s.buf, s.data[len(utf8BOM):]))
+	case isUTF16(s.data):
 		raw := io.MultiReader(bytes.NewReader(bytes.Clone(s.data)), s.reader)
 		s.reader, s.err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Reader(raw), nil
 		s.fill(0)
