@@ -36,9 +36,15 @@ func prepareFind(_ context.Context, env *Env, a args, plan *Plan) error {
 		if err != nil {
 			return Result{}, walkError(env, starts, err)
 		}
-		paths := fitLines(namesOf(starts, files), env.room(maxReadBytes*10))
+		paths := namesOf(starts, files)
+		lines := make([]string, len(paths))
+		for i, path := range paths {
+			lines[i] = oneLine(path)
+		}
+		lines = fitLines(lines, env.room(maxReadBytes*10))
+		paths = paths[:len(lines)]
 		truncated = truncated || len(paths) < len(files)
-		message, content := "Found "+count(len(paths), "file", "files"), strings.Join(paths, "\n")
+		message, content := "Found "+count(len(paths), "file", "files"), strings.Join(lines, "\n")
 		if truncated {
 			message = fmt.Sprintf("Found %d+ files (truncated)", len(paths))
 			content += "\n[Truncated: there are more files. Narrow the glob or the path.]"

@@ -113,6 +113,9 @@ func showMatches(env *Env, starts []workspace.Path, query search.Query, found se
 	case truncated:
 		message = fmt.Sprintf("Found %d+ matches (truncated)", len(matches))
 		blocks = append(blocks, fmt.Sprintf("[Truncated: there are more matches. Narrow the search, or use offset=%d to read on.]", query.Offset+len(matches)))
+	case len(matches) == 0 && query.Offset > 0:
+		message = fmt.Sprintf("No matches after offset %d", query.Offset)
+		blocks = []string{message + "."}
 	case len(matches) == 0:
 		message, blocks = "No matches", []string{"No matches."}
 	}

@@ -138,12 +138,29 @@ func TestSearch(t *testing.T) {
 		{args{"pattern": "pin", "offset": 3}, "a.go:8:pin"},
 		{args{"pattern": "[Pp]in", "path": "a.go", "context": 1}, "a.go-1-one\na.go:2:Pin.\na.go-3-two\na.go:4:pin\na.go-5-three\n--\na.go-7-five\na.go:8:pin"},
 		{args{"pattern": "nowhere"}, "No matches."},
+		{args{"pattern": "pin", "offset": 4}, "No matches after offset 4."},
 	} {
 		wantEqual(t, wantOK(t, ed.Tool("file_search", c.arguments)).Content, c.want)
 	}
 	wantData(t, ed.Tool("file_search", args{"pattern": "Pin"}), args{"matches": []args{{"path": "a.go", "line": 2, "text": "Pin."}}, "wasTruncated": false})
 	wantData(t, ed.Tool("file_search", args{"pattern": "nowhere"}), args{"matches": []args{}})
 	wantFailure(t, ed.Tool("file_search", args{"pattern": "pin", "path": "biuld"}), agentproto.CodeNotFound, "Did you mean build?")
+}
+
+func TestSearchNumbersLinesAsReadDoes(t *testing.T) {
+	t.Parallel()
+	ed := start(t, files{"mac": "one\rpin\r", "mixed": "one\rtwo\r\npin\n"})
+	wantEqual(t, ed.Tool("file_search", args{"pattern": "pin"}).Content, "mac:1:one pin\nmixed:2:pin")
+	wantEqual(t, ed.Tool("file_read", args{"path": "mac", "limit": 1}).Content, "one\rpin\r")
+	wantEqual(t, ed.Tool("file_read", args{"path": "mixed", "offset": 2}).Content, "pin\n")
+}
+
+func TestFindGivesEachNameOneLine(t *testing.T) {
+	t.Parallel()
+	needUnix(t)
+	found := start(t, files{"a\nb": ""}).Tool("file_find", args{"glob": "a*"})
+	wantEqual(t, found.Content, `a\nb`)
+	wantData(t, found, args{"paths": []string{"a\nb"}})
 }
 
 func TestSearchLimits(t *testing.T) {
