@@ -77,6 +77,9 @@ func (b *bench) workspace(files map[string]string) (string, error) {
 	return dir, err
 }
 
+// plantedMatches give the quick mode's one package an answer to each search, as all of Go's src has.
+const plantedMatches = "WithTimeout(ctx context\nAbcdefghijklmnopqrstu1\n"
+
 // goSource returns a copy of Go's src, or in the quick mode of one of its packages.
 func (b *bench) goSource() (string, error) {
 	if b.source != "" {
@@ -92,6 +95,11 @@ func (b *bench) goSource() (string, error) {
 	}
 	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
 		return "", err
+	}
+	if b.quick {
+		if err := os.WriteFile(filepath.Join(to, "planted_windows_test.go"), []byte(plantedMatches), 0o644); err != nil {
+			return "", err
+		}
 	}
 	b.settle()
 	b.source = to

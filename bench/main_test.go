@@ -35,6 +35,7 @@ func TestWrongAnswersAreNoticed(t *testing.T) {
 	for name, err := range map[string]error{
 		"another match":   sameLines("rg", []string{"a"}, []string{"b"}),
 		"a missing match": sameLines("rg", nil, []string{"a"}),
+		"no match at all": tree{}.agrees(nil, maxMatches),
 		"a large edit":    checkEdits([]string{"ab"}, []string{"ac"}, []textEdit{wholeLine}, 1),
 		"a large diff":    checkDiff("@@\n-\ta\n-\tb\n+\ta\n+\tc\n", 1),
 		"a missing entry": checkListing(listing, map[string]entry{"a": {}, "b": {}}, func(e entry) int64 { return e.size }),

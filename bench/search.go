@@ -163,6 +163,9 @@ func (t tree) search(name string, target float64, pattern string, stopsEarly boo
 
 // agrees compares an answer with the start of ripgrep's.
 func (t tree) agrees(ours []string, limit int, args ...string) error {
+	if len(ours) == 0 {
+		return fmt.Errorf("our answer to %q is empty, as that of a broken search would be", args)
+	}
 	if t.ripgrep == "" {
 		return nil
 	}

@@ -128,6 +128,10 @@ func measureIdle(b *bench) error {
 	}
 	used := after.processor - before.processor
 	b.print(row{"memory, idle in Go's src", after.resident, "MiB", 15, "nothing was scanned until asked"})
+	if after.processor == 0 {
+		b.leftOut("processor time, idle", errors.New("the kernel does not tell it"))
+		return nil
+	}
 	// "No CPU" is what top shows as 0.0.
 	b.print(row{"processor time, idle", 100 * used.Seconds() / window.Seconds(), "%", 0.05, fmt.Sprintf("%.2f ms in %s", millis(used), window)})
 	return nil

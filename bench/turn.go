@@ -150,7 +150,9 @@ func measureStep(b *bench) error {
 			if _, err := c.wantText(c.chat(), "Done."); err != nil {
 				return err
 			}
-			<-step
+			if <-step; size < 500_000 {
+				return fmt.Errorf("the last request has only %d bytes, so results were cut or dropped", size)
+			}
 			b.print(row{"a step, " + f.api, times[:timed].median(), "ms", 5, ""})
 			b.print(row{"a step with 500 KB, " + f.api, times[timed+fillers:].median(), "ms", 20, fmt.Sprintf("the last request has %d KB", size/1000)})
 			return nil
