@@ -27,12 +27,11 @@ func TestToolRoundTrip(t *testing.T) {
 		}
 		history := []llm.Message{user("hi"), first.Message, answer(first.Message)}
 		req := request(history...)
-		req.TextOnly = true
 		if second := ask(t, p, req); second.Stop != llm.StopEnd || second.Message.Text != "Done." {
 			t.Errorf("got %+v", second)
 		}
 		history[1].Opaque = nil
-		if seen := server.Requests()[1]; !reflect.DeepEqual(seen.Messages, history) || seen.System != req.System || !reflect.DeepEqual(seen.Tools, req.Tools) || !seen.TextOnly {
+		if seen := server.Requests()[1]; !reflect.DeepEqual(seen.Messages, history) || seen.System != req.System || !reflect.DeepEqual(seen.Tools, req.Tools) {
 			t.Errorf("the model saw %s", seen.Raw)
 		}
 	})

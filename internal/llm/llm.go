@@ -21,8 +21,6 @@ type Request struct {
 	Messages []Message
 	// CacheKey is the same for all requests that share a prefix.
 	CacheKey string
-	// TextOnly keeps Tools in the request but forbids calling them.
-	TextOnly bool
 }
 
 // Tool describes one tool to the model.

@@ -68,9 +68,6 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 			tools[i] = wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Schema}
 		}
 		body["tools"] = tools
-		if req.TextOnly {
-			body["tool_choice"] = wire.Object{"type": "none"}
-		}
 	}
 	if p.adaptive {
 		body["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}

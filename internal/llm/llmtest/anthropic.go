@@ -23,7 +23,7 @@ func (anthropicFormat) failure(message string) object {
 }
 
 func (anthropicFormat) parse(r *Request, body object) error {
-	r.API, r.TextOnly = Anthropic, obj(body["tool_choice"])["type"] == "none"
+	r.API = Anthropic
 	r.System, _ = readContent(body["system"])
 	c := conversation{Request: r, prefix: sha256.New()}
 	for _, tool := range objects(body["tools"]) {

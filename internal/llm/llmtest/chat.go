@@ -18,7 +18,7 @@ func (chatFormat) failure(message string) object {
 }
 
 func (chatFormat) parse(r *Request, body object) error {
-	r.API, r.TextOnly = Chat, body["tool_choice"] == "none"
+	r.API = Chat
 	for _, tool := range objects(body["tools"]) {
 		r.Tools = append(r.Tools, readTool(obj(tool["function"]), "parameters"))
 	}

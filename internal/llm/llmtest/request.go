@@ -20,7 +20,6 @@ type Request struct {
 	// Messages has one RoleTool message for all the results of a step. Only Anthropic's format
 	// carries Result.IsError, and Chat Completions moves a result's images to a user message.
 	Messages []llm.Message
-	TextOnly bool
 	Header   http.Header
 	Raw      json.RawMessage
 
@@ -81,7 +80,7 @@ func parse(f format, r *Request) error {
 		return errors.New("model, stream and at least one message are required")
 	case body["temperature"] != nil || body["top_p"] != nil:
 		return errors.New("sampling parameters are not supported")
-	case body["tool_choice"] != nil && (!r.TextOnly || len(r.Tools) == 0):
+	case body["tool_choice"] != nil:
 		return errors.New("this tool_choice is not supported")
 	}
 	return errors.Join(checkTools(r.Tools), checkImages(r.Messages))

@@ -16,7 +16,7 @@ func (responsesFormat) overflow(int, int) string {
 func (responsesFormat) failure(message string) object { return chatFormat{}.failure(message) }
 
 func (responsesFormat) parse(r *Request, body object) error {
-	r.API, r.System, r.TextOnly = Responses, str(body["instructions"]), body["tool_choice"] == "none"
+	r.API, r.System = Responses, str(body["instructions"])
 	var faults []error
 	for _, tool := range objects(body["tools"]) {
 		if r.Tools = append(r.Tools, readTool(tool, "parameters")); tool["strict"] != false {

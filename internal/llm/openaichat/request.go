@@ -91,9 +91,6 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 			tools[i] = wire.Object{"type": "function", "function": wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}}
 		}
 		body["tools"] = tools
-		if req.TextOnly {
-			body["tool_choice"] = "none"
-		}
 	}
 	return body
 }

@@ -73,9 +73,6 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 			tools[i] = wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema, "strict": false}
 		}
 		body["tools"] = tools
-		if req.TextOnly {
-			body["tool_choice"] = "none"
-		}
 	}
 	return body
 }
