@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 		if conn, err := net.Dial("tcp", os.Getenv("GATE")); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}
-	case "old", "new":
+	case "old", "new", "echoing":
 		plainServer(os.Getenv(modeVariable))
 		return
 	case "parent":
@@ -63,8 +63,15 @@ func plainServer(era string) {
 			Method string
 			Params struct{ Name string }
 		}
-		if input.Decode(&request) != nil {
+		var raw json.RawMessage
+		if input.Decode(&raw) != nil || json.Unmarshal(raw, &request) != nil {
 			return
+		}
+		if era == "echoing" {
+			fmt.Printf("received %s\n%s\n", raw, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}}`)
+			if request.Method == "" {
+				return // The client took the log for a request, and answered it.
+			}
 		}
 		if answer, ok := answers[request.Method]; ok {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\r\n", request.ID, answer)

@@ -81,6 +81,17 @@ func TestServersOfEitherEra(t *testing.T) {
 	}
 }
 
+func TestServerThatLogsItsMessages(t *testing.T) {
+	p := newPool(t, servers{"s": fake("echoing")})
+	p.Tools(t.Context())
+	for range 3 {
+		p.wantFailure("mcp_s_odd", "hologram")
+	}
+	if got := p.problems(); strings.Contains(got, "stopped") || !strings.Contains(got, "writes text") {
+		t.Error(got)
+	}
+}
+
 func gate(t *testing.T) net.Listener {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { _ = listener.Close() })

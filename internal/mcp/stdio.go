@@ -3,6 +3,7 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,14 +17,19 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/shell/process"
 )
 
-// exitTimeout is how long a server gets to exit by itself once its input is closed.
-const exitTimeout = 300 * time.Millisecond
+const (
+	// exitTimeout is how long a server gets to exit by itself once its input is closed.
+	exitTimeout = 300 * time.Millisecond
+	// logTimeout bounds the wait for the end of its standard error. Windows has no deadlines on pipes.
+	logTimeout = time.Second
+)
 
 func (s *server) openProgram(ctx context.Context, l *link) error {
 	env := slices.DeleteFunc(slices.Clone(s.env), func(setting string) bool {
@@ -54,7 +60,11 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 
 	var log logTail
 	var tasks conc.WaitGroup
-	tasks.Go(func() { _, _ = io.Copy(&log, logs) })
+	logged := make(chan struct{})
+	tasks.Go(func() {
+		defer close(logged)
+		_, _ = io.Copy(&log, logs)
+	})
 	exited := false
 	tasks.Go(func() {
 		<-ctx.Done()
@@ -67,12 +77,15 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 		tree.End()
 		fromServer.Close()
 		// What is in the pipe is read first, unless a process outside the tree holds it open.
-		_ = logs.SetReadDeadline(time.Now().Add(exitTimeout))
+		select {
+		case <-logged:
+		case <-time.After(logTimeout):
+		}
+		logs.Close()
 	})
 	l.transport = &sdk.IOTransport{Reader: newMessageReader(fromServer, s.noteNoise), Writer: toServer, MaxLineLength: -1}
 	l.close = func(cause error) string {
 		tasks.Wait()
-		logs.Close()
 		why := strings.ReplaceAll(cause.Error(), "\n", ": ")
 		if code := tree.ExitCode(); exited && isHangUp(cause) && !errors.Is(cause, errTooLarge) {
 			why = fmt.Sprintf("it exited with status %d", code)
@@ -100,7 +113,7 @@ func closeAll(files ...*os.File) {
 
 func findProgram(name, dir string, env []string) (string, error) {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = filepath.Join(process.Getenv(env, "HOME"), rest)
+		name = filepath.Join(cmp.Or(process.Getenv(env, "HOME"), process.Getenv(env, "USERPROFILE")), rest)
 	}
 	if filepath.Base(name) == name {
 		if path := process.Find(name, process.Getenv(env, "PATH"), nil); path != "" {
@@ -146,12 +159,7 @@ func (m *messageReader) Read(p []byte) (int, error) {
 			return 0, io.EOF
 		}
 		line := bytes.TrimSpace(bytes.TrimPrefix(m.lines.Bytes(), []byte("\ufeff")))
-		// Text that was printed with no line end stands before the message.
-		message := line[max(0, bytes.IndexByte(line, '{')):]
-		var envelope struct {
-			Version string `json:"jsonrpc"`
-		}
-		if json.Unmarshal(message, &envelope) == nil && envelope.Version == "2.0" {
+		if message := findMessage(line); message != nil {
 			m.pending = append(bytes.Clone(message), '\n')
 		}
 		if len(line) > 0 && len(m.pending) != len(line)+1 {
@@ -161,4 +169,18 @@ func (m *messageReader) Read(p []byte) (int, error) {
 	n := copy(p, m.pending)
 	m.pending = m.pending[n:]
 	return n, nil
+}
+
+// findMessage returns the message that ends a line, or nil. Text that was printed with no line end
+// may stand before an answer. Before a request, it is more likely a log of what we sent.
+func findMessage(line []byte) []byte {
+	message := line[max(0, bytes.IndexByte(line, '{')):]
+	if !json.Valid(message) {
+		return nil
+	}
+	decoded, err := jsonrpc.DecodeMessage(message)
+	if _, isRequest := decoded.(*jsonrpc.Request); err != nil || isRequest && len(message) < len(line) {
+		return nil
+	}
+	return message
 }
