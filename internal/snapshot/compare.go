@@ -25,7 +25,17 @@ type comparison struct {
 	changes   []Change
 	untracked []string
 	room      int64
+	// lost are the entries that left their place and have no copy, such as ignored ones.
+	lost map[identity]bool
 }
+
+// identity is what a move keeps. An inode alone is soon used again.
+type identity struct {
+	inode          uint64
+	size, modified int64
+}
+
+func (r *record) identity() identity { return identity{r.info.Inode, r.info.Size, r.info.Modified} }
 
 func (t *Tracker) compare(ctx context.Context, trees []search.Tree) ([]Change, []string, error) {
 	trees = slices.DeleteFunc(slices.Clone(trees), func(tree search.Tree) bool { return !t.baseline.tops[topOf(tree)] })
@@ -33,13 +43,19 @@ func (t *Tracker) compare(ctx context.Context, trees []search.Tree) ([]Change, [
 	if err != nil {
 		return nil, nil, err
 	}
-	c := comparison{Tracker: t, now: now, room: t.limits.command}
+	c := comparison{Tracker: t, now: now, room: t.limits.command, lost: map[identity]bool{}}
 	for path, before := range t.baseline.records {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		if !before.ignored && before.sameIn != t.scans {
+		if before.sameIn == t.scans {
+			continue
+		}
+		if !before.ignored {
 			c.checkKnown(path, before)
+		}
+		if after := now.records[path]; (before.ignored || before.hasData() && !before.stored) && (after == nil || after.identity() != before.identity()) {
+			c.lost[before.identity()] = true
 		}
 	}
 	for path, after := range now.records {
@@ -85,7 +101,11 @@ func (c *comparison) checkKnown(path string, before *record) {
 
 // checkNew looks at a path that was not tracked, which need not mean that it was not there.
 func (c *comparison) checkNew(path string, before, after *record) {
-	switch {
+	switch moved := c.movedHere(path); {
+	case moved == path:
+		// Undo could not put it back, so taking it for new would delete the only copy.
+		c.untracked = append(c.untracked, path)
+	case moved != "":
 	case before == nil && !c.baseline.conceals(path):
 		c.suspects = append(c.suspects, suspect{path, nil, after})
 	case !after.hasData():
@@ -93,6 +113,18 @@ func (c *comparison) checkNew(path string, before, after *record) {
 		before == nil && after.info.Changed >= c.baseline.started.Add(-clockLag).UnixNano():
 		c.untracked = append(c.untracked, path)
 	}
+}
+
+// movedHere returns the path, or the folder above it, that a lost entry was moved to.
+func (c *comparison) movedHere(path string) string {
+	for ; len(c.lost) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
+		// Windows gives no inode, so an entry that has not moved could look like a lost one.
+		was, r := c.baseline.records[path], c.now.records[path]
+		if r != nil && c.lost[r.identity()] && (was == nil || was.identity() != r.identity()) {
+			return path
+		}
+	}
+	return ""
 }
 
 // conceals reports whether the scan could have missed a path, as it lies in a folder that was not read.

@@ -104,7 +104,7 @@ func (t *Tracker) Unentered() (folders []search.Tree) {
 
 // After returns what has changed since Before, in the trees that both were given. Applying the
 // changes in order repeats the command, and reverting them from last to first undoes it.
-// untracked holds the absolute paths of what changed but is past a limit or could not be read.
+// untracked holds the absolute paths of what changed but is past a limit, could not be read or was ignored.
 func (t *Tracker) After(ctx context.Context, trees []search.Tree) (changes []Change, untracked []string, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
