@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"agent-ls/internal/config"
@@ -68,12 +69,13 @@ func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.
 			unseen = s.Tracker.Unentered()
 		}
 		found.walk(ctx, unseen)
-		found.addTo(&command.Policy)
 	}
+	found.addTo(&command.Policy)
 	if ctx.Err() != nil {
 		writes.Close()
 		return shell.Result{}, ctx.Err()
 	}
+	heads := command.Policy.Heads()
 	outcome, errRun := shell.Run(ctx, command)
 	if errBefore == nil {
 		looking, cancel := context.WithTimeout(context.WithoutCancel(ctx), observeTimeout)
@@ -88,8 +90,12 @@ func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.
 	if errBefore != nil {
 		observed.Notes = append(observed.Notes, "What a command changed cannot be undone: "+errBefore.Error())
 	}
-	if shell.Commits(command.Line) && errRun == nil && outcome.ExitCode == 0 {
-		observed.Notes = append(observed.Notes, "A git commit remains: undo restores files, and never touches git.")
+	moved, gone := heads()
+	if len(moved) > 0 {
+		observed.Notes = append(observed.Notes, "A git commit or checkout remains: undo restores files, and never touches git.")
+	}
+	if len(gone) > 0 {
+		observed.Notes = append(observed.Notes, "Undo does not bring back the .git of "+workspace.ListNames(gone))
 	}
 	return outcome, errRun
 }
@@ -99,6 +105,13 @@ func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []str
 		kind := [...]workspace.Kind{snapshot.File: workspace.File, snapshot.Link: workspace.Link, snapshot.Dir: workspace.Dir}[n.Kind]
 		return workspace.Node{Kind: kind, Mode: n.Mode, Data: n.Data, Size: int64(len(n.Data)), Loaded: kind == workspace.File || kind == workspace.Link}
 	}
+	// Another server's command, running or killed, leaves placeholders that come and go.
+	placeholder := func(n, other snapshot.Node) bool {
+		return n.Kind == snapshot.Dir && shell.IsPlaceholder(n.Mode) && other.Kind == snapshot.Absent
+	}
+	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool {
+		return slices.Contains(workspace.ProtectedNames, filepath.Base(c.Path)) && (placeholder(c.Before, c.After) || placeholder(c.After, c.Before))
+	})
 	holdsChanges := map[string]bool{}
 	for _, c := range changes {
 		holdsChanges[filepath.Dir(c.Path)] = true
@@ -116,7 +129,7 @@ func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []str
 		}
 	}
 	if len(names) > 0 {
-		observed.Notes = append(observed.Notes, "These changed, but are too large to be undone: "+workspace.ListNames(names))
+		observed.Notes = append(observed.Notes, "These changed, but cannot be undone, as they are too large, unreadable or were ignored: "+workspace.ListNames(names))
 	}
 	return observed
 }

@@ -41,7 +41,9 @@ func (s *sensitive) watch(tree search.Tree) search.Tree {
 // walk passes over a folder that cannot be opened, as a command could not open it either.
 func (s *sensitive) walk(ctx context.Context, trees []search.Tree) {
 	for _, tree := range trees {
-		tree.Hidden = func(rel string) bool { return path.Base(rel) == "node_modules" || path.Base(rel) == ".venv" }
+		tree.Hidden = func(rel string) bool {
+			return slices.Contains([]string{"node_modules", ".venv", "site-packages"}, path.Base(rel))
+		}
 		_, _, _ = search.Find(ctx, []search.Tree{s.watch(tree)}, ".git", true, 0)
 	}
 }
@@ -51,6 +53,8 @@ func (s *sensitive) see(dir, rel string) {
 	case rel == ".":
 	case strings.EqualFold(base, ".git"):
 		s.add(s.repositories, filepath.Join(dir, rel))
+	case strings.Contains(rel, "/site-packages/"):
+		// A virtual environment can have any name. Without its cacert.pem, pip trusts no server.
 	case s.isSecret(rel):
 		// A folder named .env is Python's virtual environment.
 		abs := filepath.Join(dir, rel)

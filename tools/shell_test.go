@@ -3,6 +3,7 @@ package tools_test
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -111,16 +112,48 @@ func TestWhatACommandChangedIsShownAndUndone(t *testing.T) {
 	ed.WantDisk("open.txt", "old\n")
 }
 
+func TestUndoSaysWhatRemainsInGit(t *testing.T) {
+	t.Parallel()
+	needUnix(t)
+	testenv.Program(t, "git")
+	ed := start(t, files{"a.txt": "a", "commit.sh": "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m x"})
+	notes := func(line string) string {
+		return wantOK(t, ed.Tool("shell_run", args{"command": line, "unsandboxed": true})).Content
+	}
+	wantNotIn(t, notes("git init -q . && git init -q inner"), "remains")
+	wantIn(t, notes("sh commit.sh; false"), "commit or checkout remains")
+	wantNotIn(t, notes("git pack-refs --all; git commit -m nothing >/dev/null 2>&1; true"), "remains")
+	wantIn(t, notes("git checkout -qb other"), "commit or checkout remains")
+	wantIn(t, notes("rm -rf inner"), "does not bring back the .git of", "inner")
+}
+
+func TestUndoKeepsWhatACommandMovedFromAnIgnoredName(t *testing.T) {
+	t.Parallel()
+	needUnix(t)
+	ed := start(t, files{".gitignore": "/data\n*.log\n", "data/deep/a": "only copy", "run.log": "only log"})
+	result := wantOK(t, ed.Tool("shell_run", run("mkdir old; mv data old/; mv run.log run.txt; touch made")))
+	wantIn(t, result.Content, "cannot be undone", "old/data", "run.txt")
+	lsptest.Must[any](ed, agentproto.MethodUndo, args{"turnId": result.TurnID})
+	ed.WantDisk("old/data/deep/a", "only copy")
+	ed.WantDisk("run.txt", "only log")
+	wantEqual(t, exists(ed, "made"), false)
+}
+
 func TestAFullSandboxShieldsNestedAndIgnoredFiles(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "bwrap")
 	ed := start(t, files{
 		".gitignore": "build/\n.env\n", ".env": "canary1", "src/id_rsa": "canary2", "build/deep/prod.pem": "canary3", "open.txt": "visible",
 		"build/clone/.git/config": "kept", "src/.vscode/tasks.json": "kept",
+		"venv/lib/site-packages/certifi/cacert.pem": "roots1", "build/env/lib/site-packages/certifi/cacert.pem": "roots2",
 	})
 	if !lsptest.Must[agentproto.Status](ed, agentproto.MethodStatus, nil).Sandbox.Full {
 		testenv.Missing(t, "bubblewrap does not work here")
 	}
+	if err := os.Mkdir(ed.Path(".zed"), 0o755|os.ModeSticky); err != nil { // as a killed server leaves it
+		t.Fatal(err)
+	}
+	wantEqual(t, len(ed.Tool("shell_run", run("true")).Changes), 0)
 	// The second command finds most of the tree unchanged, and one more secret.
 	for range 2 {
 		result := ed.Tool("shell_run", run("cat open.txt .env src/id_rsa build/deep/*; echo x | tee build/clone/.git/config src/.vscode/tasks.json"))
@@ -130,4 +163,5 @@ func TestAFullSandboxShieldsNestedAndIgnoredFiles(t *testing.T) {
 		ed.WantDisk("src/.vscode/tasks.json", "kept")
 		ed.WriteDisk("build/deep/new.key", "canary4")
 	}
+	wantIn(t, ed.Tool("shell_run", run("cat {venv,build/env}/lib/*/*/*.pem")).Content, "roots1roots2")
 }

@@ -55,9 +55,21 @@ func Prefixes(line string) []string {
 	if !ok {
 		return nil
 	}
+	_, unsandboxed := Needs(line)
 	var patterns []string
 	for _, p := range parts {
-		pattern := p.prefix()
+		// The part that leaves the sandbox takes the others along. Stored as "tail *" they could read
+		// any key, and as "go test" they would run whatever the workspace comes to hold.
+		command := p.words[p.fixed:]
+		takenAlong := unsandboxed && !p.redirection && len(command) > 0
+		if takenAlong {
+			_, own := needs([][]word{command})
+			takenAlong = !own
+		}
+		if takenAlong && !oneOf(programName(command[0].text), plainPrograms+" git") {
+			return nil
+		}
+		pattern := p.prefix(takenAlong)
 		if !p.allowedBy(readPattern(pattern)) {
 			return nil
 		}
@@ -68,14 +80,14 @@ func Prefixes(line string) []string {
 	return patterns
 }
 
-func (p part) prefix() string {
+func (p part) prefix(exact bool) string {
 	kept, suffix := p.words, ""
 	if command := p.words[p.fixed:]; !p.redirection && len(command) > 0 {
 		// The program that an interpreter reads from its input is no part of the pattern.
 		if isInterpreter(programName(command[0].text)) && (p.piped || !slices.ContainsFunc(command[1:], func(w word) bool { return !isOption(w) })) {
 			return ""
 		}
-		if n := prefixLength(command); n > 0 {
+		if n := prefixLength(command); n > 0 && !exact {
 			kept, suffix = p.words[:p.fixed+n], " *"
 		}
 	}
@@ -97,7 +109,7 @@ func prefixLength(command []word) int {
 		return i < len(command) && !command[i].dynamic && !isOption(command[i]) && !strings.ContainsAny(command[i].text, "/.= ")
 	}
 	switch {
-	case oneOf(name, plainPrograms):
+	case oneOf(name, plainPrograms) || oneOf(name, checkers):
 		return 1
 	case isInterpreter(name) || oneOf(name, wrappers) || oneOf(name, destructivePrograms) || !named(1):
 		return 0

@@ -44,7 +44,8 @@ func (b bubblewrap) describe() Sandbox {
 
 // base returns the arguments for a read-only machine with no network unless asked.
 func (b bubblewrap) base(network bool) []string {
-	args := []string{b.path, "--unshare-pid", "--unshare-ipc", "--new-session", "--die-with-parent", "--cap-drop", "ALL"}
+	// The supervisor ends the tree. With --die-with-parent it would be killed at once, with no time to clean up.
+	args := []string{b.path, "--unshare-pid", "--unshare-ipc", "--new-session", "--cap-drop", "ALL"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--cap-add", "CAP_DAC_OVERRIDE") // See dropCapabilities.
 	}
@@ -61,7 +62,6 @@ func (b bubblewrap) works() bool {
 }
 
 func (b bubblewrap) confine(ctx context.Context, j *job) error {
-	j.access = j.Policy.access()
 	if n := len(j.access.hidden); n > maxHidden {
 		return fmt.Errorf("it can hide %d secret files and there are %d; list folders of test keys under readable in the [shell] settings", maxHidden, n)
 	}

@@ -16,12 +16,11 @@ import (
 func (p Policy) caches() []string {
 	join := filepath.Join
 	cache := cmp.Or(p.getenv("XDG_CACHE_HOME"), join(p.Home, ".cache"))
-	systemCache, data := cache, join(p.Home, ".local", "share")
+	systemCache := cache
 	if runtime.GOOS == "darwin" {
-		systemCache, data = join(p.Home, "Library", "Caches"), join(p.Home, "Library")
+		systemCache = join(p.Home, "Library", "Caches")
 	}
 	goPath, _, _ := strings.Cut(cmp.Or(p.goSetting("GOPATH"), join(p.Home, "go")), string(filepath.ListSeparator))
-	pnpmHome := cmp.Or(p.getenv("PNPM_HOME"), join(cmp.Or(p.getenv("XDG_DATA_HOME"), data), "pnpm"))
 
 	var paths []string
 	add := func(program string, dirs ...string) {
@@ -40,7 +39,7 @@ func (p Policy) caches() []string {
 		cmp.Or(p.goSetting("GOMODCACHE"), join(goPath, "pkg", "mod")), join(goPath, "pkg", "sumdb"))
 	add("cargo", join(p.cargoHome(), "registry"), join(p.cargoHome(), "git"), p.getenv("CARGO_TARGET_DIR"))
 	add("npm", cmp.Or(p.getenv("npm_config_cache"), p.getenv("NPM_CONFIG_CACHE"), join(p.Home, ".npm")))
-	add("pnpm", join(pnpmHome, "store"), join(systemCache, "pnpm"))
+	add("pnpm", p.pnpmStore(), join(systemCache, "pnpm"))
 	add("python3", cmp.Or(p.getenv("PIP_CACHE_DIR"), join(systemCache, "pip")))
 	add("uv", cmp.Or(p.getenv("UV_CACHE_DIR"), join(cache, "uv")))
 	for _, lock := range []string{".package-cache", ".package-cache-mutate"} {

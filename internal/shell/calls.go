@@ -10,24 +10,10 @@ import (
 // calls returns every command that a line may run, as far as can be guessed. Unlike split it takes
 // any syntax, and looks through wrappers. opaque says that the line also runs text as a program.
 func calls(line string) (commands [][]word, opaque bool) {
-	if !parsable(line) {
-		return nil, true
-	}
-	file, err := parse(line)
-	if err != nil {
-		return nil, true
-	}
+	written, ok := simpleCommands(line)
 	// Bash runs a substitution in an array's subscript, even a quoted one.
-	opaque = ambiguous(line) || strings.Contains(line, "[") && !Understood(line)
-	syntax.Walk(file, func(node syntax.Node) bool {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			return true
-		}
-		words := make([]word, len(call.Args))
-		for i, arg := range call.Args {
-			words[i] = readWord(arg)
-		}
+	opaque = !ok || ambiguous(line) || strings.Contains(line, "[") && !Understood(line)
+	for _, words := range written {
 		// Each wrapper has options of its own, so any later word may be the program.
 		starts := 1
 		if isWrapper(words) {
@@ -40,9 +26,55 @@ func calls(line string) (commands [][]word, opaque bool) {
 			commands = append(commands, words[i:])
 			opaque = opaque || runsText(words[i:]) && (i == 0 || words[i].text != ".")
 		}
+	}
+	return commands, opaque
+}
+
+// simpleCommands returns the words of each command of a line that can be parsed.
+func simpleCommands(line string) (commands [][]word, ok bool) {
+	if !parsable(line) {
+		return nil, false
+	}
+	file, err := parse(line)
+	if err != nil {
+		return nil, false
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			words := make([]word, len(call.Args))
+			for i, arg := range call.Args {
+				words[i] = readWord(arg)
+			}
+			commands = append(commands, words)
+		}
 		return true
 	})
-	return commands, opaque
+	return commands, true
+}
+
+// wrapped returns the command that a wrapper plainly runs. Unlike calls it errs towards none.
+func wrapped(command []word) []word {
+	name, args := programName(command[0].text), command[1:]
+	switch {
+	case !isWrapper(command), name == "command" && hasWord(args[:min(len(args), 1)], "-v -V"):
+		return nil
+	case oneOf(name, "find fd"):
+		at := slices.IndexFunc(args, func(w word) bool { return oneOf(w.text, "-exec -execdir --exec -x") })
+		if at < 0 {
+			return nil
+		}
+		return args[at+1:]
+	case len(args) > 0 && oneOf(args[0].text, "run exec x dlx"):
+		args = args[1:]
+	}
+	// What stands before the program is options, assignments, a time or xargs's {}.
+	at := slices.IndexFunc(args, func(w word) bool {
+		return w.text != "" && !strings.Contains(w.text, "=") && !strings.ContainsAny(w.text[:1], "-{0123456789")
+	})
+	if at < 0 {
+		return nil
+	}
+	return args[at:]
 }
 
 // maxWrapperWords bounds the search for the program among a wrapper's arguments.

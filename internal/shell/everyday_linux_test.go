@@ -50,7 +50,7 @@ func TestListen(t *testing.T) {
 	if err != nil { t.Fatal(err) }
 }`)
 		m.prints("go build && go test -vet=off .", "ok  \tshop")
-		if m.full() && os.Getenv(reexecuted) == "" { // The other user's cache is cold, and net is slow to compile.
+		if m.full() && os.Getenv(reexecuted) == "" { // The other user's cache may be cold, and net is slow to compile.
 			m.prints("go test -vet=off ./listen", "ok  \tshop/listen")
 		}
 	})
@@ -86,6 +86,16 @@ func TestSandboxInstallsDependenciesWithTheNetwork(t *testing.T) {
 		if !result.Sandboxed || !exists(m.path("node_modules/dep/package.json")) || !exists(m.path("~/.npm/_cacache")) {
 			m.Errorf("got %+v", result)
 		}
+	})
+}
+
+func TestSandboxKeepsPnpmsStore(t *testing.T) {
+	inSandboxes(t, "bubblewrap landlock", func(m *machine) {
+		m.write("~/.local/share/pnpm/store/v11/x", "")
+		m.works(`touch "$pnpm_config_store_dir/v11/y"`)
+		m.wantFile("~/.local/share/pnpm/store/v11/y", "")
+		m.write("pnpm-workspace.yaml", "storeDir: .store\n")
+		m.works(`test -z "$pnpm_config_store_dir"`)
 	})
 }
 

@@ -198,6 +198,18 @@ func TestSandboxPlaceholdersLastUntilTheLastCommand(t *testing.T) {
 	})
 }
 
+func TestSandboxSaysThatPlaceholdersAreNotReal(t *testing.T) {
+	inSandboxes(t, "bubblewrap", func(m *machine) {
+		m.write(".vscode/tasks.json", "{}")
+		if got := m.run(Command{Line: "ls -A"}).Hint; !strings.Contains(got, ".husky") || strings.Contains(got, ".vscode") {
+			m.Errorf("got %q", got)
+		}
+		if got := m.run(Command{Line: "echo .husky .git"}).Hint; got != "" {
+			m.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestSandboxInAFolderThatCannotBeWritten(t *testing.T) {
 	inSandboxes(t, "bubblewrap", func(m *machine) {
 		check(m, os.Chmod(m.ws, 0o555))

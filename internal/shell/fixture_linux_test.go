@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,15 +34,32 @@ func TestAsOrdinaryUser(t *testing.T) {
 	if bwrap, err := exec.LookPath("bwrap"); err == nil {
 		copyProgram(t, bwrap, dir+"/bin/bwrap")
 	}
+	lendGoCache(t, dir+"/home/cache", uid)
 	cmd := exec.CommandContext(t.Context(), dir+"/bin/shell.test", "-test.v", "-test.run=^TestSandbox")
 	cmd.Dir = dir + "/home"
 	cmd.Env = []string{"PATH=" + dir + "/bin:" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "TMPDIR=" + dir + "/tmp",
-		reexecuted + "=1", "AGENT_LS_NO_SKIP=" + os.Getenv("AGENT_LS_NO_SKIP")}
+		"GOCACHE=" + cmd.Dir + "/cache", "CGO_ENABLED=" + os.Getenv("CGO_ENABLED"), reexecuted + "=1", "AGENT_LS_NO_SKIP=" + os.Getenv("AGENT_LS_NO_SKIP")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
 	output, err := cmd.CombinedOutput()
 	t.Logf("%s", output)
 	if err != nil || !strings.Contains(string(output), "--- PASS: TestSandbox") {
 		t.Fatal("failed as an ordinary user:", err)
+	}
+}
+
+// lendGoCache spares another user most of a minute of compiling the standard library. The links stay
+// ours, so that user can only read them; one that cannot be made costs only time.
+func lendGoCache(t *testing.T, to string, uid int) {
+	if exec.Command("go", "build", "testing/internal/testdeps").Run() != nil {
+		return
+	}
+	entries, _ := filepath.Glob(ask(t, "go", "env", "GOCACHE") + "/??/*-[ad]")
+	for _, entry := range entries {
+		dir := filepath.Join(to, filepath.Base(filepath.Dir(entry)))
+		if !exists(dir) {
+			check(t, errors.Join(os.MkdirAll(dir, 0o755), os.Chown(dir, uid, uid), os.Chown(to, uid, uid)))
+		}
+		_ = os.Link(entry, filepath.Join(dir, filepath.Base(entry)))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // killedByFilter is the exit code after SIGSYS on Linux.
@@ -15,9 +16,14 @@ func (j *job) hint(box Sandbox, result Result) string {
 	says := func(signs ...string) bool {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
 	}
+	// The names of errors count only as words: ModuleNotFoundError holds "enotfound".
+	words := strings.FieldsFunc(result.Output, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+	names := func(codes string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return word[0] == 'E' && oneOf(word, codes) })
+	}
 	// A pipe into tail or a later command hides the exit code, so the plainest signs count without it.
 	failed := result.ExitCode != 0
-	denied := says("permission denied", "operation not permitted", "eacces", "eperm")
+	denied := says("permission denied", "operation not permitted") || names("EACCES EPERM")
 	const unsandboxed = " If the command needs that, ask again with unsandboxed: true."
 
 	if failed && strings.HasPrefix(output, "bwrap: ") {
@@ -26,8 +32,9 @@ func (j *job) hint(box Sandbox, result Result) string {
 	if failed && says("bad system call") || result.ExitCode == killedByFilter {
 		return "The sandbox does not run 32-bit programs." + unsandboxed
 	}
-	offline := says("network is unreachable", "could not resolve host", "temporary failure in name resolution", "eai_again", "enetunreach") ||
-		failed && says("dial tcp", "dial udp", "no such host", "enotfound", "econnrefused", "connection refused", "couldn't connect",
+	offline := says("network is unreachable", "could not resolve host", "temporary failure in name resolution") ||
+		names("EAI_AGAIN ENETUNREACH") || failed && names("ENOTFOUND ECONNREFUSED") ||
+		failed && says("dial tcp", "dial udp", "no such host", "connection refused", "couldn't connect",
 			"failed to connect", "name or service not known", "nodename nor servname", "failed to establish a new connection", "dns error") ||
 		failed && denied && says("socket", "listen", "connect", "bind")
 	if offline && !j.Network {
@@ -41,10 +48,10 @@ func (j *job) hint(box Sandbox, result Result) string {
 		return "The sandbox hides " + name + " from commands, which may have caused this." + unsandboxed +
 			" The user can also list it under readable in the [shell] settings."
 	}
-	if says("read-only file system", "erofs") || failed && (denied || says("device or resource busy")) {
+	if says("read-only file system") || names("EROFS") || failed && (denied || says("device or resource busy")) {
 		return "The sandbox may have caused this: a command can write only the workspace (not .git or protected files), $TMPDIR and package caches." + unsandboxed
 	}
-	if failed && says(".sock", "docker daemon", "connect to bus", "authentication agent", "open display", "dial unix") {
+	if failed && says(".sock:", ".sock ", ".sock\n", ".sock'", ".sock\"", "docker daemon", "connect to bus", "authentication agent", "open display", "dial unix") {
 		return "The sandbox may have caused this: it hides the user's sockets." + unsandboxed
 	}
 	if failed && box.Name == Bubblewrap && says("no such file") && says("/tmp/") {
@@ -64,4 +71,19 @@ func (j *job) hiddenName(text string) string {
 		}
 	}
 	return ""
+}
+
+// placeholderNote keeps a listing from misleading: it shows the placeholders as the project's folders.
+func (j *job) placeholderNote(output string) string {
+	var names []string
+	for _, path := range j.placeholders {
+		if name := filepath.Base(path); strings.Contains(output, name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	// Any text, such as a .gitignore, may mention a few.
+	if len(names) < 4 {
+		return ""
+	}
+	return "These are not in the project, but empty folders with which the sandbox reserves their names: " + strings.Join(names, ", ") + "."
 }

@@ -31,7 +31,6 @@ func (l landlock) describe() Sandbox {
 }
 
 func (l landlock) confine(_ context.Context, j *job) error {
-	j.access = j.Policy.access()
 	temp, err := j.tempDir()
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -15,9 +16,10 @@ func TestMain(m *testing.M) {
 	}
 	if err := probe(os.Args[1], os.Args[2], os.Args[3]); err != nil {
 		fmt.Println(err)
-		os.Exit(1)
+		syscall.Exit(1)
 	}
 	fmt.Println("reached")
+	syscall.Exit(0) // Under the race detector, any other exit sleeps for a second.
 }
 
 func probe(verb, network, address string) error {

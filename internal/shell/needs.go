@@ -8,10 +8,21 @@ import (
 // Needs reports what an everyday command cannot work without, so that it takes one question and no
 // failure first. It grants nothing: what it reports must be approved.
 func Needs(line string) (network, unsandboxed bool) {
-	commands := everydayCalls(line)
+	commands, _ := simpleCommands(line)
+	return needs(commands)
+}
+
+func needs(written [][]word) (network, unsandboxed bool) {
+	commands := unwrapped(written)
+	for _, command := range commands {
+		if oneOf(programName(command[0].text), "sh bash zsh dash") && hasWord(command, "-c -lc -ec") {
+			script, _ := simpleCommands(command[len(command)-1].text)
+			commands = append(commands, unwrapped(script)...)
+		}
+	}
 	inVenv := slices.ContainsFunc(commands, func(c []word) bool { return len(c) > 1 && strings.HasSuffix(c[1].text, "bin/activate") })
 	for _, command := range commands {
-		if hasWord(command, "--help --version") {
+		if hasWord(command, "--help") || command[len(command)-1].text == "--version" {
 			continue
 		}
 		n, u := commandNeeds(command, inVenv)
@@ -20,22 +31,11 @@ func Needs(line string) (network, unsandboxed bool) {
 	return network, unsandboxed
 }
 
-// Commits reports whether a line may make a git commit, which undo does not take back.
-func Commits(line string) bool {
-	return slices.ContainsFunc(everydayCalls(line), func(command []word) bool {
-		sub := subcommand(command)
-		return programName(command[0].text) == "git" && len(sub) > 0 &&
-			oneOf(sub[0].text, "commit merge cherry-pick revert rebase am pull") && !hasWord(sub, "--dry-run --no-commit --abort --help")
-	})
-}
-
-// everydayCalls adds to a line's commands those of a script that it hands to a shell.
-func everydayCalls(line string) [][]word {
-	commands, _ := calls(line)
-	for _, command := range commands {
-		if oneOf(programName(command[0].text), "sh bash zsh dash") && hasWord(command, "-c -lc -ec") {
-			inner, _ := calls(command[len(command)-1].text)
-			commands = append(commands, inner...)
+// unwrapped returns the commands, and those that they wrap.
+func unwrapped(written [][]word) (commands [][]word) {
+	for _, command := range written {
+		for depth := 0; len(command) > 0 && depth < maxWrapperWords; depth++ {
+			commands, command = append(commands, command), wrapped(command)
 		}
 	}
 	return commands
@@ -91,7 +91,7 @@ func gitNeeds(args []word) (network, unsandboxed bool) {
 		"init", "gc", "bisect", "update-index", "update-ref":
 		return false, true
 	case "stash":
-		return false, !hasWord(args, "list show")
+		return false, !hasWord(args[:min(len(args), 1)], "list show")
 	case "branch", "tag":
 		lists := hasWord(args, "-l --list --contains --merged --no-merged --points-at")
 		return false, operands > 0 && !lists

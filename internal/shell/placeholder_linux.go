@@ -54,6 +54,7 @@ func (m *mounts) claim(path string) (point string) {
 		case !made && !marked(info):
 			return point
 		case m.hold(point):
+			m.placeholders = append(m.placeholders, point)
 			return point
 		}
 	}
@@ -65,10 +66,7 @@ func (m *mounts) claim(path string) (point string) {
 	return parent
 }
 
-// marked tells a placeholder from a shared folder, whose sticky bit comes with others' right to write.
-func marked(info fs.FileInfo) bool {
-	return info.IsDir() && info.Mode()&(fs.ModeSticky|0o022) == fs.ModeSticky
-}
+func marked(info fs.FileInfo) bool { return info.IsDir() && IsPlaceholder(info.Mode()) }
 
 // hold locks a placeholder until the job ends. It fails where another command just removed it.
 func (m *mounts) hold(path string) bool {

@@ -16,7 +16,10 @@ const (
 
 	// plainPrograms do the same kind of thing whatever their arguments.
 	plainPrograms = "ls cat head tail wc grep egrep fgrep echo printf pwd cd which stat file du df diff cmp cut tr nl basename dirname " +
-		"realpath true false sleep mkdir touch jq pytest jest vitest mocha tsc eslint prettier mypy pyright black gofmt rustfmt rspec phpunit ctest"
+		"realpath true false sleep mkdir touch jq"
+
+	// checkers do so too, but run the project's code or settings.
+	checkers = "pytest jest vitest mocha tsc eslint prettier mypy pyright black gofmt rustfmt rspec phpunit ctest"
 
 	// openSubcommands run, fetch or destroy whatever their arguments name.
 	openSubcommands = "run exec x dlx eval shell api env config install i add get create init rm remove uninstall delete destroy " +

@@ -61,3 +61,36 @@ func openRepository(tree string) (repository, bool) {
 	repo.commonDir = follow(repo.gitDir, readSmall(filepath.Join(repo.gitDir, "commondir")))
 	return repo, exists(filepath.Join(repo.gitDir, "HEAD")) && isDir(filepath.Join(repo.commonDir, "objects"))
 }
+
+// Heads notes where the repositories stand. The function that it returns names the working trees
+// whose HEAD has moved since, as after a commit or a checkout, and those whose repository is gone.
+func (p Policy) Heads() func() (moved, gone []string) {
+	before := map[repository]head{}
+	repositories := p.repositories()
+	for _, repo := range repositories {
+		before[repo] = repo.head()
+	}
+	return func() (moved, gone []string) {
+		for _, repo := range repositories {
+			switch was, now := before[repo], repo.head(); {
+			case now.name == "" && was.name != "":
+				gone = append(gone, repo.tree)
+			case now.name != was.name, now.commit != was.commit && now.commit != "":
+				moved = append(moved, repo.tree)
+			}
+		}
+		return moved, gone
+	}
+}
+
+// head's commit is empty where the branch is packed, which it never is just after it moved.
+type head struct{ name, commit string }
+
+func (r repository) head() head {
+	h := head{name: readSmall(filepath.Join(r.gitDir, "HEAD"))}
+	if ref, ok := strings.CutPrefix(h.name, "ref: "); ok {
+		// In the reftable format, the list of tables changes with any reference.
+		h.commit = readSmall(filepath.Join(r.commonDir, ref)) + readSmall(filepath.Join(r.commonDir, "reftable", "tables.list"))
+	}
+	return h
+}

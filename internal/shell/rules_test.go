@@ -92,10 +92,13 @@ func TestPrefixes(t *testing.T) {
 		"/bin/rm -rf '*'":              {"/bin/rm -rf '*'"},
 		"sudo ls":                      {"sudo ls"},
 		"make":                         {"make"},
-		"rm *.o":                       nil,
-		"cat x | sh -s a":              nil,
-		"python < x.py":                nil,
-		"while true; do ls; done":      nil,
+		"cd app && git add . && git commit -m x | tail -3; git status": {"cd app", "git add .", "git commit *", "tail -3", "git status"},
+		"go test ./... && git commit -m x":                             nil,
+		"pytest && git commit -m x":                                    nil,
+		"rm *.o":                                                       nil,
+		"cat x | sh -s a":                                              nil,
+		"python < x.py":                                                nil,
+		"while true; do ls; done":                                      nil,
 	} {
 		if got := Prefixes(line); !slices.Equal(got, want) || want != nil && !Allowed(line, got) {
 			t.Errorf("%q: got %q, want %q", line, got, want)
@@ -105,21 +108,18 @@ func TestPrefixes(t *testing.T) {
 
 func TestNeeds(t *testing.T) {
 	for want, lines := range map[[2]bool][]string{
-		{false, false}: {"go test ./...", "npm test", "git status", "git branch -a", "git stash list", "git config user.name", "echo npm install", "npm ci --offline", "git commit --help"},
-		{true, false}: {"cd web && npm ci", "npm --prefix web install", "pnpm add x", "go mod tidy", "go get x", "cargo +nightly fetch", "uv sync",
+		{false, false}: {"go test ./...", "npm test", "git status", "git branch -a", "git stash list", "git config user.name", "echo npm install", "npm ci --offline", "git commit --help",
+			"command -v gh", "find . -name yarn", "ls | xargs grep gh", "timeout 5 echo git push", "uv run pytest -k gh", "gh --version"},
+		{true, false}: {"cd web && npm ci", "timeout 60 env CI=1 npm ci", "npm --prefix web install", "pnpm add x", "go mod tidy", "go get x", "cargo +nightly fetch", "uv sync",
 			".venv/bin/pip install x", ". .venv/bin/activate && python3 -m pip install x"},
-		{false, true}: {"git add . && git commit -m x", "git -C sub checkout -b x", "git branch new", "git stash", "bash -c 'git add x'", "git commit -m \"$(cat <<E\nx\nE\n)\""},
-		{true, true}:  {"git push", "npm i -g x", "go install x@latest", "pip3 install x", "yarn", "npm ci && git add ."},
+		{false, true}: {"git add . && git commit -m x", "git -C sub checkout -b x", "git branch new", "ls | xargs -I {} git add {}", "find . -exec git add {} +", "git stash push -m list",
+			"git stash", "bash -c 'git add x'", "git commit -m \"$(cat <<E\nx\nE\n)\""},
+		{true, true}: {"git push", "npm i -g x", "go install x@latest", "pip3 install x", "cargo install x --version 1", "yarn", "npm ci && git add ."},
 	} {
 		for _, line := range lines {
 			if network, unsandboxed := Needs(line); want != [2]bool{network, unsandboxed} {
 				t.Errorf("%q: got %v, %v", line, network, unsandboxed)
 			}
-		}
-	}
-	for line, want := range map[string]bool{"git add . && git -c a=b commit -m x": true, "git revert HEAD": true, "git log --grep commit": false, "git commit --dry-run": false} {
-		if Commits(line) != want {
-			t.Errorf("Commits(%q): want %v", line, want)
 		}
 	}
 }
@@ -139,7 +139,6 @@ func FuzzRules(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line, pattern string) {
 		Needs(line)
-		Commits(line)
 		Denied(line, []string{pattern})
 		if Allowed(line, nil) || Allowed(line, []string{pattern}) && strings.TrimSpace(pattern) != "*" && !Understood(line) {
 			t.Errorf("%q is allowed", line)

@@ -51,6 +51,37 @@ func TestSandboxEndsTheWholeTree(t *testing.T) {
 	})
 }
 
+func TestSandboxLetsProcessesFinish(t *testing.T) {
+	inSandboxes(t, everyWay, func(m *machine) {
+		// Both waits are short, so a busy machine may miss them. Without them no try succeeds.
+		eventually := func(what string, try func() string) {
+			for range 20 {
+				if strings.Contains(try(), "finished") {
+					return
+				}
+			}
+			m.Errorf("%s never finished", what)
+		}
+		eventually("a reader that bash does not wait for", func() string { return m.works("exec > >(read x; sleep 0.05; echo $x); echo finished") })
+		eventually("a trap", func() string {
+			ctx, cancel := context.WithCancel(m.Context())
+			defer cancel()
+			line := "trap 'read -t 0.05 <> <(:); echo finished; exit' TERM; sleep 300 & echo up; wait"
+			got, _ := run(ctx, Command{Line: line, Policy: m.policy, Output: func(string) { cancel() }}, m.box)
+			return got.Output
+		})
+	})
+}
+
+func TestTreeEndsWhenItsSupervisorIsSignalled(t *testing.T) {
+	testenv.Program(t, "flock")
+	inSandboxes(t, None, func(m *machine) {
+		if got := m.run(Command{Line: stubborn + "; kill $PPID; wait"}); got.TimedOut || !m.treeEnded(false) {
+			m.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestCommandEndsWhenTheServerIsKilled(t *testing.T) {
 	const variable = "AGENT_LS_TEST_WORKSPACE"
 	if ws := os.Getenv(variable); ws != "" {
@@ -104,7 +135,7 @@ func TestSandboxReportsWhatHappened(t *testing.T) {
 			m.Errorf("got %+v", got)
 		}
 		streamed := 0
-		got = m.run(Command{Line: "echo first; yes | head -c 3000000; echo last", Output: func(s string) { streamed += len(s) }})
+		got = m.run(Command{Line: "echo first; yes | head -c 600000; echo last", Output: func(s string) { streamed += len(s) }})
 		if !got.Truncated || len(got.Output) > MaxOutputBytes || !strings.HasPrefix(got.Output, "first\n") || !strings.HasSuffix(got.Output, "last\n") ||
 			streamed == 0 || streamed > MaxStreamBytes+100 {
 			m.Errorf("%d bytes kept, %d streamed", len(got.Output), streamed)

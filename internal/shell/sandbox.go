@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"io/fs"
 	"os"
 )
 
@@ -35,6 +36,10 @@ type Sandbox struct {
 func Detect(folders ...string) Sandbox {
 	return choose(folders).describe()
 }
+
+// IsPlaceholder reports whether a folder's mode marks it as one that a sandbox made to reserve a name.
+// A shared folder's sticky bit comes with others' right to write.
+func IsPlaceholder(mode fs.FileMode) bool { return mode&(fs.ModeSticky|0o022) == fs.ModeSticky }
 
 type confiner interface {
 	describe() Sandbox

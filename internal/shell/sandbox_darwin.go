@@ -61,7 +61,6 @@ func (seatbelt) describe() Sandbox {
 }
 
 func (seatbelt) confine(_ context.Context, j *job) error {
-	j.access = j.Policy.access()
 	temp, err := j.tempDir()
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ type Result struct {
 	TimedOut  bool
 	Sandboxed bool
 	Truncated bool
-	// Hint tells the model what to do where a failure looks caused by the sandbox.
+	// Hint tells the model what to do where a failure, or what it sees, looks caused by the sandbox.
 	Hint string
 }
 
@@ -70,13 +70,18 @@ func run(ctx context.Context, c Command, box confiner) (Result, error) {
 		return Result{ExitCode: -1}, err
 	}
 	defer j.release()
+	sandboxed := box.describe().Name != None
+	if sandboxed {
+		j.access = j.Policy.access()
+		j.keepPnpmStore()
+	}
 	if err := box.confine(ctx, j); err != nil {
 		return Result{ExitCode: -1}, cmp.Or(ctx.Err(), fmt.Errorf("cannot set up the sandbox: %w", err))
 	}
 	result, err := execute(ctx, j.spec, cmp.Or(c.Timeout, DefaultTimeout), c.Output)
-	result.Sandboxed = box.describe().Name != None
+	result.Sandboxed = sandboxed
 	if err == nil && result.Sandboxed {
-		result.Hint = j.hint(box.describe(), result)
+		result.Hint = strings.TrimSpace(j.placeholderNote(result.Output) + " " + j.hint(box.describe(), result))
 	}
 	return result, err
 }
@@ -87,6 +92,8 @@ type job struct {
 	spec     process.Spec
 	access   access
 	cleanups []func()
+	// placeholders are the absent paths that the command sees as empty folders.
+	placeholders []string
 }
 
 func newJob(c Command) (*job, error) {

@@ -14,14 +14,25 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return func() {
-		if syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) != nil {
-			return
+	group := -cmd.Process.Pid
+	emptyWithin := func(wait time.Duration) bool {
+		for deadline := time.Now().Add(wait); syscall.Kill(group, 0) == nil; time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				return false
+			}
 		}
+		return true
+	}
+	return func() {
 		select {
 		case <-exited:
-		case <-time.After(grace):
+			if emptyWithin(linger) {
+				return
+			}
+		default:
 		}
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		if syscall.Kill(group, syscall.SIGTERM) == nil && !emptyWithin(grace) {
+			_ = syscall.Kill(group, syscall.SIGKILL)
+		}
 	}, nil
 }

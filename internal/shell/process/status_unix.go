@@ -8,8 +8,13 @@ import (
 	"time"
 )
 
-// grace is the time between SIGTERM and SIGKILL.
-const grace = 300 * time.Millisecond
+const (
+	// linger is how long what a program leaves may take to finish by itself: bash does not wait for
+	// the reader in `make > >(tee log)`.
+	linger = 500 * time.Millisecond
+	// grace is the time between SIGTERM and SIGKILL.
+	grace = 300 * time.Millisecond
+)
 
 func exitCode(state *os.ProcessState) int {
 	return statusCode(state.Sys().(syscall.WaitStatus))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strconv"
 	"syscall"
 	"time"
@@ -49,10 +50,11 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 	}
 	return func() {
 		ours.Close()
+		_ = cmd.Process.Signal(syscall.SIGCONT) // The program may have stopped it.
 		select {
 		case <-exited:
-		case <-time.After(giveUp + time.Second):
-			_ = cmd.Process.Kill() // The supervisor itself was stopped.
+		case <-time.After(5 * giveUp):
+			_ = cmd.Process.Kill() // The supervisor itself is stuck.
 		}
 	}, nil
 }
@@ -65,6 +67,8 @@ func supervise(args []string) int {
 			syscall.CloseOnExec(fd)
 		}
 	}
+	released := make(chan os.Signal, 1)
+	signal.Notify(released, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	pid, err := spawn(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", args[0], err)
@@ -75,10 +79,10 @@ func supervise(args []string) int {
 		_ = syscall.Close(fd)
 	}
 
-	code, released, empty := make(chan int, 1), make(chan struct{}), make(chan struct{})
+	code, empty := make(chan int, 1), make(chan struct{})
 	go func() {
 		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
-		close(released)
+		released <- syscall.SIGHUP
 	}()
 	go func() {
 		defer close(empty)
@@ -95,6 +99,11 @@ func supervise(args []string) int {
 	result := 128 + int(syscall.SIGKILL)
 	select {
 	case result = <-code:
+		select {
+		case <-empty:
+		case <-released:
+		case <-time.After(linger):
+		}
 	case <-released:
 	}
 	endDescendants(empty)
@@ -120,19 +129,27 @@ func spawn(args []string) (pid int, err error) {
 }
 
 func endDescendants(empty <-chan struct{}) {
-	signal, pause := syscall.SIGTERM, time.Millisecond
-	for deadline := time.Now().Add(giveUp); time.Now().Before(deadline); {
+	endedBy := func(sig syscall.Signal, wait time.Duration) bool {
 		select {
 		case <-empty:
-			return
-		case <-time.After(pause):
+			return true
+		default:
 		}
 		for _, pid := range descendants() {
-			_ = syscall.Kill(pid, signal)
+			_ = syscall.Kill(pid, sig)
 		}
-		if pause = 10 * time.Millisecond; signal == syscall.SIGTERM {
-			signal, pause = syscall.SIGKILL, grace
+		select {
+		case <-empty:
+			return true
+		case <-time.After(wait):
+			return false
 		}
+	}
+	if endedBy(syscall.SIGTERM, grace) {
+		return
+	}
+	// A process may fork between being listed and being killed.
+	for deadline := time.Now().Add(giveUp); !endedBy(syscall.SIGKILL, 10*time.Millisecond) && time.Now().Before(deadline); {
 	}
 }
 
