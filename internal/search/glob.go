@@ -17,9 +17,11 @@ const (
 // glob selects files. The zero value selects all.
 type glob struct {
 	pattern string
-	negated bool
-	byName  bool
-	base    string // the folders that the pattern starts with, ending in a slash
+	// verbatim, where set, is the pattern with its brackets as part of a name, as in app/[id]/*.ts.
+	verbatim string
+	negated  bool
+	byName   bool
+	base     string // the folders that the pattern starts with, ending in a slash
 }
 
 func parseGlob(pattern string) (glob, error) {
@@ -44,6 +46,9 @@ func parseGlob(pattern string) (glob, error) {
 	}
 	g.byName = !strings.Contains(pattern, "/")
 	g.pattern = strings.TrimPrefix(pattern, "./")
+	if strings.Contains(pattern, "[") && !strings.Contains(pattern, `\`) {
+		g.verbatim = strings.NewReplacer("[", `\[`, "]", `\]`).Replace(g.pattern)
+	}
 	if !g.negated {
 		plain := g.pattern[:strings.IndexAny(g.pattern+"*", `*?[{\`)]
 		g.base = plain[:strings.LastIndexByte(plain, '/')+1]
@@ -75,14 +80,24 @@ func (g *glob) selects(it *Item) bool {
 	if it.Type != TypeFile || it.Ignored || isGit(it.name) {
 		return false
 	}
-	if g.byName || g.pattern == "" {
-		return g.pattern == "" || doublestar.MatchUnvalidated(g.pattern, it.name) != g.negated
+	return g.pattern == "" || g.matches(it) != g.negated
+}
+
+func (g *glob) matches(it *Item) bool {
+	test := func(path string) bool {
+		return doublestar.MatchUnvalidated(g.pattern, path) || g.verbatim != "" && doublestar.MatchUnvalidated(g.verbatim, path)
 	}
-	return g.anySpelling(it, func(path string) bool { return doublestar.MatchUnvalidated(g.pattern, path) }) != g.negated
+	if g.byName {
+		return test(it.name)
+	}
+	return g.anySpelling(it, test)
 }
 
 // mayHold reports whether a folder can hold a selected file.
 func (g *glob) mayHold(folder *Item) bool {
+	if g.negated {
+		return !g.matches(folder)
+	}
 	return g.base == "" || g.anySpelling(folder, func(path string) bool {
 		return strings.HasPrefix(path+"/", g.base) || strings.HasPrefix(g.base, path+"/")
 	})

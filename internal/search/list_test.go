@@ -24,6 +24,8 @@ func TestGlobs(t *testing.T) {
 		{".", "{lib,src}/*.{go,md}", "lib/d.go src/b.go src/b.md"},
 		{".", "!*.go", "src/b.md"},
 		{".", "!src/**", "a.go lib/d.go"},
+		{".", "!lib", "a.go src/b.go src/b.md"},
+		{"src", "!src/lib", "src/b.go src/b.md"},
 		{".", filepath.ToSlash(tree.Dir) + "/src/*.go", "src/b.go"},
 		{"src", "lib/*.go", "src/lib/c.go"},
 		{"src", "src/**/*.go", "src/b.go src/lib/c.go"},
@@ -32,6 +34,13 @@ func TestGlobs(t *testing.T) {
 			t.Errorf("%s in %s: got %q, want %q", c[1], c[0], got, c[2])
 		}
 	}
+}
+
+func TestBracketsInAGlobAreAlsoAName(t *testing.T) {
+	tree := newTree(t, files{"app/[id]/a.ts": "", "app/i/b.ts": "", "app/x/c.ts": "", "app/[[...all]]/d.ts": ""})
+	want(t, find(t, tree, "app/[id]/*.ts"), "app/[id]/a.ts", "app/i/b.ts")
+	want(t, find(t, tree, `app/\[id\]/*.ts`), "app/[id]/a.ts")
+	want(t, find(t, tree, "**/[[...all]]/*"), "app/[[...all]]/d.ts")
 }
 
 func TestFindStopsAtTheLimit(t *testing.T) {
