@@ -218,6 +218,13 @@ func TestListGoesOnPastAFailure(t *testing.T) {
 	wantError(t, errs[0], llm.ReasonAuth, "ANTHROPIC_API_KEY")
 }
 
+func TestListingAsABareList(t *testing.T) {
+	address := serve(t, func(*http.Request) string { return ` [{"id":"scripted","context_length":32768}]` })
+	if model := resolve(t, catalog(t, own(object{"base_url": address}), nil)); model.ContextWindow != 32768 {
+		t.Errorf("got %+v", model)
+	}
+}
+
 func TestContextWindow(t *testing.T) {
 	for _, c := range []struct {
 		entry    string

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,7 +20,7 @@ const smallWindow = 16000
 // waits are the longest that a server gets to describe a model before a chat, and to list them all.
 type waits struct{ probe, list time.Duration }
 
-var usualWaits = waits{probe: time.Second, list: 5 * time.Second}
+var usualWaits = waits{probe: 3 * time.Second, list: 5 * time.Second}
 
 // facts are what is known about a model. Zero means unknown.
 type facts struct {
@@ -48,12 +49,23 @@ type entry struct {
 	Capabilities any
 }
 
+type listing struct{ Data []entry }
+
+// UnmarshalJSON also takes the bare list that some compatible services send.
+func (l *listing) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '[' {
+		return json.Unmarshal(raw, &l.Data)
+	}
+	type wrapped listing
+	return json.Unmarshal(raw, (*wrapped)(l))
+}
+
 func (p *provider) list(ctx context.Context) ([]entry, error) {
 	path := "models"
 	if p.api == config.APIAnthropic {
 		path += "?limit=1000"
 	}
-	var listing struct{ Data []entry }
+	var listing listing
 	err := p.Query(ctx, path, nil, &listing)
 	for i := range listing.Data {
 		if p.dialect == openaichat.Gemini {
