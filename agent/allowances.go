@@ -32,7 +32,7 @@ func allowancesFor(plan *tools.Plan) (lasting []allowance) {
 	switch {
 	case plan.Risk == agentproto.RiskCritical || plan.MustAsk:
 	case plan.Command != nil:
-		for _, prefix := range shell.Prefixes(plan.Command.Line) {
+		for _, prefix := range shell.Prefixes(plan.Command.Line, plan.Command.Rule == tools.RuleUnsandboxed) {
 			lasting = append(lasting, allowance{Tool: plan.Command.Rule, Risk: plan.Risk, Command: prefix})
 		}
 	case len(plan.Sensitive) == 0:

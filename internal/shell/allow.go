@@ -50,18 +50,19 @@ func (p part) allowedBy(rule []word) bool {
 // Prefixes returns the patterns that a lasting allowance for a line stores, such as "go test *".
 // They are exact where other arguments could do something else altogether. It returns nil where
 // none can be offered.
-func Prefixes(line string) []string {
+func Prefixes(line string, unsandboxed bool) []string {
 	parts, ok := split(line)
 	if !ok {
 		return nil
 	}
-	_, unsandboxed := Needs(line)
+	_, leaves := Needs(line)
 	var patterns []string
 	for _, p := range parts {
 		// The part that leaves the sandbox takes the others along. Stored as "tail *" they could read
 		// any key, and as "go test" they would run whatever the workspace comes to hold.
 		command := p.words[p.fixed:]
-		takenAlong := unsandboxed && !p.redirection && len(command) > 0
+		runs := !p.redirection && len(command) > 0
+		takenAlong := leaves && runs
 		if takenAlong {
 			_, own := needs([][]word{command})
 			takenAlong = !own
@@ -69,7 +70,7 @@ func Prefixes(line string) []string {
 		if takenAlong && !oneOf(programName(command[0].text), plainPrograms+" git") {
 			return nil
 		}
-		pattern := p.prefix(takenAlong)
+		pattern := p.prefix(takenAlong || unsandboxed && runs && oneOf(programName(command[0].text), plainPrograms))
 		if !p.allowedBy(readPattern(pattern)) {
 			return nil
 		}

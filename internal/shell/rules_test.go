@@ -100,9 +100,12 @@ func TestPrefixes(t *testing.T) {
 		"python < x.py":                                                nil,
 		"while true; do ls; done":                                      nil,
 	} {
-		if got := Prefixes(line); !slices.Equal(got, want) || want != nil && !Allowed(line, got) {
+		if got := Prefixes(line, false); !slices.Equal(got, want) || want != nil && !Allowed(line, got) {
 			t.Errorf("%q: got %q, want %q", line, got, want)
 		}
+	}
+	if got := Prefixes("make lint | head -3", true); !slices.Equal(got, []string{"make lint *", "head -3"}) {
+		t.Errorf("unsandboxed: got %q", got)
 	}
 }
 
@@ -143,7 +146,7 @@ func FuzzRules(f *testing.F) {
 		if Allowed(line, nil) || Allowed(line, []string{pattern}) && strings.TrimSpace(pattern) != "*" && !Understood(line) {
 			t.Errorf("%q is allowed", line)
 		}
-		prefixes := Prefixes(line)
+		prefixes := Prefixes(line, false)
 		if prefixes != nil && (!Allowed(line, prefixes) || slices.Contains(prefixes, "*")) {
 			t.Errorf("%q has the prefixes %q", line, prefixes)
 		}
