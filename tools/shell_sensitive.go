@@ -53,8 +53,6 @@ func (s *sensitive) see(dir, rel string) {
 	case rel == ".":
 	case strings.EqualFold(base, ".git"):
 		s.add(s.repositories, filepath.Join(dir, rel))
-	case strings.Contains(rel, "/site-packages/"):
-		// A virtual environment can have any name. Without its cacert.pem, pip trusts no server.
 	case s.isSecret(rel):
 		// A folder named .env is Python's virtual environment.
 		abs := filepath.Join(dir, rel)

@@ -115,7 +115,9 @@ func IsProtected(name string) bool {
 func IsChat(name string) bool { return strings.HasSuffix(strings.ToLower(name), ChatSuffix) }
 
 // IsDependencies reports whether a slash path lies among installed dependencies.
-func IsDependencies(name string) bool { return hasComponent(name, "node_modules", ".venv", "vendor") }
+func IsDependencies(name string) bool {
+	return hasComponent(name, "node_modules", ".venv", "site-packages", "vendor")
+}
 
 func hasComponent(name string, components ...string) bool {
 	for part := range strings.SplitSeq(name, "/") {
