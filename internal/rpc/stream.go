@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -47,6 +48,10 @@ func newStream(in io.Reader, out io.Writer) *stream {
 
 func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 	for {
+		// A read that blocks keeps its processor for a while, and the writer of the last answer may be queued on it.
+		if s.in.Buffered() == 0 {
+			runtime.Gosched()
+		}
 		length, err := s.readHeader()
 		if err == nil && length > MaxMessageBytes {
 			if err = s.skipBody(length); err == nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"unicode/utf8"
 
@@ -84,9 +83,6 @@ func (s *scanner) scan(reader io.Reader, report func(Match)) error {
 
 // advance drops n bytes and fills the buffer.
 func (s *scanner) advance(n int) {
-	if s.err == nil {
-		runtime.Gosched() // as between tasks
-	}
 	s.fill(copy(s.buf, s.data[n:]))
 	s.endLastLine()
 }

@@ -21,6 +21,17 @@ const (
 	maxHeld      = 1024
 )
 
+// workerCount leaves Go two more processors than a walk takes: one that the read of the editor's pipe
+// holds, and one for other requests. Without them a request waits up to 20 ms for Go's scheduler.
+var workerCount = sync.OnceValue(func() int {
+	processors := runtime.GOMAXPROCS(0)
+	workers := min(processors, maxWorkers)
+	if processors < workers+2 {
+		runtime.GOMAXPROCS(workers + 2)
+	}
+	return workers
+})
+
 // Walk visits everything below the tree's Start but .git, concurrently and in no order.
 func Walk(ctx context.Context, tree Tree, visit func(*Item)) error {
 	w := walk[struct{}]{
@@ -98,7 +109,7 @@ func (w *walk[T]) run(ctx context.Context, trees []Tree) error {
 		}
 	}
 	var workers conc.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+	for range workerCount() {
 		workers.Go(w.work)
 	}
 	workers.Wait()
@@ -159,8 +170,6 @@ func (w *walk[T]) work() {
 	t := w.next(nil, nil)
 	emit := func(result T) bool { return w.emit(t, result) }
 	for t != nil {
-		// With every processor busy, other requests would otherwise wait for the scheduler's time slice.
-		runtime.Gosched()
 		t = w.next(t, w.do(t, visit, emit))
 	}
 }
