@@ -1,9 +1,9 @@
 package journal
 
 import (
-	"crypto/sha256"
 	"errors"
 	"hash/crc32"
+	"hash/maphash"
 	"os"
 
 	"agent-ls/internal/store"
@@ -19,15 +19,24 @@ type Recorder struct {
 	data   *os.File
 	unlock func()
 	size   int64
-	blobs  map[[sha256.Size]byte]*blob
+	blobs  map[contentKey]*blob
 	// The steps from first up to next are those of the last Begin.
 	first, next int
 	used        bool
 }
 
+// contentKey lasts only as long as the process, so it can use secret seeds, at a fifth of SHA-256's cost.
+type contentKey [2]uint64
+
+var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func keyOf(data []byte) contentKey {
+	return contentKey{maphash.Bytes(seeds[0], data), maphash.Bytes(seeds[1], data)}
+}
+
 // Record starts a turn's journal. Close it when the turn ends.
 func (j *Journal) Record(ref Ref) *Recorder {
-	return &Recorder{journal: j, ref: ref, blobs: map[[sha256.Size]byte]*blob{}}
+	return &Recorder{journal: j, ref: ref, blobs: map[contentKey]*blob{}}
 }
 
 func (j *Journal) lock(ref Ref) (func(), error) { return store.Lock(j.path(ref, lockSuffix)) }
@@ -91,7 +100,7 @@ func (r *Recorder) store(node workspace.Node) (storedNode, error) {
 	if !node.Loaded {
 		return stored, nil
 	}
-	sum := sha256.Sum256(node.Data)
+	sum := keyOf(node.Data)
 	if r.blobs[sum] == nil {
 		if _, err := r.data.WriteAt(node.Data, r.size); err != nil {
 			return stored, err
