@@ -141,17 +141,14 @@ func resultBlocks(results []llm.Result) []wire.Object {
 // place among the other blocks, whose content is in the message itself.
 type slot struct {
 	Type      string `json:"type"`
-	Length    int    `json:"length,omitempty"`
-	Thinking  string `json:"thinking,omitempty"`
-	Signature string `json:"signature,omitempty"`
-	Data      string `json:"data,omitempty"`
+	Length    int    `json:"length,omitzero"`
+	Thinking  string `json:"thinking,omitzero"`
+	Signature string `json:"signature,omitzero"`
+	Data      string `json:"data,omitzero"`
 }
 
 func assistantBlocks(m llm.Message) (blocks []wire.Object) {
-	var slots []slot
-	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &slots) != nil {
-		slots = nil
-	}
+	slots := wire.ReadOpaque[[]slot](m)
 	text, calls := m.Text, m.Calls
 	shown := 0 // A message may not end in thinking.
 	addText := func(piece string) {

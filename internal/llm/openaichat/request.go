@@ -163,20 +163,17 @@ func markCached(message wire.Object) {
 // opaque is what a server sent beside the message, and so expects back. Going by that, and not by
 // the dialect, also works behind a gateway.
 type opaque struct {
-	ReasoningContent bool          `json:"reasoningContent,omitempty"`
-	Details          []wire.Object `json:"details,omitempty"`
+	ReasoningContent bool          `json:"reasoningContent,omitzero"`
+	Details          []wire.Object `json:"details,omitzero"`
 	// Extra is each call's extra_content, by the call's position.
-	Extra map[int]json.RawMessage `json:"extra,omitempty"`
+	Extra map[int]json.RawMessage `json:"extra,omitzero"`
 }
 
 // unsignedCall is what Gemini accepts in place of a signature, on a call that it did not make.
 const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func (p *Provider) assistantMessage(m llm.Message) wire.Object {
-	var own opaque
-	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &own) != nil {
-		own = opaque{}
-	}
+	own := wire.ReadOpaque[opaque](m)
 	message := wire.Object{"role": "assistant", "content": m.Text}
 	if wire.Blank(m.Text) {
 		message["content"] = ""

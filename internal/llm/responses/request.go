@@ -111,17 +111,14 @@ func inputParts(text string, images []llm.Image) (parts []wire.Object) {
 // item that it led to, whose content is in the message itself.
 type slot struct {
 	Type      string          `json:"type"`
-	ID        string          `json:"id,omitempty"`
-	Phase     string          `json:"phase,omitempty"`
-	Length    int             `json:"length,omitempty"`
-	Reasoning json.RawMessage `json:"reasoning,omitempty"`
+	ID        string          `json:"id,omitzero"`
+	Phase     string          `json:"phase,omitzero"`
+	Length    int             `json:"length,omitzero"`
+	Reasoning json.RawMessage `json:"reasoning,omitzero"`
 }
 
 func assistantItems(m llm.Message) (items []any) {
-	var slots []slot
-	if m.Opaque != nil && json.Unmarshal(m.Opaque.Data, &slots) != nil {
-		slots = nil
-	}
+	slots := wire.ReadOpaque[[]slot](m)
 	text, calls := m.Text, m.Calls
 	shown := 0 // Reasoning may not come last.
 	add := func(s slot, item wire.Object) {

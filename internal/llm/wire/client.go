@@ -171,12 +171,3 @@ func (s *Server) sendTo(ctx context.Context, base *url.URL, path string, body []
 	failure.Status, failure.header = response.StatusCode, response.Header
 	return nil, failure
 }
-
-// Marshal encodes JSON without escaping <, > and &, which source code is full of.
-func Marshal(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n")), err
-}
