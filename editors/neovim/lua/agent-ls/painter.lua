@@ -107,6 +107,26 @@ local function catch_up(buf)
   end, 1)
 end
 
+--- False while a language's queries are being compiled, and then true.
+---@type table<string, boolean>
+local is_ready = {}
+
+--- Compiling a query takes most of a frame, so each gets a turn of the main loop to itself.
+---@param language string
+local function prepare(language)
+  if is_ready[language] == nil then
+    is_ready[language] = false
+    vim.defer_fn(function()
+      pcall(vim.treesitter.query.get, language, 'highlights')
+      vim.defer_fn(function()
+        pcall(vim.treesitter.query.get, language, 'injections')
+        is_ready[language] = true
+      end, 2)
+    end, 2)
+  end
+  return is_ready[language]
+end
+
 vim.api.nvim_set_decoration_provider(namespace, {
   on_win = function(_, _, buf)
     deadline = vim.uv.hrtime() + FRAME_BUDGET_NS
@@ -117,7 +137,7 @@ vim.api.nvim_set_decoration_provider(namespace, {
     if row.group then
       paint(buf, line, { 0, #row.text, row.group })
     elseif row.language and not captures[row] then
-      if vim.uv.hrtime() < deadline then
+      if prepare(row.language) and vim.uv.hrtime() < deadline then
         parse_around(rows_of[buf], line + 1)
       elseif not is_behind then
         catch_up(buf)
@@ -139,6 +159,7 @@ end
 function M.warm_up()
   vim.defer_fn(function()
     parse_around({ { text = '*a*', language = 'markdown' } }, 1)
+    is_ready.markdown = true
     vim.filetype.match({ filename = 'code.lua' })
   end, 1)
 end
