@@ -202,7 +202,7 @@ func TestAPeerThatNeverReadsCannotFillTheMemory(t *testing.T) {
 	const requests = 12
 	large, answered := json.RawMessage(`"`+strings.Repeat("x", 16<<20)+`"`), 0
 	unread, output := io.Pipe()
-	defer unread.Close()
+	defer func() { _ = unread.Close() }()
 	input := strings.NewReader(strings.Repeat(request("1", "large", `{}`), requests))
 	err := rpc.New(input, output).Serve(context.Background(), func(context.Context, rpc.Message) (any, error) {
 		answered++
