@@ -58,19 +58,19 @@ func Prefixes(line string, unsandboxed bool) []string {
 	_, leaves := Needs(line)
 	var patterns []string
 	for _, p := range parts {
-		// The part that leaves the sandbox takes the others along. Stored as "tail *" they could read
-		// any key, and as "go test" they would run whatever the workspace comes to hold.
-		command := p.words[p.fixed:]
-		runs := !p.redirection && len(command) > 0
-		takenAlong := leaves && runs
-		if takenAlong {
+		exact := false
+		if command := p.words[p.fixed:]; (leaves || unsandboxed) && !p.redirection && len(command) > 0 {
+			name := programName(command[0].text)
 			_, own := needs([][]word{command})
-			takenAlong = !own
+			// The part that leaves the sandbox takes the others along, and "go test" would run whatever
+			// the workspace comes to hold.
+			if leaves && !own && !oneOf(name, plainPrograms+" git") {
+				return nil
+			}
+			// Stored as "tail *" or "sort a *", a program could read any key.
+			exact = !own && !oneOf(name, checkers+" "+projectTools)
 		}
-		if takenAlong && !oneOf(programName(command[0].text), plainPrograms+" git") {
-			return nil
-		}
-		pattern := p.prefix(takenAlong || unsandboxed && runs && oneOf(programName(command[0].text), plainPrograms))
+		pattern := p.prefix(exact)
 		if !p.allowedBy(readPattern(pattern)) {
 			return nil
 		}

@@ -21,6 +21,9 @@ const (
 	// checkers do so too, but run the project's code or settings.
 	checkers = "pytest jest vitest mocha tsc eslint prettier mypy pyright black gofmt rustfmt rspec phpunit ctest"
 
+	// projectTools take a subcommand or a target first, where an unknown program may take a file.
+	projectTools = "make just go cargo npm pnpm yarn uv mvn mvnw gradle gradlew dotnet swift docker podman kubectl aws gcloud az"
+
 	// openSubcommands run, fetch or destroy whatever their arguments name.
 	openSubcommands = "run exec x dlx eval shell api env config install i add get create init rm remove uninstall delete destroy " +
 		"drop prune clean reset kill push publish apply deploy"

@@ -104,8 +104,16 @@ func TestPrefixes(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", line, got, want)
 		}
 	}
-	if got := Prefixes("make lint | head -3", true); !slices.Equal(got, []string{"make lint *", "head -3"}) {
-		t.Errorf("unsandboxed: got %q", got)
+	for line, want := range map[string][]string{
+		"make lint | head -3":      {"make lint *", "head -3"},
+		"docker ps -a | rg web":    {"docker ps -a", "rg web"},
+		"pytest -x; base64 report": {"pytest *", "base64 report"},
+		"git diff":                 {"git diff"},
+		"git commit -m x":          {"git commit *"},
+	} {
+		if got := Prefixes(line, true); !slices.Equal(got, want) {
+			t.Errorf("%q unsandboxed: got %q, want %q", line, got, want)
+		}
 	}
 }
 
