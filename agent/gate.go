@@ -51,7 +51,7 @@ func (r *runner) askAbout(ctx context.Context, c *call) {
 			question.Decisions = append(question.Decisions, agentproto.AllowConversation)
 		}
 		question.Decisions = append(question.Decisions, agentproto.AllowAlways)
-		detail = append(detail, "A lasting allowance covers "+describeAll(lasting)+".")
+		detail = append(detail, "A lasting allowance would cover "+describeAll(lasting)+".")
 	}
 	question.Detail = strings.Join(detail, "\n")
 	if c.plan.Command != nil {
