@@ -167,8 +167,14 @@ function M.compact()
     return util.notify('There is nothing to compact.')
   end
   util.notify('Compacting…')
-  server.request('agent/compact', { conversationId = M.id })
-  M.usage = nil
+  local params = { conversationId = M.id }
+  server.request('agent/compact', params)
+  for _, event in ipairs(util.list(server.request('agent/getConversation', params).events)) do
+    if event.type == 'usage' and M.id == params.conversationId then
+      M.usage = event.usage
+    end
+  end
+  status.redraw()
   util.notify('The conversation is compacted.')
 end
 
