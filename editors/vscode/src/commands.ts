@@ -4,18 +4,17 @@ import * as vscode from 'vscode';
 import type { Approvals } from './approvals';
 import type { Chat } from './chat';
 import { questionOf } from './diffs';
-import { insert, openPath } from './editor';
+import { insert, mentionOf, openPath } from './editor';
 import { compact, revokeAllowances, showHistory } from './history';
 import { inlineEdit } from './inline';
 import { hunkAtCursor, turnsInFile } from './marks';
 import { viewCommands, type Actions } from './messages';
 import { attempt } from './notify';
-import type { Decision, Selection } from './protocol';
+import type { Decision, Range, Selection } from './protocol';
 import type { Review } from './review';
 import type { Server } from './server';
 import { forgetKey, pickModel, setUp } from './setup';
 import type { Store } from './store';
-import { mention } from './text';
 import type { View } from './view';
 
 export interface Parts {
@@ -42,11 +41,13 @@ export function registerCommands({ approvals, chat, log, review, secrets, server
     stop: () => Promise.all([chat.stop(), vscode.commands.executeCommand('agent-ls.stop', {})]),
     inlineEdit: () => inlineEdit(server, chat, view),
     mention: async (clicked: vscode.Uri, selected: vscode.Uri[] = [clicked]) => {
-      const inFirstFolder = (uri: vscode.Uri) => vscode.workspace.getWorkspaceFolder(uri)?.index === 0;
-      const paths = selected.map((uri) =>
-        inFirstFolder(uri) ? vscode.workspace.asRelativePath(uri, false) : uri.fsPath,
-      );
-      await chat.addToDraft(`${paths.map(mention).join(' ')} `);
+      await chat.addToDraft(`${selected.map((uri) => mentionOf(uri)).join(' ')} `);
+      await view.focus();
+    },
+    addToChat: async ({ uri, range }: { uri: string; range: Range }) => {
+      const file = vscode.Uri.parse(uri);
+      // An untitled document has no path, and goes along by its chip.
+      if (file.scheme === 'file') await chat.addToDraft(`${mentionOf(file, range)} `);
       await view.focus();
     },
     setUp: (provider?: unknown) => setUp(server, secrets, typeof provider === 'string' ? provider : undefined),

@@ -4,7 +4,7 @@ import { isAbsolute, posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { ActiveFile } from './messages';
 import type { Range } from './protocol';
-import { splitLines } from './text';
+import { lineSpan, mention, splitLines } from './text';
 
 export const isDocument = (uri: vscode.Uri) => uri.scheme === 'file' || uri.scheme === 'untitled';
 
@@ -22,6 +22,17 @@ export function fromRange({ start, end }: vscode.Range): Range {
   return { start: { line: start.line, character: start.character }, end: { line: end.line, character: end.character } };
 }
 
+export const isChatFile = (uri: vscode.Uri) => uri.path.endsWith('.chat.md');
+
+/** Names a file, or some of its lines, as the server finds it in a message. */
+export function mentionOf(uri: vscode.Uri, range?: Range): string {
+  const inFirstFolder = vscode.workspace.getWorkspaceFolder(uri)?.index === 0;
+  const path = mention(inFirstFolder ? vscode.workspace.asRelativePath(uri, false) : uri.fsPath);
+  if (!range) return path;
+  const { first, last } = lineSpan(range);
+  return `${path}:${first}-${last}`;
+}
+
 function activeEditor(): vscode.TextEditor | undefined {
   return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
     (editor) => editor && isDocument(editor.document.uri),
@@ -33,7 +44,7 @@ export function watchActiveFile(report: (file: ActiveFile | undefined) => void):
   const look = () => {
     const editor = activeEditor();
     const file =
-      !editor || editor.document.uri.path.endsWith('.chat.md')
+      !editor || isChatFile(editor.document.uri)
         ? undefined
         : {
             uri: editor.document.uri.toString(),

@@ -10,7 +10,15 @@ import {
   RevealOutputChannelOn,
   type InitializeParams,
 } from 'vscode-languageclient/node';
+import { isChatFile } from './editor';
 import type { AgentEvent } from './protocol';
+
+/** For the server the chat is a file. Here it is the view, except to someone who is writing in such a file. */
+const inView: Record<string, string | undefined> = {
+  'agent-ls.addToChat': 'agentLs.addToChat',
+  'agent-ls.newChat': 'agentLs.newConversation',
+  'agent-ls.openChat': 'agentLs.openChat',
+};
 
 export class Client extends LanguageClient {
   /** `onCrash` is called when a server that had started ends by itself. */
@@ -21,6 +29,13 @@ export class Client extends LanguageClient {
       { command, args: ['serve'], options: { cwd: homedir() } },
       {
         documentSelector: [{ scheme: 'file' }, { scheme: 'untitled' }],
+        middleware: {
+          executeCommand: (name, args: unknown[], next): unknown => {
+            const active = vscode.window.activeTextEditor?.document.uri;
+            const own = active && isChatFile(active) ? undefined : inView[name];
+            return own ? vscode.commands.executeCommand(own, ...args) : next(name, args);
+          },
+        },
         outputChannel: log,
         traceOutputChannel: neverTracing(log),
         revealOutputChannelOn: RevealOutputChannelOn.Never,

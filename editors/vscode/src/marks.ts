@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { toRange } from './editor';
 import type { Selection } from './protocol';
 import type { OpenHunk, Review } from './review';
+import { lineSpan } from './text';
 
 const secondRefreshMs = 1500;
 
@@ -10,11 +11,12 @@ const lineCount = (text: string) => (text === '' ? 0 : text.replace(/\n$/, '').s
 const hunksIn = (review: Review, uri: vscode.Uri | undefined) =>
   review.openHunks().filter((hunk) => hunk.uri === uri?.toString());
 
-export const selectHunk = ({ turnId, id }: OpenHunk): Selection => ({ turnId, hunkIds: [id] });
+const selectHunk = ({ turnId, id }: OpenHunk): Selection => ({ turnId, hunkIds: [id] });
 
 /** A hunk's lines, without the start of the line after it. */
-function linesOf({ range: { start, end } }: OpenHunk): vscode.Range {
-  return new vscode.Range(start.line, 0, Math.max(start.line, end.character === 0 ? end.line - 1 : end.line), 0);
+function linesOf({ range }: OpenHunk): vscode.Range {
+  const { first, last } = lineSpan(range);
+  return new vscode.Range(first - 1, 0, last - 1, 0);
 }
 
 export function hunkAtCursor(review: Review): Selection {

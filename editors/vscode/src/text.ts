@@ -1,5 +1,7 @@
 // Text helpers for the extension and the webview alike.
 
+import type { Range } from './protocol';
+
 /** Keeps text from becoming a link in a notification or an input box, where a link can run a command. */
 export function plain(text: string): string {
   return text.replaceAll('](', '] (');
@@ -26,6 +28,11 @@ export function namesProvider(message: string, name: string): boolean {
 
 export function mention(path: string): string {
   return /\s/.test(path) ? `@"${path}"` : `@${path}`;
+}
+
+/** A range's lines, counted from 1. One that it only touches at its start is not among them. */
+export function lineSpan({ start, end }: Range): { first: number; last: number } {
+  return { first: start.line + 1, last: Math.max(start.line + 1, end.line + Math.min(end.character, 1)) };
 }
 
 export function count(n: number, noun: string): string {

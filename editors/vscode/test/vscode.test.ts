@@ -355,18 +355,21 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.command('View: Revert and Close Editor');
   });
 
+  story('Add to chat mentions the lines in the view', async () => {
+    await w.open('my list.txt');
+    await w.page.keyboard.press('Control+a');
+    await w.codeAction('Agent: Add to chat');
+    await eventually(async () => assert.match(await w.input.inputValue(), /@"my list.txt":1-1 $/));
+    await w.input.fill('');
+  });
+
   story("the server's code action opens a chat file, and asks in the view", async () => {
     await w.open('notes.txt');
     await w.page.keyboard.press('Control+a');
     await w.model.script(call('file_write', { path: 'why.txt', content: 'calcium\n' }), {
       text: 'It is a shopping list.',
     });
-    await w.page.keyboard.press('Control+.');
-    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).waitFor();
-    await w.screenshot('light-bulb');
-    // The menu ignores the mouse until it has moved.
-    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).hover({ force: true });
-    await w.page.locator('.action-widget .monaco-list-row', { hasText: 'Agent: Explain' }).click();
+    await w.codeAction('Agent: Explain');
     await w.page.locator('.tab.active', { hasText: '.chat.md' }).waitFor();
     await w.button('Allow').click();
     await editorShows(/It is a shopping list/);

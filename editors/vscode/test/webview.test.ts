@@ -46,6 +46,19 @@ describe('the webview', { skip: unless('chromium') }, () => {
     );
   });
 
+  test('a removed chip stays off while a diff is shown, and comes back with another file', async () => {
+    const show = (name?: string) =>
+      view.post({ type: 'state', state: { activeFile: name ? { uri: `file:///${name}`, name } : undefined } });
+    await show('a.ts');
+    await view.page.getByRole('button', { name: 'Remove a.ts' }).click();
+    await show();
+    await show('a.ts');
+    assert.equal(await view.page.locator('.chip').count(), 0);
+    await show('b.ts');
+    await show('a.ts');
+    assert.equal(await view.page.locator('.chip').count(), 1);
+  });
+
   test('a long list counts on', async () => {
     await events(start('1'));
     for (let i = 0; i < 15; i++) await events(text('1. item\n'.repeat(10)));

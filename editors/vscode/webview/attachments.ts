@@ -1,5 +1,6 @@
 import type { ActiveFile } from '../src/messages';
 import type { ContextItem, Image } from '../src/protocol';
+import { lineSpan } from '../src/text';
 import { fill, h, icon, iconButton } from './dom';
 import { act } from './host';
 
@@ -21,12 +22,15 @@ export class Attachments {
   private images: Image[] = [];
   /** The editor's items that the user took off. They come back with another file. */
   private readonly removed = new Set<string>();
+  /** It outlasts a diff or another tab that is no file. */
+  private lastUri?: string;
   private problem = '';
 
   constructor(private readonly onRemoved: () => void) {}
 
   setFile(file: ActiveFile | undefined): void {
-    if (file && file.uri !== this.file?.uri) this.removed.clear();
+    if (file && file.uri !== this.lastUri) this.removed.clear();
+    this.lastUri = file?.uri ?? this.lastUri;
     this.file = file;
     this.draw();
   }
@@ -67,8 +71,7 @@ export class Attachments {
       const { uri, name, selection } = this.file;
       chips.push({ item: { uri }, picture: icon('file'), label: name });
       if (selection) {
-        const first = selection.start.line + 1;
-        const last = selection.end.line + Math.min(selection.end.character, 1);
+        const { first, last } = lineSpan(selection);
         chips.push({
           item: { uri, range: selection },
           picture: icon('selection'),

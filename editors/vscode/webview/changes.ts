@@ -23,7 +23,7 @@ export function drawChanges({ turnId, files, reviewed }: TurnReview, elsewhere: 
   const header = h(
     'header',
     {},
-    h('span', 'label', `${count(files.length, 'file')} changed${elsewhere ? ' by an action' : ''}`),
+    h('span', 'label', elsewhere ? 'From an action' : `${count(files.length, 'file')} changed`),
     !reviewed && button('primary small', () => act('keep', { turnId }), 'Keep'),
     button('secondary small', () => act('undo', { turnId }), 'Undo'),
   );

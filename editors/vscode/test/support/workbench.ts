@@ -121,6 +121,16 @@ export class Workbench {
     await this.editor.click();
   }
 
+  async codeAction(title: string): Promise<void> {
+    const row = this.page.locator('.action-widget .monaco-list-row', { hasText: title });
+    await this.page.keyboard.press('Control+.');
+    await row.waitFor();
+    await this.screenshot('light-bulb');
+    // The menu ignores the mouse until it has moved.
+    await row.hover({ force: true });
+    await row.click();
+  }
+
   async pick(text: string): Promise<void> {
     await this.page.locator('.quick-input-list .monaco-list-row', { hasText: text }).first().click();
   }
