@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -15,6 +16,8 @@ import (
 
 // stuckTimeout is how long a call may outlast its context, as when the server has stopped reading.
 const stuckTimeout = time.Second
+
+var errUnread = errors.New("The server did not take the call.")
 
 func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
 	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
@@ -27,8 +30,8 @@ func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (R
 	defer cancel()
 	params := &sdk.CallToolParams{Name: tool, Arguments: args}
 	result, err := s.send(limited, params)
-	if errors.Is(err, sdk.ErrSessionMissing) {
-		// The server restarted and refused the call unread, so sending it again does nothing twice.
+	if errors.Is(err, errUnread) {
+		// The server restarted, and sending the call again does nothing twice.
 		result, err = s.send(limited, params)
 	}
 	switch {
@@ -53,7 +56,8 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 		return Result{}, a.err
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
+	var delivered atomic.Bool
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, deliveredKey{}, &delivered))
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
 	returned := make(chan struct{})
@@ -83,8 +87,9 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 	<-a.ended
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if errors.Is(err, sdk.ErrSessionMissing) {
-		return Result{}, fmt.Errorf("%s: %w", s.report("refused the call"), sdk.ErrSessionMissing)
+	// The error does not tell: the end of the session may have overtaken the call's own.
+	if s.settings.URL != "" && !delivered.Load() {
+		return Result{}, fmt.Errorf("%w %s", errUnread, s.death)
 	}
 	return Result{}, errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.death))
 }

@@ -43,6 +43,9 @@ func (s *server) openURL(ctx context.Context, l *link) error {
 	return nil
 }
 
+// deliveredKey holds, in the context of a call, an *atomic.Bool that says whether the server may have acted on it.
+type deliveredKey struct{}
+
 // transport adds the user's headers, and bounds each request in size and by its attempt.
 type transport struct {
 	base    *http.Transport
@@ -59,12 +62,17 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, value := range t.headers {
 		request.Header.Set(name, value)
 	}
+	delivered, isCall := ctx.Value(deliveredKey{}).(*atomic.Bool)
+	isFirst := isCall && !delivered.Swap(true)
 	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		release()
 		return nil, err
 	}
-	if request.Method == http.MethodPost && (request.Header.Get("Mcp-Session-Id") == "" || response.StatusCode != http.StatusNotFound) {
+	sessionGone := request.Header.Get("Mcp-Session-Id") != "" && response.StatusCode == http.StatusNotFound
+	if sessionGone && isFirst {
+		delivered.Store(false)
+	} else if request.Method == http.MethodPost && !sessionGone {
 		t.status.Store(int32(response.StatusCode))
 	}
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
