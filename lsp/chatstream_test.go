@@ -137,6 +137,8 @@ func TestClosingAChatOutsideTheWorkspaceKeepsTheAnswer(t *testing.T) {
 	release := make(chan struct{})
 	ed, _ := startChat(t, lsptest.Personality{}, "", says("Hello.").HeldUntil(release))
 	outside := filepath.Join(t.TempDir(), chat)
+	// The move of the cursor follows the first edit, and would open the file again.
+	ed.Handle("window/showDocument", func(context.Context, json.RawMessage) (any, error) { return args{"success": true}, nil })
 	ed.Append(outside, "hi\n")
 	ed.Pick(outside, top, "Send")
 	awaitText(ed, outside, "Hello.")
