@@ -61,7 +61,7 @@ func TestARewriteIsConsentForItsBlockAlone(t *testing.T) {
 	ed.Pick("a.go", inFirst, "Refactor")
 	ed.AwaitAction("a.go", top, "Allow")
 	wantIn(t, model.Requests()[0].Last().Text, "<selection path=\"a.go\" lines=\"3-5\">\nfunc first() int {\n\treturn 1\n}\n</selection>")
-	if d := ed.Diagnostics("a.go")[0]; d.Range.Start.Line != 8 || !strings.Contains(string(d.Message), "+\treturn 3") {
+	if d := ed.AwaitDiagnostic("a.go"); d.Range.Start.Line != 8 || !strings.Contains(string(d.Message), "+\treturn 3") {
 		t.Fatalf("the question shows as %+v", d)
 	}
 	ed.Pick("a.go", top, "Show the question")

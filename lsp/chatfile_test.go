@@ -68,8 +68,8 @@ func TestAWholeTaskInAChatFile(t *testing.T) {
 		ed.Pick(chat, top, "Send")
 		awaitText(ed, chat, "**Allow?** Edit 'todo.txt' (medium risk)")
 		wantIn(t, ed.Buffer(chat), "-milk\n+tea\n")
-		wantIn(t, string(ed.Diagnostics(chat)[0].Message), "Allow? Edit 'todo.txt'")
-		wantIn(t, string(ed.Diagnostics("todo.txt")[0].Message), "+tea")
+		wantIn(t, string(ed.AwaitDiagnostic(chat).Message), "Allow? Edit 'todo.txt'")
+		wantIn(t, string(ed.AwaitDiagnostic("todo.txt").Message), "+tea")
 		ed.WantBuffer("todo.txt", "milk\n")
 
 		ed.Pick("todo.txt", top, "Allow")
@@ -130,7 +130,7 @@ func TestAnAmbiguousChatSendsNothing(t *testing.T) {
 			ed, model := startChat(t, lsptest.Personality{}, content)
 			ed.Pick(chat, top, "Send")
 			wantIn(t, ed.AwaitMessage("Nothing was sent"), why)
-			wantIn(t, string(ed.Diagnostics(chat)[0].Message), why)
+			wantIn(t, string(ed.AwaitDiagnostic(chat).Message), why)
 			if len(model.Requests()) > 0 {
 				t.Fatal("it was sent")
 			}

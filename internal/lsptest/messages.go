@@ -81,6 +81,14 @@ func (e *Editor) Diagnostics(name string) (latest []agentproto.Diagnostic) {
 	return latest
 }
 
+// AwaitDiagnostic waits until a file has one, and returns its first.
+func (e *Editor) AwaitDiagnostic(name string) agentproto.Diagnostic {
+	e.t.Helper()
+	var published []agentproto.Diagnostic
+	e.Await("a diagnostic in "+name, func() bool { published = e.Diagnostics(name); return len(published) > 0 })
+	return published[0]
+}
+
 func (e *Editor) handle(ctx context.Context, msg rpc.Message) (any, error) {
 	method, params := strings.Clone(msg.Method), slices.Clone(msg.Params)
 	var handler Handler
