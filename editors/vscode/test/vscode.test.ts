@@ -357,7 +357,6 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
 
   story('Add to chat mentions the lines in the view', async () => {
     await w.open('my list.txt');
-    await w.page.keyboard.press('Control+a');
     await w.codeAction('Agent: Add to chat');
     await eventually(async () => assert.match(await w.input.inputValue(), /@"my list.txt":1-1 $/));
     await w.input.fill('');
@@ -365,7 +364,6 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
 
   story("the server's code action opens a chat file, and asks in the view", async () => {
     await w.open('notes.txt');
-    await w.page.keyboard.press('Control+a');
     await w.model.script(call('file_write', { path: 'why.txt', content: 'calcium\n' }), {
       text: 'It is a shopping list.',
     });

@@ -121,14 +121,21 @@ export class Workbench {
     await this.editor.click();
   }
 
+  /** Runs a code action on all of the active editor's text. */
   async codeAction(title: string): Promise<void> {
     const row = this.page.locator('.action-widget .monaco-list-row', { hasText: title });
-    await this.page.keyboard.press('Control+.');
-    await row.waitFor();
-    await this.screenshot('light-bulb');
-    // The menu ignores the mouse until it has moved.
-    await row.hover({ force: true });
-    await row.click();
+    // VS Code drops the request, or closes the menu, where the focus moves or its own automatic request follows.
+    await eventually(async () => {
+      await this.page.keyboard.press('Escape');
+      await this.editor.click({ timeout: 5000 });
+      await this.page.keyboard.press('Control+a');
+      await this.page.keyboard.press('Control+.');
+      await row.waitFor({ timeout: 5000 });
+      await this.screenshot('light-bulb');
+      // The menu ignores the mouse until it has moved.
+      await row.hover({ force: true, timeout: 5000 });
+      await row.click({ timeout: 5000 });
+    }, 60_000);
   }
 
   async pick(text: string): Promise<void> {
