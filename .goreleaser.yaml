@@ -3,8 +3,8 @@ project_name: agent-ls
 
 before:
   hooks:
-    - go run ./internal/release notices
-    - go run ./internal/release completions
+    - go run ./release notices
+    - go run ./release completions
     - npm --prefix editors/vscode ci
 
 builds:
@@ -16,7 +16,7 @@ builds:
     goarch: [amd64, arm64]
     hooks:
       post:
-        - go run ./internal/release vsix {{ .Os }} {{ .Arch }} "{{ .Path }}" {{ .Major }}.{{ .Minor }}.{{ .Patch }} dist
+        - go run ./release vsix {{ .Os }} {{ .Arch }} "{{ .Path }}" {{ .Major }}.{{ .Minor }}.{{ .Patch }} dist
 
 archives:
   - formats: [tar.gz]

@@ -15,12 +15,12 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
-	"agent-ls/internal/history"
-	"agent-ls/internal/journal"
+	"agent-ls/internal/llm/models"
 	"agent-ls/internal/mcp"
-	"agent-ls/internal/models"
-	"agent-ls/internal/snapshot"
+	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/store"
+	"agent-ls/internal/store/history"
+	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )

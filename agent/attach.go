@@ -13,9 +13,9 @@ import (
 	"slices"
 	"strings"
 
-	"agent-ls/internal/history"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/store"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"

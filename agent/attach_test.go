@@ -8,7 +8,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 type contextItems = []agentproto.ContextItem

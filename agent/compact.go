@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
-	"agent-ls/internal/journal"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
+	"agent-ls/internal/store/journal"
 	"agent-ls/internal/text"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
 	"agent-ls/internal/store"
+	"agent-ls/internal/store/history"
 )
 
 // Conversations lists this workspace's, newest first.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"
 )
 

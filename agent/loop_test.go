@@ -13,8 +13,8 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 func eventTypes(turn *lsptest.Turn) string {

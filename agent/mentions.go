@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"agent-ls/internal/markdown"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 	"agent-ls/internal/workspace"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )

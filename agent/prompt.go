@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"agent-ls/internal/config"
-	"agent-ls/internal/history"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/models"
+	"agent-ls/internal/llm/models"
 	"agent-ls/tools"
 )
 

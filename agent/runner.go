@@ -12,9 +12,9 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/journal"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/store"
+	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )

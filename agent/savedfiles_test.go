@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 func TestInstructionsInUTF16UnderAnOddFolder(t *testing.T) {

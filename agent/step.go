@@ -10,8 +10,8 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )

@@ -18,8 +18,8 @@ import (
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )

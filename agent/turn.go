@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/models"
+	"agent-ls/internal/llm/models"
+	"agent-ls/internal/store/history"
 )
 
 // turn is one message of the user and all that the model does about it.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/journal"
 	"agent-ls/internal/store"
+	"agent-ls/internal/store/journal"
 )
 
 // Changes shows what stands of a turn's changes, for review.

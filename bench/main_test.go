@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 	"agent-ls/internal/text"
 )
 

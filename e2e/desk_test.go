@@ -13,8 +13,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // editor is how a user works one in a terminal.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // builder has a clone of what is committed, and this machine's Go with its caches.

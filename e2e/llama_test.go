@@ -16,9 +16,9 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/models"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/llm/models"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // startLlama serves the model that llama/convert.py made, on a free port, and returns its URL.

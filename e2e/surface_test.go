@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 )
 
 var update = flag.Bool("update", false, "add what is new to testdata/surface.txt")

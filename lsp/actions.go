@@ -14,9 +14,9 @@ import (
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
-	"agent-ls/internal/markdown"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 	"agent-ls/internal/workspace"
 )
 

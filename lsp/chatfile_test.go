@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/chatfile"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"
 )
 

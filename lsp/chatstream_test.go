@@ -15,8 +15,8 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )

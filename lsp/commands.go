@@ -8,8 +8,8 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/journal"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/store/journal"
 	"agent-ls/internal/text"
 )
 

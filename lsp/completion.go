@@ -12,10 +12,10 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
-	"agent-ls/internal/pathmatch"
 	"agent-ls/internal/rpc"
-	"agent-ls/internal/search"
 	"agent-ls/internal/text"
+	"agent-ls/internal/workspace/pathmatch"
+	"agent-ls/internal/workspace/search"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestImportsPointOneWay(t *testing.T) {
@@ -19,16 +19,16 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 	// Each of these is used only by the packages beside it.
 	users := map[string][]string{
-		"agent-ls/lsp":                     {"cmd/agent-ls"},
-		"agent-ls/agent":                   {"lsp"},
-		"agent-ls/tools":                   {"lsp", "agent"},
-		"agent-ls/internal/workspace":      {"lsp", "agent", "tools", "internal/journal"},
-		"agent-ls/internal/llm/anthropic":  {"internal/models"},
-		"agent-ls/internal/llm/openaichat": {"internal/models"},
-		"agent-ls/internal/llm/responses":  {"internal/models"},
-		"agent-ls/internal/llm/llmtest":    {},
-		"go.lsp.dev/protocol":              {"lsp", "internal/rpc", "internal/terminal"},
-		"go.lsp.dev/jsonrpc2":              {"lsp", "internal/rpc", "internal/terminal"},
+		"agent-ls/lsp":                      {"cmd/agent-ls"},
+		"agent-ls/agent":                    {"lsp"},
+		"agent-ls/tools":                    {"lsp", "agent"},
+		"agent-ls/internal/workspace":       {"lsp", "agent", "tools", "internal/store/journal"},
+		"agent-ls/internal/llm/anthropic":   {"internal/llm/models"},
+		"agent-ls/internal/llm/openaichat":  {"internal/llm/models"},
+		"agent-ls/internal/llm/responses":   {"internal/llm/models"},
+		"agent-ls/internal/testing/llmtest": {},
+		"go.lsp.dev/protocol":               {"lsp", "internal/rpc", "internal/terminal"},
+		"go.lsp.dev/jsonrpc2":               {"lsp", "internal/rpc", "internal/terminal"},
 	}
 	checked := 0
 	for line := range strings.Lines(string(output)) {

@@ -15,10 +15,10 @@ import (
 	"go.lsp.dev/jsonrpc2"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
 	"agent-ls/internal/rpc"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 	"agent-ls/lsp"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
-	"agent-ls/internal/markdown"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 	"agent-ls/internal/workspace"
 )
 

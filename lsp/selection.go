@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"agent-ls/internal/source"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/source"
 )
 
 // How far from the cursor a block or a comment is looked for.

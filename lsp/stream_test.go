@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 func TestJoinedDeltasKeepTheirOrderAndNeverWaitForMore(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/journal"
+	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 func TestEveryFaultIsListed(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/search"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/search"
 )
 
 const maxEntries = 1000

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 	"agent-ls/internal/workspace"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
-	"agent-ls/internal/search"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/search"
 )
 
 // Env is what one call works with.

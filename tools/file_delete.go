@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/search"
+	"agent-ls/internal/workspace/search"
 )
 
 const maxFound = 1000

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/search"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/search"
 )
 
 const maxMatches = 50

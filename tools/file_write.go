@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )

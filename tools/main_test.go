@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/workspace"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/hex"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )

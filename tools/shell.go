@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"agent-ls/internal/config"
-	"agent-ls/internal/search"
 	"agent-ls/internal/shell"
-	"agent-ls/internal/snapshot"
+	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/search"
 )
 
 // How long the look at a command's changes may take, which goes on after a cancel.

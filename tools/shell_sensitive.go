@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"agent-ls/internal/search"
 	"agent-ls/internal/shell"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/search"
 )
 
 // sensitive collects what a sandbox must shield, ignored or not: secrets, nested repositories and

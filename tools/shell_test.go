@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 )
 
 func run(command string) args { return args{"command": command} }

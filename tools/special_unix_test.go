@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 func TestPipeIsNeverOpened(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/history"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestWrongUsage(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/testing/llmtest"
 )
 
 // With asProgram set, the test binary is agent-ls.

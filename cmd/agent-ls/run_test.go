@@ -8,8 +8,8 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/terminal"
+	"agent-ls/internal/testing/llmtest"
 )
 
 func TestRunPrintsOnlyTheAnswer(t *testing.T) {

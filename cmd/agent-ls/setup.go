@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agent-ls/internal/setup"
+	"agent-ls/internal/terminal/setup"
 )
 
 func setupCommand() *cobra.Command {

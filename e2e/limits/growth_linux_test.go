@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 // BenchmarkGrowth does each job at a usual size and at ten and a hundred times that, as far as the

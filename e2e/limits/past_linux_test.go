@@ -12,8 +12,8 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 var far = flag.Bool("far", false, "also try each limit far past it, which takes minutes and gigabytes")

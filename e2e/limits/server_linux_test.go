@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
-	"agent-ls/internal/lsptest"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // Past either cap the kernel ends the server, which fails the test.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

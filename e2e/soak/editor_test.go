@@ -13,8 +13,8 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/testing/llmtest"
 )
 
 // editorFault stands in for the editor's proper answer.

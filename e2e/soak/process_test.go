@@ -14,7 +14,7 @@ import (
 	"syscall"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 // The runtime counts whole megabytes, and the server keeps its latest conversations.

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/testing/llmtest"
 )
 
 // provider plays the scripts, and checks the history that it is sent.

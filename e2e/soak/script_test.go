@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/testing/llmtest"
 )
 
 // script is one turn: what the model does, and what goes wrong.

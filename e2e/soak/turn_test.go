@@ -10,7 +10,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/lsptest"
+	"agent-ls/internal/testing/lsptest"
 )
 
 type conversation struct {

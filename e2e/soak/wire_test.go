@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-ls/internal/llm/llmtest"
+	"agent-ls/internal/testing/llmtest"
 )
 
 // errNoAnswer makes the wire drop the editor's response.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 const scenarioTimeout = 80 * time.Second
@@ -86,7 +86,7 @@ func goCommand(t testing.TB, args ...string) string {
 func buildPrograms(t testing.TB) string {
 	bin := t.TempDir()
 	// The installation scenario builds a copy alike, and then finds every package in the cache.
-	goCommand(t, "build", "-trimpath", "-o", bin+string(filepath.Separator), "./cmd/agent-ls", "./internal/llm/llmtest/scripted")
+	goCommand(t, "build", "-trimpath", "-o", bin+string(filepath.Separator), "./cmd/agent-ls", "./internal/testing/llmtest/scripted")
 	return bin
 }
 

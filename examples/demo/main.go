@@ -17,8 +17,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/terminal"
+	"agent-ls/internal/testing/llmtest"
 	"agent-ls/lsp"
 )
 

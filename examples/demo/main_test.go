@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 func TestDemoFixesTheSample(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/markdown"
+	"agent-ls/internal/text/markdown"
 )
 
 // Command is a line of a message that sets something.

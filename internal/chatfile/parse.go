@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"agent-ls/internal/markdown"
+	"agent-ls/internal/text/markdown"
 )
 
 const (

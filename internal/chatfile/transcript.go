@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/markdown"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 func write(t *testing.T, name, content string) string {

@@ -15,9 +15,9 @@ import (
 	"testing/iotest"
 
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/llm/wire"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 type expectedCall struct {

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/llm/wire"
+	"agent-ls/internal/testing/llmtest"
 )
 
 func TestFailuresNameTheirFix(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/anthropic"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/llm/openaichat"
 	"agent-ls/internal/llm/responses"
 	"agent-ls/internal/llm/wire"
+	"agent-ls/internal/testing/llmtest"
 )
 
 func newClient(t testing.TB, base string) *wire.Client {

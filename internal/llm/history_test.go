@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"agent-ls/internal/llm"
-	"agent-ls/internal/llm/llmtest"
 	"agent-ls/internal/llm/openaichat"
+	"agent-ls/internal/testing/llmtest"
 )
 
 var picture = []llm.Image{{MediaType: "image/png", Data: "aGk="}}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/config"
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 // These tests run @modelcontextprotocol/server-everything, the protocol's reference server.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 func needProgram(t *testing.T, name string) {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 const allSandboxes = "bubblewrap bubblewrap-old landlock landlock-old"

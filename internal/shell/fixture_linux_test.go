@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 // reexecuted marks the run as an ordinary user.

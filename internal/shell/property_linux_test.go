@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 // generate nests the ways in which one command can hide in another, and sprinkles stray syntax.

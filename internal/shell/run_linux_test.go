@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 const everyWay = "bubblewrap landlock none"

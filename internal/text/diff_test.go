@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-ls/internal/testenv"
+	"agent-ls/internal/testing/testenv"
 )
 
 var diffParts = []string{"a\n", "a\n", "b\n", "c\n", "\n", "a\r\n", "d"}

@@ -68,7 +68,7 @@ function addServer(stage, { target, version, binary }) {
 function addServerNotices(stage, { binary }) {
   const name = 'THIRD_PARTY_NOTICES.md';
   if (!binary || !existsSync(join(repository, name)))
-    execFileSync('go', ['run', './internal/release', 'notices'], { cwd: repository, stdio: 'inherit' });
+    execFileSync('go', ['run', './release', 'notices'], { cwd: repository, stdio: 'inherit' });
   copyFileSync(join(repository, name), join(stage, name));
 }
 

@@ -17,13 +17,13 @@ export const call = (name: string, args: object): Step => ({ calls: [{ name, arg
 export const edit = (path: string, ...pairs: [string, string][]) =>
   call('file_edit', { path, edits: pairs.map(([old_text, new_text]) => ({ old_text, new_text })) });
 
-/** The scripted provider of internal/llm/llmtest. */
+/** The scripted provider of internal/testing/llmtest. */
 export class Model {
   private constructor(readonly service: Service) {}
 
   static async start(folder: string): Promise<Model> {
     const binary = join(folder, 'scripted');
-    execFileSync('go', ['build', '-o', binary, './internal/llm/llmtest/scripted'], { cwd: '../..', stdio: 'inherit' });
+    execFileSync('go', ['build', '-o', binary, './internal/testing/llmtest/scripted'], { cwd: '../..', stdio: 'inherit' });
     return new Model(await startService(binary, ['-stdin']));
   }
 
