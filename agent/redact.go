@@ -1,11 +1,11 @@
 package agent
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/models"
 	"agent-ls/tools"

@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +17,7 @@ import (
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
 	"agent-ls/internal/workspace"

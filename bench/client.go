@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/conc"
+
+	"agent-ls/internal/json"
 )
 
 // patience is how long anything may take before the run gives up on it.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 )
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 func fileURI(path string) string { return string(uri.File(path)) }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/models"
 	"agent-ls/internal/testing/llmtest"

@@ -2,7 +2,6 @@ package lsp_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"

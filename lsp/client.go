@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
 )
@@ -45,7 +45,7 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 		Experimental struct{ Agent agentproto.ClientFlags }
 	}
 	// A capability of the wrong type counts as absent; the others are still read.
-	_ = json.Unmarshal(capabilities, &can)
+	_, _ = json.UnmarshalWhatFits(capabilities, &can)
 	c := client{
 		conn: conn, name: strings.ToLower(name), flags: can.Experimental.Agent,
 		resourceOperations: can.Workspace.WorkspaceEdit.ResourceOperations,

@@ -2,12 +2,12 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/store/journal"
 	"agent-ls/internal/text"

@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // jobs are the turns that run, which the user can stop.

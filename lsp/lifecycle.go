@@ -2,7 +2,6 @@ package lsp
 
 import (
 	"context"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -34,7 +34,7 @@ type initializeParams struct {
 
 func (p initializeParams) dirs() []string {
 	var folders []folder
-	_ = json.Unmarshal(p.WorkspaceFolders, &folders) // Lua sends {} for an empty list
+	_, _ = json.UnmarshalWhatFits(p.WorkspaceFolders, &folders) // Lua sends {} for an empty list
 	if len(folders) == 0 && p.RootURI != "" {
 		folders = []folder{{p.RootURI}}
 	}

@@ -3,7 +3,6 @@ package lsp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
+	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
 	"agent-ls/internal/text/markdown"

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 )
 
 // settingSources is what the client has said.
@@ -119,8 +119,8 @@ func (s *server) didChangeFolders(params struct {
 }) error {
 	var added, removed []folder
 	// Neovim has sent {} and [[]] for an empty list.
-	_ = json.Unmarshal(params.Event.Added, &added)
-	_ = json.Unmarshal(params.Event.Removed, &removed)
+	_, _ = json.UnmarshalWhatFits(params.Event.Added, &added)
+	_, _ = json.UnmarshalWhatFits(params.Event.Removed, &removed)
 	s.reconfigure(func(sources *settingSources) {
 		kept := slices.DeleteFunc(sources.dirs, func(dir string) bool { return slices.Contains(dirsOf(removed), dir) })
 		sources.dirs = append(kept, dirsOf(added)...)

@@ -1,13 +1,13 @@
 package lsp
 
 import (
-	"encoding/json"
 	"sync"
 	"time"
 
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // Neovim reads all that waits in one go, and a burst of thousands of messages freezes it for seconds.

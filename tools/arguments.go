@@ -1,10 +1,8 @@
 package tools
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -12,6 +10,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/jsonshape"
 	"agent-ls/internal/text"
 )
@@ -97,15 +96,8 @@ func decodeJSON(s string) (value any, err error) {
 	if err := jsonshape.Check([]byte(s)); err != nil {
 		return nil, shapeError{err}
 	}
-	decoder := json.NewDecoder(strings.NewReader(s))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("more follows the first value")
-	}
-	return value, nil
+	err = json.Unmarshal([]byte(s), &value)
+	return value, err
 }
 
 // unwrapped reads an array or object that was sent as a JSON string.

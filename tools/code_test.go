@@ -2,12 +2,12 @@ package tools_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/text"
 )

@@ -2,11 +2,11 @@ package tools_test
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 )
 

@@ -1,13 +1,13 @@
 package tools_test
 
 import (
-	"encoding/json"
 	"os"
 	"runtime"
 	"strings"
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
 )

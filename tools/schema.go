@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"encoding/json"
+	"agent-ls/internal/json"
 )
 
 type paramType string

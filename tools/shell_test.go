@@ -2,13 +2,13 @@ package tools_test
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
 )

@@ -6,10 +6,10 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 func toolCommand() *cobra.Command {

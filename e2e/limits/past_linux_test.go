@@ -1,7 +1,6 @@
 package limits
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 )

@@ -3,13 +3,13 @@
 package soak
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 )
 

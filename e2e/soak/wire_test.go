@@ -4,7 +4,6 @@ package soak
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
 )
 

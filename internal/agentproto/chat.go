@@ -1,9 +1,9 @@
 package agentproto
 
 import (
-	"encoding/json"
 	"time"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 )
 

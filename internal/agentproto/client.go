@@ -1,8 +1,7 @@
 package agentproto
 
 import (
-	"encoding/json"
-
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 )
 

@@ -1,8 +1,9 @@
 package agentproto
 
 import (
-	"encoding/json"
 	"slices"
+
+	"agent-ls/internal/json"
 )
 
 // Risk is how much harm a call could do.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/testenv"
 )
 

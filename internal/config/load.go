@@ -1,13 +1,14 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+
+	"agent-ls/internal/json"
 )
 
 // Sources are the places that settings come from. Later ones override, but Folders only add.

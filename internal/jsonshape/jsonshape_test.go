@@ -1,10 +1,11 @@
 package jsonshape
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
+
+	"agent-ls/internal/json"
 )
 
 func FuzzNoStringCounts(f *testing.F) {

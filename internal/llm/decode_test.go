@@ -1,7 +1,6 @@
 package llm_test
 
 import (
-	"encoding/json"
 	"io"
 	"io/fs"
 	"math/rand/v2"
@@ -14,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/wire"
 	"agent-ls/internal/testing/llmtest"

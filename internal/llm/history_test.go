@@ -1,12 +1,12 @@
 package llm_test
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/openaichat"
 	"agent-ls/internal/testing/llmtest"

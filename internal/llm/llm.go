@@ -4,7 +4,8 @@ package llm
 
 import (
 	"context"
-	"encoding/json"
+
+	"agent-ls/internal/json"
 )
 
 // Provider streams replies from one model.

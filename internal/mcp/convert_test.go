@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"encoding/json"
 	"io"
 	"regexp"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent-ls/internal/json"
 )
 
 func TestToolNamesAreLegalAndDistinct(t *testing.T) {

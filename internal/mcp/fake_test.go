@@ -131,7 +131,7 @@ func newPool(t *testing.T, s servers) testPool {
 
 func (p testPool) call(name, args string) Result {
 	p.t.Helper()
-	result, err := p.Call(p.t.Context(), name, json.RawMessage(args))
+	result, err := p.Call(p.t.Context(), name, []byte(args))
 	if err != nil {
 		p.t.Fatalf("%s: %v; problems: %q", name, err, p.Problems())
 	}

@@ -3,7 +3,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 )
 
 const startTimeout, callTimeout = 2 * time.Minute, 5 * time.Minute

@@ -1,12 +1,13 @@
 package mcp
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"agent-ls/internal/json"
 )
 
 const (
@@ -207,7 +208,7 @@ func stringsOf(value any, wanted func(string) bool) []string {
 }
 
 func number(value any) (float64, bool) {
-	if n, ok := value.(json.Number); ok {
+	if n, ok := value.(interface{ Float64() (float64, error) }); ok {
 		f, err := n.Float64()
 		return f, err == nil
 	}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/jsonshape"
 )
 

@@ -5,7 +5,6 @@ package shell
 // is locked to the main thread, and exec ends the others.
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/shell/process"
 )
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // probeTimeout leaves a local server the time to load its model.

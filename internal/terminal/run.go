@@ -2,12 +2,12 @@ package terminal
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // streamToken is in JSON.

@@ -1,8 +1,6 @@
 package terminal
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 )
 
@@ -127,10 +126,10 @@ func (s *screen) print(look style, line string) {
 
 // printJSON also escapes the control characters that JSON allows but a terminal would obey.
 func (s *screen) printJSON(value json.RawMessage) {
-	var compact bytes.Buffer
-	_ = json.Compact(&compact, value) // It was decoded from a message, so it is valid.
+	compact := value.Clone()
+	_ = compact.Compact() // It was decoded from a message, so it is valid.
 	var line strings.Builder
-	for _, r := range compact.String() {
+	for _, r := range string(compact) {
 		if r >= 0x7f && text.Printable(string(r)) != string(r) {
 			fmt.Fprintf(&line, `\u%04x`, r)
 		} else {

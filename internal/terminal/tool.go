@@ -3,7 +3,6 @@ package terminal
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // request calls a method that is a whole command, and prints its result where JSON was asked for.

@@ -1,10 +1,10 @@
 package terminal
 
 import (
-	"encoding/json"
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 const outputGutter = "  │ "

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -17,6 +16,9 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"agent-ls/internal/json"
+	jsonv2 "github.com/go-json-experiment/json"
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm"
@@ -288,7 +290,7 @@ func TestOllama(t *testing.T) {
 	window.Store(4096)
 	address := serve(t, func(r *http.Request) string {
 		var asked struct{ Model string }
-		_ = json.NewDecoder(r.Body).Decode(&asked)
+		_ = jsonv2.UnmarshalRead(r.Body, &asked, json.Options)
 		if r.URL.Path == "/api/generate" {
 			loaded.Store(window.Load())
 		}

@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"agent-ls/internal/config"
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/openaichat"
 )

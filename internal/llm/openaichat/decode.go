@@ -2,11 +2,11 @@ package openaichat
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/wire"
 )

@@ -3,10 +3,10 @@ package openaichat
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 	"sync/atomic"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/wire"
 )

@@ -2,10 +2,10 @@ package responses
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/wire"
 )

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"html"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 

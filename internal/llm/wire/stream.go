@@ -3,7 +3,6 @@ package wire
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tmaxmax/go-sse"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 
@@ -145,9 +145,9 @@ func rejectDocument(body *bufio.Reader) *Failure {
 // DecodeEvent reads an event's JSON. A field of an unexpected type is a fault only where known,
 // called afterwards, says that the adapter reads this kind of event.
 func DecodeEvent(data []byte, event any, known func() bool) *Failure {
-	err := json.Unmarshal(data, event)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); err == nil || mistyped && !known() {
-		return nil
+	skipped, err := json.UnmarshalWhatFits(data, event)
+	if err != nil || skipped && known() {
+		return &Failure{kind: kindMalformed}
 	}
-	return &Failure{kind: kindMalformed}
+	return nil
 }

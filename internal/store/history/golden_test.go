@@ -1,7 +1,6 @@
 package history_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 )

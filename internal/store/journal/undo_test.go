@@ -2,7 +2,6 @@ package journal_test
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +12,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
 )

@@ -1,7 +1,6 @@
 package llmtest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 

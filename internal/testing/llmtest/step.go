@@ -1,10 +1,10 @@
 package llmtest
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 

@@ -1,10 +1,10 @@
 package lsptest
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 )
 

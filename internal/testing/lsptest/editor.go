@@ -4,7 +4,6 @@ package lsptest
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"maps"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/workspace"

@@ -1,13 +1,13 @@
 package lsptest
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )

@@ -2,13 +2,13 @@ package lsptest
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"go.lsp.dev/jsonrpc2"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 )
 

@@ -2,7 +2,6 @@ package lsptest
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"go.lsp.dev/jsonrpc2"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 )
 
 // Turn is an agent/chat request. Its Result and Err are set once Wait has returned.
