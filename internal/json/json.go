@@ -21,6 +21,10 @@ type RawMessage = jsontext.Value
 var Options = json.JoinOptions(
 	json.Deterministic(true), json.MatchCaseInsensitiveNames(true),
 	jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	// Only letter case is ignored: a server's contextWindow is not another server's context_window.
+	legacy.MatchCaseSensitiveDelimiter(true),
+	// A repeated name replaces the earlier value, and null leaves a number or a string as it is.
+	legacy.MergeWithLegacySemantics(true),
 )
 
 // Marshal encodes a value.

@@ -196,6 +196,17 @@ func TestThinkingKeepsItsPlaceAmongTheBlocks(t *testing.T) {
 		`{"signature":"S2","thinking":"","type":"thinking"},{"text":"two","type":"text"}]`)
 }
 
+// Anthropic's last event has null for the counts that it does not repeat.
+func TestNullKeepsAnEarlierTokenCount(t *testing.T) {
+	stream := events(`{"type":"message_start","message":{"usage":{"input_tokens":10,"cache_read_input_tokens":90}}}`,
+		`{"type":"message_delta","usage":{"input_tokens":null,"cache_read_input_tokens":null,"output_tokens":5}}`,
+		`{"type":"message_stop"}`)
+	got := mustAsk(t, adapter(llmtest.Anthropic, canned(t, fixed(stream), nil)), user("hi")).Usage
+	if want := (llm.Usage{Input: 100, Cached: 90, Output: 5}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func TestLimitsAreNamed(t *testing.T) {
 	text := func(bytes int) string { return events(chatDelta(`{"content":"` + strings.Repeat("x", bytes) + `"}`)) }
 	for limit, stream := range map[string]string{

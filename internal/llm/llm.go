@@ -52,6 +52,20 @@ type Message struct {
 	Opaque    *Opaque  `json:"opaque,omitempty"`
 }
 
+// Size returns how many bytes of text the message holds, with its calls and results, and how many images.
+// Reasoning is not counted, because most providers do not read it again.
+func (m Message) Size() (textBytes, images int) {
+	textBytes, images = len(m.Text), len(m.Images)
+	for _, call := range m.Calls {
+		textBytes += len(call.Arguments)
+	}
+	for _, result := range m.Results {
+		textBytes += len(result.Text)
+		images += len(result.Images)
+	}
+	return textBytes, images
+}
+
 // Image is a picture in base64.
 type Image struct {
 	MediaType string `json:"mediaType"`
@@ -71,7 +85,7 @@ type Result struct {
 	CallID  string  `json:"callId"`
 	Text    string  `json:"text"`
 	Images  []Image `json:"images,omitempty"`
-	IsError bool    `json:"isError,omitempty"`
+	IsError bool    `json:"isError,omitzero"`
 }
 
 // Opaque is what an adapter needs back unchanged, such as signed reasoning.

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 		if conn, err := net.Dial("tcp", os.Getenv("GATE")); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}
-	case "old", "new", "echoing":
+	case "old", "new", "echoing", "numbers":
 		plainServer(os.Getenv(modeVariable))
 		return
 	case "parent":
@@ -52,6 +52,11 @@ func plainServer(era string) {
 		"initialize": `"result":{"protocolVersion":"2024-11-05",` + opened + `}`,
 		"tools/list": `"result":{"tools":[null,{"name":"odd"},{"name":"deaf"},{"name":"odd"}]}`,
 		"tools/call": `"result":{"content":[{"type":"hologram"}]}`,
+	}
+	if era == "numbers" {
+		const schema = `{"type":"object","properties":{"n":{"minimum":0.5,"maxLength":3,"default":7,"enum":[7,8]}}}`
+		answers["tools/list"] = `"result":{"tools":[{"name":"count","inputSchema":` + schema + `}]}`
+		answers["tools/call"] = `"result":{"content":[],"structuredContent":{"id":9007199254740993,"less":"<"}}`
 	}
 	if era == "new" {
 		answers["initialize"] = `"error":{"code":-32601,"message":"unknown method"}`

@@ -41,6 +41,12 @@ func TestSimilarNamesReachTheirOwnTools(t *testing.T) {
 	}
 }
 
+func TestNumbersStayNumbers(t *testing.T) {
+	p := newPool(t, servers{"s": fake("numbers")})
+	wantWords(t, string(p.Tools(t.Context())[0].Schema), `{"default":7,"enum":[7,8],"maxLength":3,"minimum":0.5}`)
+	wantWords(t, p.call("mcp_s_count", "{}").Text, `{"id":9007199254740993,"less":"<"}`)
+}
+
 func TestBrokenServersCostOnlyTheirOwnTools(t *testing.T) {
 	p := newPool(t, servers{
 		"crash": fake("crash", "TOKEN", "hunter2-hunter2"), "noisy": fake("noisy"), "empty": {},

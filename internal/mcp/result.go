@@ -2,11 +2,13 @@ package mcp
 
 import (
 	"encoding/base64"
+	standard "encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent-ls/internal/json"
@@ -43,7 +45,8 @@ func convert(answer *sdk.CallToolResult) Result {
 		}
 	}
 	if len(parts) == 0 && answer.StructuredContent != nil {
-		encoded, _ := json.Marshal(answer.StructuredContent) // It was decoded from JSON.
+		// The SDK decodes numbers as encoding/json's Number, which any other encoder would quote as a string.
+		encoded, _ := jsonv2.Marshal(answer.StructuredContent, json.Options, jsonv2.WithMarshalers(jsonv2.MarshalFunc(unquoted)))
 		parts = append(parts, string(encoded))
 	}
 	result.Text = strings.ToValidUTF8(strings.Join(parts, "\n"), "\ufffd")
@@ -53,6 +56,8 @@ func convert(answer *sdk.CallToolResult) Result {
 	}
 	return result
 }
+
+func unquoted(number standard.Number) ([]byte, error) { return []byte(number), nil }
 
 // add keeps an image, and returns the text that stands for anything else.
 func (r *Result) add(content sdk.Content) string {

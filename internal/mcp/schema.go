@@ -117,11 +117,11 @@ func (c schemaCleaner) clean(input any, depth int) object {
 				out[key] = text
 			}
 		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum":
-			if _, ok := number(value); ok {
+			if _, ok := value.(float64); ok {
 				out[key] = value
 			}
 		case "minLength", "maxLength", "minItems", "maxItems":
-			if n, ok := number(value); ok && n >= 0 && n == float64(int32(n)) {
+			if n, ok := value.(float64); ok && n >= 0 && n == float64(int32(n)) {
 				out[key] = int32(n)
 			}
 		case "default", "const":
@@ -205,13 +205,4 @@ func stringsOf(value any, wanted func(string) bool) []string {
 		}
 	}
 	return found
-}
-
-func number(value any) (float64, bool) {
-	if n, ok := value.(interface{ Float64() (float64, error) }); ok {
-		f, err := n.Float64()
-		return f, err == nil
-	}
-	f, ok := value.(float64)
-	return f, ok
 }

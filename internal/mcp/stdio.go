@@ -3,7 +3,6 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/sourcegraph/conc"
 
+	"agent-ls/internal/config"
 	"agent-ls/internal/json"
 	"agent-ls/internal/shell/process"
 )
@@ -113,7 +113,7 @@ func closeAll(files ...*os.File) {
 
 func findProgram(name, dir string, env []string) (string, error) {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = filepath.Join(cmp.Or(process.Getenv(env, "HOME"), process.Getenv(env, "USERPROFILE")), rest)
+		name = filepath.Join(config.Home(func(variable string) string { return process.Getenv(env, variable) }), rest)
 	}
 	if filepath.Base(name) == name {
 		if path := process.Find(name, process.Getenv(env, "PATH"), nil); path != "" {

@@ -169,8 +169,8 @@ type opaque struct {
 	Extra map[int]json.RawMessage `json:"extra,omitzero"`
 }
 
-// unsignedCall is what Gemini accepts in place of a signature, on a call that it did not make.
-const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+// placeholderSignature is what Gemini accepts in place of a signature, on a call that it did not make.
+const placeholderSignature = "skip_thought_signature_validator"
 
 func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 	own := wire.ReadOpaque[opaque](m)
@@ -193,7 +193,7 @@ func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 		if extra := own.Extra[i]; extra != nil {
 			calls[i]["extra_content"] = extra
 		} else if p.needsSignature.Load() && i == 0 {
-			calls[i]["extra_content"] = json.RawMessage(unsignedCall)
+			calls[i]["extra_content"] = wire.Object{"google": wire.Object{"thought_signature": placeholderSignature}}
 		}
 	}
 	if len(calls) > 0 {

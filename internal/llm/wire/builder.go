@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 
@@ -97,7 +98,7 @@ func (b *Builder) whole(origin string) llm.Reply {
 	}
 	if b.Opaque != nil {
 		// Any message can be sent without its opaque part.
-		if data, err := Marshal(b.Opaque); err == nil {
+		if data, err := json.Marshal(b.Opaque); err == nil {
 			reply.Message.Opaque = &llm.Opaque{Origin: origin, Data: data}
 		}
 	}

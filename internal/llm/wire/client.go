@@ -97,7 +97,7 @@ func (s *Server) Query(ctx context.Context, path string, body, answer any) error
 	var payload []byte
 	if body != nil {
 		var err error
-		if payload, err = Marshal(body); err != nil {
+		if payload, err = json.Marshal(body); err != nil {
 			return s.explain(&Failure{Message: err.Error()}, "")
 		}
 	}

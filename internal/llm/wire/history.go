@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 
@@ -127,11 +126,11 @@ func validArguments(arguments string) string {
 	if Blank(arguments) {
 		return "{}"
 	}
-	if jsontext.Value(arguments).Kind() == '{' && llm.IsEmbeddable(arguments) {
+	if json.RawMessage(arguments).Kind() == '{' && llm.IsEmbeddable(arguments) {
 		return arguments
 	}
-	quoted, _ := Marshal(arguments) // A string always encodes.
-	return `{"invalid_arguments":` + string(quoted) + "}"
+	wrapped, _ := json.Marshal(Object{"invalid_arguments": arguments}) // A string always encodes.
+	return string(wrapped)
 }
 
 // IsWord says whether id has 1 to limit letters, digits, underscores and hyphens.

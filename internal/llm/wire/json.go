@@ -3,44 +3,33 @@ package wire
 import (
 	"bytes"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	jsonv2 "github.com/go-json-experiment/json"
 
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 )
 
-// The order of keys is fixed, as a prompt cache needs the same prefix in each request.
-var jsonOptions = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+// Object is a JSON object of a request.
+type Object = map[string]any
 
-// Marshal encodes JSON without escaping <, > and &, which source code is full of.
-func Marshal(value any) ([]byte, error) { return marshalInto(nil, value) }
-
-func marshalInto(room []byte, value any) ([]byte, error) {
-	buffer := bytes.NewBuffer(room)
-	err := json.MarshalWrite(buffer, value, jsonOptions)
-	return buffer.Bytes(), err
-}
-
-// sizeOf guesses the bytes of a request, as growing a buffer to megabytes costs as much as filling it.
-func sizeOf(req llm.Request) int {
-	const perItem = 256
-	size := len(req.System) + 4*perItem*len(req.Tools)
+// encodeBody encodes the fields of req into a buffer that is made large enough beforehand,
+// because growing a buffer to megabytes costs as much as filling it.
+func encodeBody(fields Object, req llm.Request) ([]byte, error) {
+	const perTool, perMessage, perCall = 1024, 256, 256 // bytes of JSON around the text
+	size := len(req.System) + perTool*len(req.Tools)
 	for _, m := range req.Messages {
-		size += perItem + len(m.Text) + len(m.Reasoning)
-		for _, call := range m.Calls {
-			size += perItem + len(call.Arguments)
-		}
-		for _, result := range m.Results {
-			size += len(result.Text)
-		}
+		textBytes, _ := m.Size()
+		size += textBytes + len(m.Reasoning) + perMessage + perCall*len(m.Calls)
 	}
-	return size + size/4
+	body := bytes.NewBuffer(make([]byte, 0, size+size/4))
+	err := jsonv2.MarshalWrite(body, fields, json.Options)
+	return body.Bytes(), err
 }
 
-// ReadOpaque returns what an adapter kept with a message, or the zero T.
+// ReadOpaque decodes what an adapter kept with a message. It returns the zero T if that is absent or damaged.
 func ReadOpaque[T any](m llm.Message) T {
 	var kept, none T
-	if m.Opaque == nil || json.Unmarshal(m.Opaque.Data, &kept, jsonOptions) != nil {
+	if m.Opaque == nil || json.Unmarshal(m.Opaque.Data, &kept) != nil {
 		return none
 	}
 	return kept

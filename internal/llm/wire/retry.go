@@ -30,7 +30,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 	opaqueRejected := false
 	for retries, adaptations := 0, 0; ; {
 		fields := c.fields(format, req)
-		body, err := marshalInto(make([]byte, 0, sizeOf(req)), fields)
+		body, err := encodeBody(fields, req)
 		if err != nil {
 			return llm.Reply{}, &llm.Error{Reason: llm.ReasonProvider, Message: "The request cannot be encoded: " + err.Error()}
 		}

@@ -14,9 +14,6 @@ import (
 	"agent-ls/internal/llm"
 )
 
-// Object is a JSON object of a request.
-type Object = map[string]any
-
 // Format is one wire format.
 type Format struct {
 	// Path is relative to the base URL.

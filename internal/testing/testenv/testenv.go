@@ -2,10 +2,11 @@
 package testenv
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -43,18 +44,30 @@ func EditorDir(t testing.TB) string {
 	return dir
 }
 
-// Root returns the repository's folder.
+// startDir is the folder in which go test started the test, noted before any test can leave it.
+var startDir, _ = os.Getwd()
+
+// Root returns the repository's folder. It looks for go.mod, as a test built with -trimpath does not know its source.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	panic("testenv: run the tests inside the repository, not in " + startDir)
 }
 
-// Shared returns a path in the outside data beside the repository, and skips where it is absent.
+// Shared returns the path of a name under ../shared, such as "data/streams". That data is not part of the repository,
+// so the test is skipped if ../shared/data is absent. If that folder exists and lacks the name, the test fails.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(), "..", "shared", filepath.FromSlash(name))
+	shared := filepath.Join(Root(), "..", "shared")
+	if _, err := os.Stat(filepath.Join(shared, "data")); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("there is no recorded data in %s", shared)
+	}
+	path := filepath.Join(shared, filepath.FromSlash(name))
 	if _, err := os.Stat(path); err != nil {
-		t.Skipf("no outside data at %s", path)
+		t.Fatal(err)
 	}
 	return path
 }
