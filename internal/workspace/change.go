@@ -19,6 +19,8 @@ type Change struct {
 	Edits []text.Edit
 	// Implied marks a folder that is made or removed for its contents' sake, and not shown.
 	Implied bool
+	// Observed marks a change that was only seen to happen while a command ran, and so may be anyone's.
+	Observed bool
 
 	// knownDiff is set on some of the changes that Apply returns.
 	knownDiff *string
@@ -65,6 +67,8 @@ func (w *Workspace) Describe(changes []Change, withTexts bool) []agentproto.Chan
 			continue
 		}
 		view := agentproto.Change{URI: w.URI(c.Path.Real), Kind: c.Kind(), Directory: c.Before.Kind == Dir || c.After.Kind == Dir}
+		c.Before, _ = c.Before.InMemory()
+		c.After, _ = c.After.InMemory()
 		before, after, isText := c.Texts()
 		switch {
 		case c.From != nil:

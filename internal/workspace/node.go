@@ -41,6 +41,8 @@ type Node struct {
 	// It must never be written to: it shares memory with strings, as one edit would copy it a dozen times.
 	Data   []byte
 	Loaded bool
+	// Stored is set where the undo journal holds the content, which then need not be loaded.
+	Stored Stored
 	// InBuffer says that Data is an open document's text.
 	InBuffer bool
 	// Unsaved says that the file lacks the buffer's changes, and Diverged that it also has its own.

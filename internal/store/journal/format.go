@@ -16,7 +16,7 @@ import (
 )
 
 // docs/storage.md describes this format. Released versions must keep opening.
-var header = store.Header{Format: "agent-ls journal", Version: 1}
+var header = store.Header{Format: "agent-ls journal", Version: 2}
 
 // line is one line of a log.
 type line struct {
@@ -34,12 +34,13 @@ type line struct {
 }
 
 type step struct {
-	Number  int        `json:"n"`
-	Path    storedPath `json:"path"`
-	From    storedPath `json:"from,omitzero"`
-	Before  storedNode `json:"before,omitzero"`
-	After   storedNode `json:"after,omitzero"`
-	Implied bool       `json:"implied,omitzero"`
+	Number   int        `json:"n"`
+	Path     storedPath `json:"path"`
+	From     storedPath `json:"from,omitzero"`
+	Before   storedNode `json:"before,omitzero"`
+	After    storedNode `json:"after,omitzero"`
+	Implied  bool       `json:"implied,omitzero"`
+	Observed bool       `json:"observed,omitzero"`
 }
 
 // storedPath keeps a name that is not UTF-8, which a JSON string would garble, in Bytes.
@@ -63,13 +64,6 @@ type storedNode struct {
 	Mode     *uint32 `json:"mode,omitzero"`
 	InBuffer bool    `json:"inBuffer,omitzero"`
 	Data     *blob   `json:"data,omitzero"`
-}
-
-// blob is a run of the data file.
-type blob struct {
-	Offset int64  `json:"offset"`
-	Size   int64  `json:"size"`
-	CRC    uint32 `json:"crc32"`
 }
 
 const markUndone, markRedone, markKept, markConflict = "undone", "redone", "kept", "conflict"
@@ -109,8 +103,6 @@ func loadMode(bits *uint32) fs.FileMode {
 	}
 	return mode
 }
-
-var errDamaged = errors.New("its copy in the undo journal is damaged")
 
 // contents is a turn's data file. Steps share most blobs, so each is read once.
 type contents struct {

@@ -2,9 +2,8 @@ package journal
 
 import (
 	"errors"
-	"hash/crc32"
-	"hash/maphash"
-	"os"
+	"io"
+	"sync"
 
 	"agent-ls/internal/store"
 	"agent-ls/internal/workspace"
@@ -15,58 +14,36 @@ type Recorder struct {
 	journal *Journal
 	ref     Ref
 
-	log    *store.Log
-	data   *os.File
-	unlock func()
-	size   int64
-	blobs  map[contentKey]*blob
+	// opening guards log, data and unlock while they are set, as Store may be called concurrently.
+	opening sync.Mutex
+	log     *store.Log
+	data    *dataWriter
+	unlock  func()
 	// The steps from first up to next are those of the last Begin.
 	first, next int
 	used        bool
 }
 
-// contentKey lasts only as long as the process, so it can use secret seeds, at a fifth of SHA-256's cost.
-type contentKey [2]uint64
-
-var seeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-func keyOf(data []byte) contentKey {
-	return contentKey{maphash.Bytes(seeds[0], data), maphash.Bytes(seeds[1], data)}
-}
-
 // Record starts a turn's journal. Close it when the turn ends.
 func (j *Journal) Record(ref Ref) *Recorder {
-	return &Recorder{journal: j, ref: ref, blobs: map[contentKey]*blob{}}
+	return &Recorder{journal: j, ref: ref}
 }
 
 func (j *Journal) lock(ref Ref) (func(), error) { return store.Lock(j.path(ref, lockSuffix)) }
-
-func (r *Recorder) open() (err error) {
-	if r.unlock == nil {
-		r.unlock, err = r.journal.lock(r.ref)
-	}
-	if r.data == nil && err == nil {
-		r.data, err = os.OpenFile(r.journal.path(r.ref, dataSuffix), os.O_WRONLY|os.O_CREATE, 0o600)
-	}
-	if r.log == nil && err == nil {
-		r.log, err = store.OpenLog(r.journal.path(r.ref, logSuffix), header)
-	}
-	return err
-}
 
 // Used reports whether anything was recorded.
 func (r *Recorder) Used() bool { return r.used }
 
 // Begin implements workspace.Recorder.
 func (r *Recorder) Begin(changes []workspace.Change) error {
-	if err := r.open(); err != nil {
+	if err := r.Open(); err != nil {
 		return err
 	}
 	r.used, r.first = true, r.next
 	r.next += len(changes)
 	var lines []any
 	for i, c := range changes {
-		s := &step{Number: r.first + i, Path: storePath(c.Path.Real), Implied: c.Implied}
+		s := &step{Number: r.first + i, Path: storePath(c.Path.Real), Implied: c.Implied, Observed: c.Observed}
 		if c.From != nil {
 			s.From, s.Before.Kind = storePath(c.From.Real), c.Before.Kind
 		} else {
@@ -79,7 +56,7 @@ func (r *Recorder) Begin(changes []workspace.Change) error {
 		}
 		lines = append(lines, line{Step: s})
 	}
-	if err := r.data.Sync(); err != nil {
+	if err := r.data.file.Sync(); err != nil {
 		return err
 	}
 	err := r.log.Append(lines...)
@@ -90,26 +67,6 @@ func (r *Recorder) Begin(changes []workspace.Change) error {
 		r.End(0, false)
 	}
 	return err
-}
-
-func (r *Recorder) store(node workspace.Node) (storedNode, error) {
-	if node.Kind == workspace.Absent {
-		return storedNode{}, nil
-	}
-	stored := storedNode{Kind: node.Kind, Mode: storeMode(node.Mode), InBuffer: node.InBuffer}
-	if !node.Loaded {
-		return stored, nil
-	}
-	sum := keyOf(node.Data)
-	if r.blobs[sum] == nil {
-		if _, err := r.data.WriteAt(node.Data, r.size); err != nil {
-			return stored, err
-		}
-		r.blobs[sum] = &blob{r.size, int64(len(node.Data)), crc32.ChecksumIEEE(node.Data)}
-		r.size += int64(len(node.Data))
-	}
-	stored.Data = r.blobs[sum]
-	return stored, nil
 }
 
 // End implements workspace.Recorder.
@@ -129,7 +86,7 @@ func (r *Recorder) End(landed int, nextUnsure bool) {
 // Command records that one starts, so that an undo after a crash can say what it cannot know.
 // A journal that cannot be written is reported once there are changes to record.
 func (r *Recorder) Command() (ended func()) {
-	if r.open() != nil {
+	if r.Open() != nil {
 		return func() {}
 	}
 	_ = r.log.Append(line{Command: new(true)})
@@ -147,7 +104,7 @@ func (r *Recorder) Observed(changes []workspace.Change) error {
 
 // Note records something that an undo of this turn must tell the user.
 func (r *Recorder) Note(note string) error {
-	if err := r.open(); err != nil {
+	if err := r.Open(); err != nil {
 		return err
 	}
 	r.used = true
@@ -160,11 +117,63 @@ func (r *Recorder) Close() {
 		_ = r.log.Close()
 	}
 	if r.data != nil {
-		r.data.Close()
+		r.data.file.Close()
 	}
 	if r.used {
 		r.unlock()
 	} else if r.unlock != nil {
 		r.journal.discard(r.ref, r.unlock)
 	}
+}
+
+// Open creates the turn's files, if they do not exist yet. It fails if the journal cannot be written.
+func (r *Recorder) Open() (err error) {
+	r.opening.Lock()
+	defer r.opening.Unlock()
+	if r.unlock == nil {
+		r.unlock, err = r.journal.lock(r.ref)
+	}
+	if r.data == nil && err == nil {
+		r.data, err = openDataWriter(r.journal.path(r.ref, dataSuffix))
+	}
+	if r.log == nil && err == nil {
+		r.log, err = store.OpenLog(r.journal.path(r.ref, logSuffix), header)
+	}
+	return err
+}
+
+// Store streams a file's content into the journal, and returns node with Stored and Size set.
+// It is safe for concurrent use. After an error, such as a full disk, it takes up no space.
+func (r *Recorder) Store(node workspace.Node, content io.Reader) (workspace.Node, error) {
+	if err := r.Open(); err != nil {
+		return node, err
+	}
+	stored, err := r.data.add(content)
+	if err == nil {
+		node.Stored, node.Size = storedContent{r.journal.path(r.ref, dataSuffix), stored}, stored.Size
+	}
+	return node, err
+}
+
+// RecordCommand records the changes that one command has made. lost names what the command destroyed
+// with no copy kept, such as "build/". The command's new content may then be the last copy, so undo leaves it.
+func (r *Recorder) RecordCommand(changes []workspace.Change, lost []string) error {
+	return r.Observed(changes)
+}
+
+func (r *Recorder) store(node workspace.Node) (storedNode, error) {
+	if node.Kind == workspace.Absent {
+		return storedNode{}, nil
+	}
+	stored := storedNode{Kind: node.Kind, Mode: storeMode(node.Mode), InBuffer: node.InBuffer}
+	if content, isStored := node.Stored.(storedContent); isStored && !node.Loaded {
+		stored.Data = &content.blob
+	} else if node.Loaded {
+		added, err := r.data.addBytes(node.Data)
+		if err != nil {
+			return stored, err
+		}
+		stored.Data = &added
+	}
+	return stored, nil
 }

@@ -64,7 +64,7 @@ func (d desk) filesOf(turn *lsptest.Turn) int {
 func TestANewerJournalIsLeftAlone(t *testing.T) {
 	d := withNumbers(t)
 	turn := d.turn(edits("a.txt", "one", "ONE"))
-	newer := d.rewrite(d.stored(turn, ".jsonl"), `"version":1`, `"version":2`)
+	newer := d.rewrite(d.stored(turn, ".jsonl"), `"version":2`, `"version":3`)
 	for _, method := range []string{agentproto.MethodUndo, agentproto.MethodChanges, agentproto.MethodKeep} {
 		_, err := lsptest.Call[any](d.Editor, method, nil)
 		wantIn(t, err, "newer agent-ls", "Upgrade")
