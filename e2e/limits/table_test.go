@@ -90,11 +90,11 @@ var documented = map[string]string{
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
 agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes
-history.maxTitleRunes jsonshape.maxOutlineBytes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
+history.maxTitleRunes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
 lsp.maxRefusals lsp.maxScannedBytes lsp.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
 openaichat.maxLeadingSpace search.MaxSkipped search.maxClassSize search.maxDFAMemory search.maxHeld search.maxIncludeDepth
-search.maxShapeLength search.maxShapes search.maxWorkers setup.maxEntriesSeen setup.maxLanguageFileBytes
-setup.maxProgramBytes shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
+search.maxShapeLength search.maxShapes search.maxWorkers rpc.maxTopLevelBytes setup.maxEntriesSeen
+shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
 shell.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
 tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`

@@ -9,21 +9,18 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 const (
-	healthTimeout   = 30 * time.Second
-	maxProgramBytes = 512 << 20
-	markInstalled   = "✓"
-	markMissing     = "✘"
+	healthTimeout = 30 * time.Second
+	markInstalled = "✓"
+	markMissing   = "✘"
 )
 
 // helix asks the installed Helix about itself.
 type helix struct{ path string }
 
-// findHelix returns nil where there is none.
+// findHelix returns nil if Helix is not on the PATH.
 func findHelix() *helix {
 	for _, name := range []string{"hx", "helix"} {
 		if path, err := exec.LookPath(name); err == nil {
@@ -33,30 +30,31 @@ func findHelix() *helix {
 	return nil
 }
 
+// health returns the output of hx --health TOPIC.
 func (h *helix) health(ctx context.Context, topic string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, h.path, "--health", topic)
-	// Outside any project, whose own settings must not end up in the user's.
+	// Helix runs outside any project, so that a project's settings are not copied into the user's.
 	cmd.Dir = string(os.PathSeparator)
 	cmd.Env = append(os.Environ(), "COLUMNS=400")
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
 	report, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s --health %s: %w\n%s", h.path, topic, err, plain(complaints.String()))
+		return "", fmt.Errorf("%s --health %s: %w\n%s", h.path, topic, err, withoutColours(complaints.String()))
 	}
 	if strings.Contains(complaints.String(), "Error parsing") {
-		return "", fmt.Errorf("Helix ignores your languages.toml. Fix that, then run this again.\n%s", plain(complaints.String()))
+		return "", fmt.Errorf("Helix ignores your languages.toml. Fix that, then run this again.\n%s", withoutColours(complaints.String()))
 	}
-	return plain(string(report)), nil
+	return withoutColours(string(report)), nil
 }
 
-func plain(coloured string) string {
+func withoutColours(coloured string) string {
 	return regexp.MustCompile("\x1b\\[[0-9;]*m|\r").ReplaceAllString(coloured, "")
 }
 
-// languages says of each language whether one of its servers is installed.
+// languages maps each language that Helix knows to whether one of its servers is installed.
 func (h *helix) languages(ctx context.Context) (map[string]bool, error) {
 	report, err := h.health(ctx, "languages")
 	if err != nil {
@@ -64,7 +62,7 @@ func (h *helix) languages(ctx context.Context) (map[string]bool, error) {
 	}
 	table := map[string]bool{}
 	for shown, installed := range parseTable(report) {
-		// Helix cuts names to the width of the terminal. Asked for one, it suggests the whole names.
+		// Helix cuts long names to fit the terminal. Asked about a cut name, it suggests the whole ones.
 		prefix, cut := strings.CutSuffix(shown, "…")
 		if !cut {
 			table[shown] = installed
@@ -72,22 +70,25 @@ func (h *helix) languages(ctx context.Context) (map[string]bool, error) {
 		if !cut || !installed {
 			continue
 		}
-		if report, err = h.health(ctx, shown); err != nil {
+		report, err := h.health(ctx, shown)
+		if err != nil {
 			return nil, err
 		}
 		for _, name := range parseLanguage(report).suggestions {
-			if strings.HasPrefix(name, prefix) {
-				health, err := h.language(ctx, name)
-				if err != nil {
-					return nil, err
-				}
-				table[name] = health.installed
+			if !strings.HasPrefix(name, prefix) {
+				continue
 			}
+			health, err := h.language(ctx, name)
+			if err != nil {
+				return nil, err
+			}
+			table[name] = health.installed
 		}
 	}
 	return table, nil
 }
 
+// parseTable reads the output of hx --health languages.
 func parseTable(report string) map[string]bool {
 	table, name := map[string]bool{}, ""
 	_, rows, _ := strings.Cut(report, "\n")
@@ -126,6 +127,7 @@ func (h *helix) language(ctx context.Context, name string) (languageHealth, erro
 	return health, nil
 }
 
+// parseLanguage reads the output of hx --health LANGUAGE.
 func parseLanguage(report string) (health languageHealth) {
 	if _, list, ok := strings.Cut(report, "Did you mean one of these:"); ok {
 		health.suggestions = strings.Fields(strings.NewReplacer(",", " ", "?", " ").Replace(list))
@@ -144,19 +146,4 @@ func parseLanguage(report string) (health languageHealth) {
 		health.installed = health.installed || mark == markInstalled
 	}
 	return health
-}
-
-// builtInLanguages reads the default languages.toml, which Helix carries as text in its program
-// and has no command to print. It is empty where hx is only a launcher.
-func (h *helix) builtInLanguages() (languages []language) {
-	const header = "\n[[language]]"
-	program, _ := readAtMost(h.path, maxProgramBytes)
-	for _, block := range bytes.Split(program, []byte(header))[1:] {
-		keys, _, _ := bytes.Cut(block, []byte("\n["))
-		var entry language
-		if toml.Unmarshal(keys, &entry) == nil && entry.Name != "" {
-			languages = append(languages, entry)
-		}
-	}
-	return languages
 }

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,14 @@ import (
 )
 
 const chatLanguage = "markdown"
+
+// disabledFeatures holds the features that Helix 25.07 turns off for a language's server by default.
+// hx --health does not show them, and a list that repeated only the server's name would turn them on.
+var disabledFeatures = map[string][]string{
+	"gjs typescript-language-server": {"format", "diagnostics"},
+	"gts typescript-language-server": {"format", "diagnostics"},
+	"pkgbuild bash-language-server":  {"diagnostics"},
+}
 
 // ErrUnknownLanguage says that Helix has no language of that name.
 var ErrUnknownLanguage = errors.New("Helix has no such language")
@@ -52,12 +59,13 @@ func Helix(ctx context.Context, command, folder string, named []string) (string,
 	}
 	addition := helixHeader(user, server, command, hx != nil, folder, len(blocks) > 0) + "\n" + strings.Join(blocks, "\n")
 	if err := toml.Unmarshal([]byte(user.text+addition), new(languageFile)); err != nil {
-		return "", fmt.Errorf("Nothing can be appended to %s (%w). Write its inline tables as [[language]] and [language-server.NAME] sections.", user.path, err)
+		return "", fmt.Errorf("Nothing can be appended to %s (%w). "+
+			"Write its inline tables as [[language]] and [language-server.NAME] sections.", user.path, err)
 	}
 	return strings.TrimRight(addition, "\n") + "\n", nil
 }
 
-// currentServers maps each language to cover to its list of servers.
+// currentServers picks the languages to set up, and returns the list of servers that each has so far.
 func currentServers(ctx context.Context, hx *helix, user userLanguages, folder string, named []string) (map[string][]any, error) {
 	if hx == nil {
 		return serversWithoutHelix(user, named)
@@ -66,9 +74,7 @@ func currentServers(ctx context.Context, hx *helix, user userLanguages, folder s
 	if err != nil {
 		return nil, err
 	}
-	defaults := hx.builtInLanguages()
-	present := languagesIn(ctx, folder, slices.Concat(defaults, user.Languages), table)
-	wanted := slices.Concat([]string{chatLanguage}, named, present)
+	wanted := slices.Concat([]string{chatLanguage}, named, languagesIn(ctx, folder, user.Languages, table))
 	for name, installed := range table {
 		if installed {
 			wanted = append(wanted, name)
@@ -87,11 +93,13 @@ func currentServers(ctx context.Context, hx *helix, user userLanguages, folder s
 		} else if err != nil {
 			return nil, err
 		}
-		// The report has names only; a built-in entry may also limit a server's features.
-		builtIn, _ := serversOf(defaults, name)
 		current[name] = nil
 		for _, server := range health.servers {
-			current[name] = append(current[name], cmp.Or(entryFor(builtIn, server), any(server)))
+			var entry any = server
+			if features := disabledFeatures[name+" "+server]; features != nil {
+				entry = map[string]any{"name": server, "except-features": features}
+			}
+			current[name] = append(current[name], entry)
 		}
 	}
 	return current, nil
@@ -122,8 +130,8 @@ func languageBlock(name string, servers []any) (string, error) {
 	return block.String(), err
 }
 
-// helixHeader starts with an empty line, as the user's file may lack its final one.
-func helixHeader(user userLanguages, server, command string, found bool, folder string, adds bool) string {
+// helixHeader returns the comment above the blocks. It starts with a newline, as the user's file may not end in one.
+func helixHeader(user userLanguages, server, command string, hasHelix bool, folder string, adds bool) string {
 	lines := []string{fmt.Sprintf("agent-ls is set up in %q; there is nothing to add.", user.path)}
 	if adds {
 		lines = []string{
@@ -135,7 +143,7 @@ func helixHeader(user userLanguages, server, command string, found bool, folder 
 		"For another language, append the output of: agent-ls setup helix LANGUAGE",
 		"Code actions (Space a) work on a selection or at the cursor. To chat, write a message",
 		`in any *.chat.md file and pick the code action "Agent: Send".`)
-	if !found {
+	if !hasHelix {
 		lines = append(lines, "hx is not on the PATH, so this covers only Markdown and the languages whose servers you list.")
 	}
 	if defined, ok := user.Servers[server]; ok {

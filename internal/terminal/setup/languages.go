@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -21,11 +20,8 @@ import (
 	"agent-ls/internal/text"
 )
 
-const (
-	maxLanguageFileBytes = 4 << 20
-	// maxEntriesSeen of a folder are enough to tell its languages.
-	maxEntriesSeen = 20_000
-)
+// maxEntriesSeen is how many files and folders are looked at to tell a project's languages.
+const maxEntriesSeen = 20_000
 
 // languageFile is the part of Helix's languages.toml that we need.
 type languageFile struct {
@@ -52,7 +48,7 @@ func readUserLanguages() (userLanguages, error) {
 		dir = os.Getenv("APPDATA")
 	}
 	user := userLanguages{path: filepath.Join(dir, "helix", "languages.toml")}
-	raw, err := readAtMost(user.path, maxLanguageFileBytes)
+	raw, err := os.ReadFile(user.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return user, nil
 	} else if err != nil {
@@ -72,19 +68,6 @@ func readUserLanguages() (userLanguages, error) {
 		return user, fmt.Errorf("%s: %w. Fix that, then run this again.", where, err)
 	}
 	return user, nil
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(raw)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, limit>>20)
-	}
-	return raw, err
 }
 
 // agentServer returns the name that agent-ls has in this file, or should get.
@@ -110,6 +93,7 @@ func serversOf(languages []language, name string) (servers []any, set bool) {
 	return nil, false
 }
 
+// entryFor returns the entry of a list of servers that has this name, or nil.
 func entryFor(servers []any, name string) any {
 	for _, entry := range servers {
 		if table, _ := entry.(map[string]any); table["name"] == name || entry == name {
@@ -119,50 +103,62 @@ func entryFor(servers []any, name string) any {
 	return nil
 }
 
-// languagesIn names the languages of a folder's files. Where no file type matches, an extension
-// that is the name of a known language counts.
-func languagesIn(ctx context.Context, folder string, languages []language, known map[string]bool) []string {
-	byExtension, byGlob := map[string]string{}, map[string]string{}
+// commonFileTypes lists extensions and file names for the languages that are not simply named after their extension.
+// Helix has no command that prints its own list. A user can name any other language as an argument.
+var commonFileTypes = map[string]string{
+	"bash": "sh zsh", "c-sharp": "cs", "clojure": "clj cljs", "cmake": "CMakeLists.txt", "cpp": "cc cxx h hh hpp",
+	"docker-compose": "docker-compose.yml docker-compose.yaml compose.yml compose.yaml", "dockerfile": "Dockerfile",
+	"elixir": "ex exs", "erlang": "erl", "fortran": "f90", "fsharp": "fs", "gomod": "go.mod", "haskell": "hs", "hcl": "tf",
+	"javascript": "js mjs cjs", "julia": "jl", "just": "justfile", "kotlin": "kt kts", "latex": "tex", "make": "Makefile mk",
+	"ocaml": "ml mli", "perl": "pl pm", "powershell": "ps1", "protobuf": "proto", "python": "py pyi", "r": "R",
+	"ruby": "rb", "rust": "rs", "solidity": "sol", "typescript": "ts mts cts", "typst": "typ", "yaml": "yml",
+}
+
+// languagesIn returns the languages of a folder's files. It goes by the file types in the user's languages,
+// then by commonFileTypes, and then by extensions that are the name of a known language.
+func languagesIn(ctx context.Context, folder string, own []language, known map[string]bool) (found []string) {
+	byType := map[string]string{} // by extension or whole file name
 	for name := range known {
-		byExtension[name] = name
+		byType[name] = name
 	}
-	for _, language := range languages {
+	for name, fileTypes := range commonFileTypes {
+		for fileType := range strings.FieldsSeq(fileTypes) {
+			byType[fileType] = name
+		}
+	}
+	names := fileNames(ctx, folder)
+	for _, language := range own {
 		for _, fileType := range language.FileTypes {
 			switch fileType := fileType.(type) {
 			case string:
-				byExtension[fileType] = language.Name
+				byType[fileType] = language.Name
 			case map[string]any:
-				if glob, ok := fileType["glob"].(string); ok {
-					byGlob[glob] = language.Name
+				glob, _ := fileType["glob"].(string)
+				if slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }) {
+					found = append(found, language.Name)
 				}
 			}
 		}
 	}
-	found := map[string]bool{}
-	for name := range fileNames(ctx, folder) {
-		language := byExtension[strings.TrimPrefix(filepath.Ext(name), ".")]
-		longest := 0
-		for glob, globbed := range byGlob {
-			if len(glob) > longest && doublestar.MatchUnvalidated(glob, name) {
-				language, longest = globbed, len(glob)
-			}
+	for _, name := range names {
+		if language := cmp.Or(byType[name], byType[strings.TrimPrefix(filepath.Ext(name), ".")]); language != "" {
+			found = append(found, language)
 		}
-		found[language] = true
 	}
-	delete(found, "")
-	return slices.Collect(maps.Keys(found))
+	return found
 }
 
-// fileNames goes breadth first, so that one huge folder cannot hide its siblings.
-func fileNames(ctx context.Context, folder string) map[string]bool {
-	names, seen := map[string]bool{}, 0
+// fileNames lists the names of the files under a folder. It goes breadth first, so that one huge folder cannot use up
+// maxEntriesSeen before its siblings are read.
+func fileNames(ctx context.Context, folder string) (names []string) {
+	seen := 0
 	for queue := []string{folder}; len(queue) > 0 && seen < maxEntriesSeen && ctx.Err() == nil; queue = queue[1:] {
 		entries, _ := os.ReadDir(queue[0]) // A folder that cannot be read adds no language.
 		seen += len(entries)
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case !entry.IsDir():
-				names[name] = true
+				names = append(names, name)
 			case name[0] != '.' && !slices.Contains([]string{"node_modules", "vendor", "target", "venv"}, name):
 				queue = append(queue, filepath.Join(queue[0], name))
 			}

@@ -1,4 +1,5 @@
-// Package setup writes the configuration that attaches agent-ls to an editor without a plugin.
+// Package setup makes the configuration that attaches agent-ls to an editor without a plugin. It has one function per
+// editor. Most return fixed text; Helix, in helix.go, has to ask the editor which servers each language has.
 package setup
 
 import (

@@ -122,6 +122,22 @@ func TestHelixKeepsEachLanguagesServers(t *testing.T) {
 	}
 }
 
+func TestHelixKnowsTheLanguagesOfOurTables(t *testing.T) {
+	freshHome(t)
+	hx := helixWith(t)
+	for name := range commonFileTypes {
+		if _, err := hx.language(t.Context(), name); err != nil {
+			t.Error(err)
+		}
+	}
+	for key := range disabledFeatures {
+		name, server, _ := strings.Cut(key, " ")
+		if health, err := hx.language(t.Context(), name); !slices.Contains(health.servers, server) {
+			t.Errorf("%s has the servers %v (%v), and not %s", name, health.servers, err, server)
+		}
+	}
+}
+
 func TestHelixIsNotInstalled(t *testing.T) {
 	freshHome(t)
 	t.Setenv("PATH", t.TempDir())
