@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 )
@@ -56,7 +57,7 @@ func writeCompletions() error {
 }
 
 func packageExtension(goos, goarch, binary, version, dir string) error {
-	target := map[string]string{"linux": "linux", "darwin": "darwin", "windows": "win32"}[goos] + "-" + map[string]string{"amd64": "x64", "arm64": "arm64"}[goarch]
+	target := strings.NewReplacer("windows", "win32", "amd64", "x64").Replace(goos + "-" + goarch) // VS Code's names
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -67,6 +68,7 @@ func packageExtension(goos, goarch, binary, version, dir string) error {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()
-	_, err = output(nil, "npm", "--prefix", "editors/vscode", "run", "package", "--", "--target", target, "--binary", binary, "--version", version, "--out", dir)
+	_, err = output(nil, "npm", "--prefix", "editors/vscode", "run", "package", "--",
+		"--target", target, "--binary", binary, "--version", version, "--out", dir)
 	return err
 }

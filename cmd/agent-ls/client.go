@@ -8,7 +8,7 @@ import (
 	"agent-ls/internal/terminal"
 )
 
-// newClient makes cmd, which takes no file names, a client of the server in the folder of its -C.
+// newClient adds the -C flag to cmd, and returns a client for that folder. The shell completes no file names for cmd.
 func newClient(cmd *cobra.Command) *terminal.Client {
 	client := &terminal.Client{Serve: serve, Stdout: os.Stdout, Stderr: os.Stderr, OpenKeyboard: terminal.OpenKeyboard}
 	cmd.PersistentFlags().StringVarP(&client.Dir, "directory", "C", ".", "work in `DIR`")

@@ -1,4 +1,5 @@
-// Agent-ls is a coding agent that runs as a language server, and that server's command line.
+// Agent-ls is a coding agent that runs as a language server, and that server's command line. This package only defines
+// the subcommands and their flags, starting at rootCommand. Packages lsp and internal/terminal do the work.
 package main
 
 import (
@@ -32,8 +33,8 @@ func main() {
 	os.Exit(execute(untilSignal(), os.Args[1:]))
 }
 
-// untilSignal ends at the first signal. One that comes after signalGrace ends the process itself;
-// one before it may be the same signal, sent to both the process and its group.
+// untilSignal returns a context that ends at the first signal. A second signal kills the process, but only after
+// signalGrace, because one signal can arrive twice when it is sent to both the process and its group.
 func untilSignal() context.Context {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
@@ -60,7 +61,7 @@ func execute(ctx context.Context, args []string) int {
 	return exitUsage
 }
 
-// failure is an error of the work itself. Every other error means wrong usage.
+// failure marks an error that should exit with exitFailed. Every other error means wrong usage.
 type failure struct{ error }
 
 func failed(err error) error {

@@ -48,7 +48,8 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
-// requireShell keeps a mistyped shell from getting help text, and success, in place of a script.
+// requireShell makes "completion" fail for a mistyped shell. Cobra would print its help and succeed, and that text
+// would be saved as the script.
 func requireShell(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -20,7 +20,7 @@ is each file or folder that it names as @path.
 
 Before a change or a command, agent-ls asks on the terminal. Without one it denies.
 The answer goes to standard output, and all else to standard error. Ctrl-C cancels.
-The exit status is 0 only where the model came to its own end.`,
+The exit status is 0 only where the model finished its answer.`,
 		Example: `  agent-ls run "fix the failing test in @parser"
   git diff | agent-ls run --plan "review this" > review.md
   agent-ls run --continue --auto-edit "now update the docs"`,
@@ -36,7 +36,8 @@ The exit status is 0 only where the model came to its own end.`,
 	flags.BoolVar(&client.JSON, "json", false, "print each event as a line of JSON")
 	addYesFlag(cmd, client)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		switch turn.Prompt = strings.ToValidUTF8(strings.Join(args, " "), "\uFFFD"); {
+		turn.Prompt = strings.ToValidUTF8(strings.Join(args, " "), "\uFFFD")
+		switch {
 		case strings.TrimSpace(turn.Prompt) == "":
 			return errors.New(`run needs a prompt, as in: agent-ls run "explain this project"`)
 		case plan && autoEdit:
@@ -46,7 +47,8 @@ The exit status is 0 only where the model came to its own end.`,
 		case autoEdit:
 			turn.Mode = agentproto.ModeAutoEdit
 		}
-		if turn.Piped, err = terminal.ReadPiped(cmd.Context(), os.Stdin, os.Stderr); err != nil {
+		turn.Piped, err = terminal.ReadPiped(cmd.Context(), os.Stdin, os.Stderr)
+		if err != nil {
 			return failed(err)
 		}
 		return failed(client.Run(cmd.Context(), turn))

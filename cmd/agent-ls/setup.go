@@ -46,7 +46,8 @@ folder, and each LANGUAGE that you name.`,
 			case "sublime":
 				configuration = setup.Sublime(command)
 			default:
-				return fmt.Errorf("There is no setup for %q, only for %s. VS Code has an extension; any other editor starts 'agent-ls' as a language server.", args[0], editors)
+				return fmt.Errorf("There is no setup for %q, only for %s. "+
+					"VS Code has an extension; any other editor starts 'agent-ls' as a language server.", args[0], editors)
 			}
 			switch {
 			case len(languages) > 0:

@@ -11,7 +11,8 @@ import (
 	"agent-ls/internal/text"
 )
 
-// check says what is wrong with a value under the rule of a `check` tag. It never quotes the value.
+// check returns what is wrong with a value under the rule of a `check` tag, or "". It never quotes the value,
+// which might be a key.
 func check(rule, value string) string {
 	switch rule {
 	case "api":
@@ -24,17 +25,17 @@ func check(rule, value string) string {
 		return oneOf(value, "identity", "instructions", "runtime", "datetime", "tools")
 	case "model":
 		provider, name, _ := strings.Cut(value, "/")
-		return unless(provider != "" && name != "", `must be provider/name, such as "ollama/qwen3"`)
+		return faultUnless(provider != "" && name != "", `must be provider/name, such as "ollama/qwen3"`)
 	case "url":
 		u, err := url.Parse(value)
-		return unless(err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "",
+		return faultUnless(err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "",
 			"must be a URL that starts with http:// or https://")
 	case "variable":
-		return unless(isName(value, "_"), "must be the name of an environment variable, not its value")
+		return faultUnless(isName(value, "_"), "must be the name of an environment variable, not its value")
 	case "header":
-		return unless(!strings.ContainsFunc(value, unicode.IsControl), "must be one line of text")
+		return faultUnless(!strings.ContainsFunc(value, unicode.IsControl), "must be one line of text")
 	case "glob":
-		return unless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
+		return faultUnless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
 	case "rule":
 		return checkRule(value)
 	}
@@ -47,23 +48,23 @@ func checkRule(rule string) string {
 		return `must be TOOL or TOOL:PATTERN, such as "shell_run:git push *"`
 	}
 	takesPath := tool == "change" || strings.HasPrefix(tool, "file_") || strings.HasPrefix(tool, "directory_")
-	return unless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
+	return faultUnless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
 }
 
 // checkEntryName checks a key that the user chose for an entry of the table at path.
 func checkEntryName(path keyPath, name string) string {
 	switch path[len(path)-1] {
 	case "providers":
-		return unless(name != "" && !strings.Contains(name, "/"), "a provider's name cannot be empty or hold a slash")
+		return faultUnless(name != "" && !strings.Contains(name, "/"), "a provider's name cannot be empty or hold a slash")
 	case "models":
-		return unless(check("model", name) == "", `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
+		return faultUnless(check("model", name) == "", `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
 	case "headers":
-		return unless(isName(name, "-_."), "is not a header name")
+		return faultUnless(isName(name, "-_."), "is not a header name")
 	}
 	return ""
 }
 
-func unless(ok bool, fault string) string {
+func faultUnless(ok bool, fault string) string {
 	if ok {
 		return ""
 	}
@@ -71,7 +72,7 @@ func unless(ok bool, fault string) string {
 }
 
 func oneOf(value string, choices ...string) string {
-	return unless(slices.Contains(choices, value), `must be one of "`+strings.Join(choices, `", "`)+`"`)
+	return faultUnless(slices.Contains(choices, value), `must be one of "`+strings.Join(choices, `", "`)+`"`)
 }
 
 // isName says whether s is made of ASCII letters, digits and the extra characters.

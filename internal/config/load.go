@@ -11,7 +11,7 @@ import (
 	"agent-ls/internal/json"
 )
 
-// Sources are the places that settings come from. Later ones override, but Folders only add.
+// Sources are the places that settings come from. Each overrides those before it, except that Folders only add.
 type Sources struct {
 	UserFile string
 	// Client holds initializationOptions, then didChangeConfiguration's "agent-ls" object.
@@ -46,7 +46,8 @@ func (p Problem) String() string {
 // maxProblems bounds the problems reported for one source.
 const maxProblems = 50
 
-// Load merges the sources over the defaults. A mistake costs only its own key, but see Settings.Broken.
+// Load merges the sources over the defaults. A key with a mistake is reported and ignored.
+// If that would be unsafe, Settings.Broken is set as well.
 func Load(sources Sources) (Settings, []Problem) {
 	l := loader{settings: Settings{MaxSteps: 100, Approval: Approval{Auto: "low"}, Edits: Edits{Unopened: "disk"}}}
 	if sources.UserFile != "" {
@@ -77,27 +78,29 @@ func (l *loader) add(src source) {
 	l.sources = append(l.sources, src)
 	if src.unreadable != nil {
 		l.problems = append(l.problems, *src.unreadable)
-		if src.vital {
-			l.breakBy(*src.unreadable)
+		if src.blocksOnError {
+			l.markBroken(*src.unreadable)
 		}
 		return
 	}
 	m := merger{source: src}
 	m.table(reflect.ValueOf(&l.settings).Elem(), src.values, nil)
 	if m.fatal != nil {
-		l.breakBy(*m.fatal)
+		l.markBroken(*m.fatal)
 	}
 	slices.SortStableFunc(m.problems, func(a, b Problem) int { return a.Line - b.Line })
 	l.problems = append(l.problems, m.problems...)
 }
 
-func (l *loader) breakBy(p Problem) {
+// markBroken keeps the agent from running until the problem is fixed. Only the first such problem is named.
+func (l *loader) markBroken(p Problem) {
 	if l.settings.Broken == "" {
 		l.settings.Broken = "Fix this setting first, as it may restrict the agent or say where your code is sent. " + p.String()
 	}
 }
 
-// dropIncomplete runs last, as one source may complete what another began.
+// dropIncomplete removes actions and MCP servers that lack a required key. It runs after all sources are merged,
+// as one source may complete what another began.
 func (l *loader) dropIncomplete() {
 	for _, name := range slices.Sorted(maps.Keys(l.settings.Actions)) {
 		action := l.settings.Actions[name]
@@ -116,7 +119,7 @@ func (l *loader) dropIncomplete() {
 	}
 }
 
-// reportEntry blames the first source that has this entry.
+// reportEntry reports a problem with an entry of a table, at the first source that has the entry.
 func (l *loader) reportEntry(table, name, message string) {
 	for _, src := range l.sources {
 		if entries, _ := src.values[table].(map[string]any); entries[name] != nil {

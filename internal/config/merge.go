@@ -12,11 +12,11 @@ import (
 	"agent-ls/internal/json"
 )
 
-// merger lays one source over the settings, key by key.
+// merger copies the values of one source into the settings, key by key, following the struct tags.
 type merger struct {
 	source
 	problems []Problem
-	fatal    *Problem
+	fatal    *Problem // the first problem that must keep the agent from running
 }
 
 // key is one field of the schema.
@@ -34,8 +34,8 @@ func keysOf(table reflect.Type) map[string]key {
 
 func (k key) has(flag string) bool { return strings.Contains(k.Tag.Get("config"), flag) }
 
-// vital says whether losing the key would loosen a restriction or change the endpoint.
-func (k key) vital() bool {
+// blocksOnError reports whether ignoring a bad value of this key would lift a restriction or change the endpoint.
+func (k key) blocksOnError() bool {
 	return k.has("restricts") || k.has("endpoint")
 }
 
@@ -49,6 +49,7 @@ func (m *merger) report(path keyPath, message string, fatal bool) {
 	}
 }
 
+// table merges values into a struct.
 func (m *merger) table(into reflect.Value, values map[string]any, path keyPath) {
 	keys := keysOf(into.Type())
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -61,13 +62,13 @@ func (m *merger) table(into reflect.Value, values map[string]any, path keyPath) 
 			m.report(path.child(name), "a workspace may not set this; move it to your own config.toml", false)
 		default:
 			if fault := m.set(into.FieldByIndex(k.Index), k, value, path.child(name)); fault != "" {
-				m.report(path.child(name), fault, k.vital())
+				m.report(path.child(name), fault, k.blocksOnError())
 			}
 		}
 	}
 }
 
-// hint looks for a misspelling, and for a key under the wrong table, which TOML makes easy.
+// hint suggests what an unknown key should be: another spelling, or the same key in another table.
 func hint(name string, siblings map[string]key) string {
 	if near := nearest(name, slices.Sorted(maps.Keys(siblings))); near != "" {
 		return "; did you mean " + near + "?"
@@ -120,7 +121,7 @@ func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault 
 	return ""
 }
 
-// entries merges a table whose keys the user chooses.
+// entries merges values into a map, whose keys the user chooses.
 func (m *merger) entries(into reflect.Value, k key, values map[string]any, path keyPath) {
 	if into.IsNil() && len(values) > 0 {
 		into.Set(reflect.MakeMap(into.Type()))
@@ -148,7 +149,7 @@ func (m *merger) entries(into reflect.Value, k key, values map[string]any, path 
 			fault = m.set(entry, k, value, path.child(name))
 		}
 		if fault != "" {
-			m.report(path.child(name), fault, k.vital())
+			m.report(path.child(name), fault, k.blocksOnError())
 			continue
 		}
 		into.SetMapIndex(reflect.ValueOf(name), entry)
@@ -158,7 +159,7 @@ func (m *merger) entries(into reflect.Value, k key, values map[string]any, path 
 func (m *merger) setString(target *string, k key, value any, path keyPath) string {
 	rule, before := k.Tag.Get("check"), *target
 	if rule == "risk" {
-		*target = "safe" // A mistake must not let more run unasked than the user meant.
+		*target = "safe" // A mistake must not let more calls run without a prompt than the user meant.
 	}
 	s, ok := value.(string)
 	if !ok {
@@ -166,10 +167,11 @@ func (m *merger) setString(target *string, k key, value any, path keyPath) strin
 	}
 	if rule != "" {
 		// An editor's settings form sends "" for a field that was left empty.
-		if s = strings.TrimSpace(s); s == "" {
+		s = strings.TrimSpace(s)
+		if s == "" {
 			s = before
 		} else if fault := check(rule, s); fault != "" && k.has("endpoint") {
-			// The wrong value is kept, so that its use fails and no other endpoint stands in.
+			// The wrong value is kept, so that a chat fails instead of going to the default endpoint.
 			m.report(path, fault, false)
 		} else if fault != "" {
 			return fault
@@ -182,9 +184,12 @@ func (m *merger) setString(target *string, k key, value any, path keyPath) strin
 	return ""
 }
 
+// setList replaces a list, unless it restricts the agent: such a list only grows, and keeps its valid items.
 func setList(target *[]string, k key, value any) (fault string) {
 	items, ok := value.([]any)
-	if table, isTable := value.(map[string]any); !ok && (!isTable || len(table) > 0) {
+	table, isTable := value.(map[string]any)
+	isEmptyTable := isTable && len(table) == 0 // Lua may encode an empty list as {}.
+	if !ok && !isEmptyTable {
 		return `must be a list of text, such as ["a", "b"]`
 	}
 	var list []string

@@ -1,4 +1,4 @@
-// Package config reads settings, and decides which source may set what.
+// Package config reads the settings, and decides which source may set what. Start at Load.
 //
 // The struct tags here are the whole schema. `toml` names a key, `check` names a rule of
 // checks.go for its value, and `config` holds flags:
@@ -47,7 +47,7 @@ type Provider struct {
 	Limits
 }
 
-// Limits are set for a provider, or for one of its models. Zero means not set.
+// Limits can be set for a provider, or for one of its models. Zero means not set.
 type Limits struct {
 	ContextWindow   int            `toml:"context_window"`
 	MaxOutputTokens int            `toml:"max_output_tokens"`
@@ -56,7 +56,7 @@ type Limits struct {
 	ExtraBody       map[string]any `toml:"extra_body"`
 }
 
-// Approval decides which calls run unasked.
+// Approval decides which calls run without a permission prompt.
 type Approval struct {
 	Auto  string   `toml:"auto" check:"risk"`
 	Allow []string `toml:"allow" check:"rule"`
@@ -79,7 +79,7 @@ type Action struct {
 	Prompt string `toml:"prompt" config:"workspace"`
 }
 
-// Edits says where changes land.
+// Edits says whether changes to files that are not open go to the disk or through the editor.
 type Edits struct {
 	Unopened string `toml:"unopened" check:"route"`
 }

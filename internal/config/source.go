@@ -23,19 +23,19 @@ import (
 // MaxFileBytes is the size limit of one source of settings.
 const MaxFileBytes = 256 << 10
 
-// source is one parsed origin of settings.
+// source is one parsed file, or one object from the editor.
 type source struct {
 	name       string
 	values     map[string]any
 	lines      map[string]int // by keyPath.String
 	workspace  bool
 	unreadable *Problem
-	// vital says that an unreadable source may hold a restriction or an endpoint.
-	vital bool
+	// blocksOnError is set if the source may hold a restriction or an endpoint, so the agent must not run without it.
+	blocksOnError bool
 }
 
 func unreadable(name string, line int, message string) source {
-	return source{name: name, vital: true, unreadable: &Problem{File: name, Line: line, Message: message}}
+	return source{name: name, blocksOnError: true, unreadable: &Problem{File: name, Line: line, Message: message}}
 }
 
 func (s source) problem(path keyPath, message string) Problem {
@@ -50,7 +50,7 @@ type keyPath []string
 
 func (p keyPath) child(key string) keyPath { return append(slices.Clip(p), key) }
 
-// String spells the path as TOML would, which also disarms control characters.
+// String spells the path as TOML would, with control characters escaped.
 func (p keyPath) String() string {
 	parts := make([]string, len(p))
 	for i, part := range p {
@@ -81,7 +81,7 @@ func readClient(raw json.RawMessage) source {
 	return source{name: name, values: values}
 }
 
-// A FIFO would block a plain open for ever.
+// Without O_NONBLOCK, opening a named pipe would block for ever.
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 func readUserFile(path string) source {
@@ -94,7 +94,7 @@ func readWorkspaceFile(path string) source {
 	file, err := openInFolder(path)
 	src, content := readFile(path, file, err)
 	src.workspace = true
-	src.vital = strings.Contains(content, "deny") || strings.Contains(content, "secrets")
+	src.blocksOnError = strings.Contains(content, "deny") || strings.Contains(content, "secrets")
 	return src
 }
 
@@ -122,6 +122,7 @@ func openInFolder(path string) (*os.File, error) {
 
 var errTooLarge = errors.New("is larger than the limit of 256 KiB")
 
+// readFile parses the result of opening path. A file that does not exist is an empty source.
 func readFile(path string, file *os.File, err error) (src source, content string) {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return source{}, ""
@@ -129,7 +130,7 @@ func readFile(path string, file *os.File, err error) (src source, content string
 	var raw []byte
 	if err == nil {
 		defer file.Close()
-		// The command sandbox holds the place of an absent file with an empty folder.
+		// While a command runs, the sandbox puts an empty folder in the place of an absent settings file.
 		if isEmptyFolder(file) {
 			return source{}, ""
 		}
@@ -140,7 +141,8 @@ func readFile(path string, file *os.File, err error) (src source, content string
 	} else if err != nil {
 		return unreadable(path, 0, err.Error()), string(raw)
 	}
-	if content, _, err = text.Decode(raw); err != nil {
+	content, _, err = text.Decode(raw)
+	if err != nil {
 		return unreadable(path, 0, "is not text; save it as UTF-8"), string(raw)
 	}
 	return parseTOML(path, content), content
@@ -183,7 +185,7 @@ func parseTOML(name, content string) source {
 	return src
 }
 
-// syntaxAdvice is our own wording, as the parser's may quote an API key that lacks its quotes.
+// syntaxAdvice replaces the parser's message, which might quote an API key that the user wrote without quotes.
 func syntaxAdvice(err error) string {
 	switch message := err.Error(); {
 	case strings.Contains(message, "already"):

@@ -53,37 +53,3 @@ func endOfString(data []byte, at int) int {
 		}
 	}
 }
-
-// maxOutlineBytes is far more than the id and method of a message take.
-const maxOutlineBytes = 64 << 10
-
-// Outline is written a JSON object of any size, and keeps it with each array and object in it emptied.
-type Outline struct {
-	// JSON is cut short where even that is large.
-	JSON []byte
-
-	depth             int
-	inString, escaped bool
-}
-
-func (o *Outline) Write(data []byte) (int, error) {
-	for _, b := range data {
-		before := o.depth
-		switch {
-		case o.escaped:
-			o.escaped = false
-		case b == '"':
-			o.inString = !o.inString
-		case o.inString:
-			o.escaped = b == '\\'
-		case b == '[' || b == '{':
-			o.depth++
-		case b == ']' || b == '}':
-			o.depth--
-		}
-		if min(before, o.depth) <= 1 && len(o.JSON) < maxOutlineBytes {
-			o.JSON = append(o.JSON, b)
-		}
-	}
-	return len(data), nil
-}

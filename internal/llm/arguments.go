@@ -8,10 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Parsers limit nesting, some to 128 levels, and arguments travel inside other messages.
+// Some JSON parsers stop at 128 levels of nesting, and the message around the arguments adds a few.
 const maxArgumentDepth = 100
 
-// IsEmbeddable reports whether a call's arguments are one JSON value that any message can hold.
+// IsEmbeddable reports whether a call's arguments are one JSON value, shallow enough to be put inside another message.
 func IsEmbeddable(arguments string) bool {
 	decoder := jsontext.NewDecoder(strings.NewReader(arguments))
 	for values := 0; decoder.StackDepth() <= maxArgumentDepth; {

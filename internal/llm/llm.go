@@ -1,5 +1,7 @@
-// Package llm is the provider-neutral form of a model request and its reply.
-// Only the adapters in its subpackages know a provider's JSON.
+// Package llm describes a request to a model, and its reply, in the same way for every provider. Start at Provider.
+//
+// The subpackages anthropic, responses and openaichat are adapters, which alone know a provider's JSON. Package wire
+// holds what the adapters share, and package models picks the adapter for a model's name.
 package llm
 
 import (
@@ -11,7 +13,7 @@ import (
 // Provider streams replies from one model.
 type Provider interface {
 	// Stream sends one request and calls emit, on the calling goroutine, for each chunk.
-	// It retries what is transient. A failure is ctx's error or an *Error.
+	// It retries after a temporary failure. The error is ctx's or an *Error.
 	Stream(ctx context.Context, req Request, emit func(Chunk)) (Reply, error)
 }
 
@@ -20,7 +22,7 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
-	// CacheKey is the same for all requests that share a prefix.
+	// CacheKey is the same for all requests that start alike, so that the provider can reuse its prompt cache.
 	CacheKey string
 }
 
@@ -88,8 +90,8 @@ type Result struct {
 	IsError bool    `json:"isError,omitzero"`
 }
 
-// Opaque is what an adapter needs back unchanged, such as signed reasoning.
-// An adapter ignores one from another Origin, and can send any message without it.
+// Opaque is the part of a reply that its provider wants back unchanged, such as signed reasoning. Origin names the
+// API and the model that made it, and no other model is sent it. Any message can be sent without its opaque part.
 type Opaque struct {
 	Origin string          `json:"origin"`
 	Data   json.RawMessage `json:"data"`
@@ -99,11 +101,12 @@ type Opaque struct {
 type ChunkKind int
 
 const (
-	// ChunkText is a delta of the visible answer.
+	// ChunkText is the next piece of the visible answer.
 	ChunkText ChunkKind = iota
-	// ChunkReasoning is a delta of readable reasoning.
+	// ChunkReasoning is the next piece of readable reasoning.
 	ChunkReasoning
-	// ChunkRetry voids the deltas so far; its text tells the user why and for how long we wait.
+	// ChunkRetry says that the reply starts again, so the pieces so far must be discarded.
+	// Its text tells the user why, and how long the wait is.
 	ChunkRetry
 )
 
@@ -139,7 +142,7 @@ type Usage struct {
 	Input, Cached, Output int
 }
 
-// Reason classifies a failure. The values are those of the protocol.
+// Reason classifies a failure. Clients get these values as they are.
 type Reason string
 
 // The reasons for which a request fails.

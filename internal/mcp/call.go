@@ -18,10 +18,11 @@ import (
 // stuckTimeout is how long a call may outlast its context, as when the server has stopped reading.
 const stuckTimeout = time.Second
 
-var errUnread = errors.New("The server did not take the call.")
+var errNotDelivered = errors.New("The server did not take the call.")
 
 func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
-	if args = bytes.TrimSpace(args); len(args) == 0 || string(args) == "null" {
+	args = bytes.TrimSpace(args)
+	if len(args) == 0 || string(args) == "null" {
 		args = json.RawMessage("{}")
 	}
 	if args[0] != '{' || !json.Valid(args) {
@@ -31,8 +32,8 @@ func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (R
 	defer cancel()
 	params := &sdk.CallToolParams{Name: tool, Arguments: args}
 	result, err := s.send(limited, params)
-	if errors.Is(err, errUnread) {
-		// The server restarted, and sending the call again does nothing twice.
+	if errors.Is(err, errNotDelivered) {
+		// The server lost our session and never ran the call, so it is safe to send again.
 		result, err = s.send(limited, params)
 	}
 	switch {
@@ -46,10 +47,11 @@ func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (R
 	return Result{}, err
 }
 
+// send makes one tools/call request, starting the server first if it is not running.
 func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, error) {
 	a := s.start()
 	select {
-	case <-a.settled:
+	case <-a.ready:
 	case <-ctx.Done():
 		return Result{}, ctx.Err()
 	}
@@ -61,6 +63,7 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 	ctx, cancel := context.WithCancel(context.WithValue(ctx, deliveredKey{}, &delivered))
 	defer cancel()
 	defer context.AfterFunc(a.ctx, cancel)()
+	// The SDK cannot cancel a write to a full pipe, so a call that outlasts its context stops the server.
 	returned := make(chan struct{})
 	defer context.AfterFunc(ctx, func() {
 		select {
@@ -72,25 +75,26 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 	answer, err := a.session.CallTool(ctx, params)
 	close(returned)
 
-	var refusal *jsonrpc.Error
+	// Only an error that is wrapped once comes from the server. The SDK wraps its own more deeply.
+	refusal, refused := errors.Unwrap(err).(*jsonrpc.Error) //nolint:errorlint // See above.
 	switch {
 	case err == nil:
-		return convert(answer), nil
+		return toResult(answer), nil
 	case ctx.Err() != nil && a.ctx.Err() == nil:
 		return Result{}, err
-	case errors.As(err, &refusal) && errors.Unwrap(err) == error(refusal) && a.ctx.Err() == nil: //nolint:errorlint // Deeper down it is the SDK's own.
+	case refused && a.ctx.Err() == nil:
 		return Result{Text: s.clean(refusal.Message), IsError: true}, nil
 	case s.settings.URL == "" && !isHangUp(err) && a.ctx.Err() == nil:
-		// The program keeps its state. A session at a URL is made anew, as it may have expired.
+		// A program is left running, so that it keeps its state. A session at a URL may have expired, and is ended below.
 		return Result{}, errors.New(s.report("gave an answer that cannot be used: " + s.clean(err.Error())))
 	}
 	a.stop(err)
 	<-a.ended
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The error does not tell: the end of the session may have overtaken the call's own.
+	// The error cannot tell whether the call arrived, as it may only say that the session ended.
 	if s.settings.URL != "" && !delivered.Load() {
-		return Result{}, fmt.Errorf("%w %s", errUnread, s.death)
+		return Result{}, fmt.Errorf("%w %s", errNotDelivered, s.whyStopped)
 	}
-	return Result{}, errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.death))
+	return Result{}, errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.whyStopped))
 }

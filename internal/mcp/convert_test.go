@@ -104,12 +104,12 @@ func TestResultsAreBounded(t *testing.T) {
 	for range MaxImages + 1 {
 		content = append(content, png)
 	}
-	got := convert(&sdk.CallToolResult{Content: append(content, &sdk.TextContent{Text: strings.Repeat("日", MaxTextBytes)})})
+	got := toResult(&sdk.CallToolResult{Content: append(content, &sdk.TextContent{Text: strings.Repeat("日", MaxTextBytes)})})
 	wantWords(t, got.Text, "not a PNG", "too large", "neither text", "at most 8", "[Cut after")
 	if len(got.Images) != MaxImages || got.Images[0].MediaType != "image/png" || len(got.Text) > MaxTextBytes+100 || !utf8.ValidString(got.Text) {
 		t.Errorf("%d images, %d bytes", len(got.Images), len(got.Text))
 	}
-	if got := convert(&sdk.CallToolResult{StructuredContent: object{"n": 1}}); got.Text != `{"n":1}` {
+	if got := toResult(&sdk.CallToolResult{StructuredContent: object{"n": 1}}); got.Text != `{"n":1}` {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -14,16 +14,17 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// goodbyeTimeout bounds each request of an attempt that has ended, such as the one that ends its session.
-const goodbyeTimeout = 500 * time.Millisecond
+// closeTimeout is how long HTTP requests may go on after their attempt has ended. One of them closes the session.
+const closeTimeout = 500 * time.Millisecond
 
+// openURL sets up l for a server that is reached by streamable HTTP.
 func (s *server) openURL(ctx context.Context, l *link) error {
 	endpoint, err := url.Parse(s.settings.URL)
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return errors.New("its url must start with http:// or https:// and a host")
 	}
 	requests, abort := context.WithCancel(context.Background())
-	context.AfterFunc(ctx, func() { time.AfterFunc(goodbyeTimeout, abort) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(closeTimeout, abort) })
 	t := &transport{headers: s.settings.Headers, ctx: requests, base: http.DefaultTransport.(*http.Transport).Clone()}
 	context.AfterFunc(requests, t.base.CloseIdleConnections)
 	// The SDK follows a redirect only within the origin, so the headers go nowhere else.
@@ -36,7 +37,8 @@ func (s *server) openURL(ctx context.Context, l *link) error {
 		case status == http.StatusUnauthorized || status == http.StatusForbidden:
 			return fmt.Sprintf("it answered %d %s; put a valid token in its headers", status, http.StatusText(status))
 		case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
-			return fmt.Sprintf("it answered %d %s; the url must be a streamable HTTP endpoint, which often ends in /mcp", status, http.StatusText(status))
+			return fmt.Sprintf("it answered %d %s; the url must be a streamable HTTP endpoint, which often ends in /mcp",
+				status, http.StatusText(status))
 		}
 		return strings.ReplaceAll(cause.Error(), "\n", ": ")
 	}
@@ -46,7 +48,7 @@ func (s *server) openURL(ctx context.Context, l *link) error {
 // deliveredKey holds, in the context of a call, an *atomic.Bool that says whether the server may have acted on it.
 type deliveredKey struct{}
 
-// transport adds the user's headers, and bounds each request in size and by its attempt.
+// transport adds the user's headers to each request, limits the size of the response, and aborts it when ctx ends.
 type transport struct {
 	base    *http.Transport
 	headers map[string]string
@@ -82,6 +84,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// releasingBody ends its request's context when it is closed, and names the size limit in its error.
 type releasingBody struct {
 	io.ReadCloser
 	release func()

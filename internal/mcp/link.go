@@ -10,20 +10,21 @@ import (
 // maxMessageBytes bounds one message from a server.
 const maxMessageBytes = 32 << 20
 
-// A link carries an attempt's messages.
+// link is the transport of one attempt: the pipes of a program, or an HTTP client.
 type link struct {
 	transport sdk.Transport
-	// close releases it, and says what is known about why it ended.
+	// close waits until the transport is released, and explains the cause of its end for the user.
 	close func(cause error) string
 }
 
-// connect sets the attempt's session, and returns a link that can be closed even with an error.
-// The SDK would open with the newest protocol's request, on which older servers hang or crash. So
-// the older handshake goes first, and the newest follows where a server refuses it.
+// connect does the handshake and sets the attempt's session. The link must be closed even after an error. By default
+// the SDK opens with the newest protocol's request, on which older servers hang or crash. So we try the older
+// handshake first, and the newest only if the server refuses that.
 func (s *server) connect(a *attempt, changed chan<- struct{}) (link, error) {
 	try := func(version string) (l link, refused bool, err error) {
 		ctx, cancel := context.WithCancel(a.ctx)
-		if l, err = s.open(ctx); err == nil {
+		l, err = s.open(ctx)
+		if err == nil {
 			a.session, err = newClient(changed).Connect(ctx, l.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 			refused = err != nil && !isHangUp(err) && a.ctx.Err() == nil
 		}

@@ -1,4 +1,6 @@
-// Package mcp offers the tools of the user's Model Context Protocol servers.
+// Package mcp offers the tools of the user's Model Context Protocol servers. Start at Pool, which lists and calls them.
+// server.go starts and restarts one server, over stdio.go or http.go. tools.go, schema.go and result.go turn what a
+// server sends into something that every model provider accepts.
 package mcp
 
 import (
@@ -15,7 +17,7 @@ import (
 
 const startTimeout, callTimeout = 2 * time.Minute, 5 * time.Minute
 
-// Tool is a server's tool as a model sees it. The server's own hints about risk are left behind.
+// Tool is a server's tool as a model sees it. The server's own hints about risk are not trusted, so they are left out.
 type Tool struct {
 	// Name is mcp_SERVER_TOOL: legal for every provider, distinct, stable and at most 64 bytes.
 	Name        string
@@ -25,10 +27,10 @@ type Tool struct {
 	Schema      json.RawMessage
 }
 
-// limits are the pool's times.
+// limits holds the pool's timeouts, so that tests can shorten them.
 type limits struct {
-	wait  time.Duration // for all servers, by the first turn
-	start time.Duration // for one server, which npx may have to download
+	wait  time.Duration // how long the first turn waits for all servers
+	start time.Duration // how long one server may take to start; npx may have to download it
 	call  time.Duration
 	retry time.Duration // between tries at a server that did not start
 }
@@ -48,7 +50,8 @@ func NewPool(servers map[string]config.MCPServer, dir string, env []string) *Poo
 	p.waitUntil = sync.OnceValue(func() time.Time { return time.Now().Add(p.limits.wait) })
 	names := slices.Sorted(maps.Keys(servers))
 	for _, name := range names {
-		p.servers = append(p.servers, &server{name: name, settings: servers[name], all: names, dir: dir, env: env, limits: &p.limits, life: ctx})
+		p.servers = append(p.servers, &server{name: name, settings: servers[name], allNames: names,
+			dir: dir, env: env, limits: &p.limits, poolCtx: ctx})
 	}
 	return p
 }
@@ -64,7 +67,7 @@ func (p *Pool) Tools(ctx context.Context) []Tool {
 	}
 	for _, a := range attempts {
 		select {
-		case <-a.settled:
+		case <-a.ready:
 		case <-ctx.Done():
 		}
 	}

@@ -113,7 +113,7 @@ func TestSlowServerJoinsLater(t *testing.T) {
 	}
 	wantWords(t, p.problems(), "slow to start")
 	_ = must(g.Accept()).Close()
-	<-p.servers[0].current.settled
+	<-p.servers[0].current.ready
 	if !strings.Contains(names(p.Tools(t.Context())), "mcp_slow_die") || strings.Contains(p.problems(), "slow to start") {
 		t.Error(p.problems())
 	}

@@ -31,14 +31,13 @@ func (s *server) clean(message string) string {
 	return text.Cut(text.Printable(s.redact(message)), maxReportBytes)
 }
 
-// redact blanks what the server was given and might repeat.
+// redact replaces with *** the secrets that the server was given, as its messages might repeat them.
 func (s *server) redact(message string) string {
 	values := slices.Concat(slices.Collect(maps.Values(s.settings.Env)), slices.Collect(maps.Values(s.settings.Headers)))
 	for _, setting := range s.env {
 		name, value, _ := strings.Cut(setting, "=")
-		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, func(sign string) bool {
-			return strings.Contains(strings.ToUpper(name), sign)
-		}) {
+		inName := func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }
+		if slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASS", "CREDENTIAL"}, inName) {
 			values = append(values, value)
 		}
 	}
@@ -67,13 +66,15 @@ type logTail struct {
 }
 
 func (l *logTail) Write(p []byte) (int, error) {
-	if l.kept = append(l.kept, p...); len(l.kept) > logKeptBytes {
+	l.kept = append(l.kept, p...)
+	if len(l.kept) > logKeptBytes {
 		l.kept, l.cut = append(l.kept[:0], l.kept[len(l.kept)-logKeptBytes:]...), true
 	}
 	return len(p), nil
 }
 
-// last redacts before it cuts, and drops a first word that was cut: half a secret would not be recognized.
+// last returns the last lines, redacted. Half a secret would not be recognised, so it redacts before it shortens a
+// line, and drops a first word whose start was not kept.
 func (l *logTail) last(redact func(string) string) string {
 	kept := l.kept
 	if l.cut {

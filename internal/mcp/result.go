@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxTextBytes bounds Result.Text, but for a last line that says it was cut.
+	// MaxTextBytes bounds Result.Text, apart from a last line that says it was cut.
 	MaxTextBytes = 100 << 10
 	// MaxImages bounds the images of one result.
 	MaxImages = 8
@@ -36,7 +36,7 @@ type Image struct {
 	MediaType, Data string
 }
 
-func convert(answer *sdk.CallToolResult) Result {
+func toResult(answer *sdk.CallToolResult) Result {
 	result := Result{IsError: answer.IsError}
 	var parts []string
 	for _, content := range answer.Content {
@@ -59,7 +59,7 @@ func convert(answer *sdk.CallToolResult) Result {
 
 func unquoted(number standard.Number) ([]byte, error) { return []byte(number), nil }
 
-// add keeps an image, and returns the text that stands for anything else.
+// add puts an image into the result. For any other content it returns the text to show the model.
 func (r *Result) add(content sdk.Content) string {
 	switch content := content.(type) {
 	case *sdk.TextContent:
@@ -90,7 +90,8 @@ func (r *Result) addImage(data []byte) string {
 	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
 		return "[An image was left out: it is not a PNG, JPEG, GIF or WebP.]"
 	case base64.StdEncoding.EncodedLen(len(data)) > MaxImageBytes:
-		return fmt.Sprintf("[An image of %d bytes was left out as too large: the limit is %d MiB in base64. Ask for a smaller one.]", len(data), MaxImageBytes>>20)
+		return fmt.Sprintf("[An image of %d bytes was left out as too large: the limit is %d MiB in base64. Ask for a smaller one.]",
+			len(data), MaxImageBytes>>20)
 	case len(r.Images) == MaxImages:
 		return fmt.Sprintf("[An image was left out: a result holds at most %d.]", MaxImages)
 	}

@@ -47,7 +47,8 @@ func portableSchema(input any) (json.RawMessage, error) {
 		delete(top.properties, name)
 	}
 	schema := object{"type": "object", "properties": top.properties}
-	if slices.Sort(top.required); len(top.required) > 0 {
+	slices.Sort(top.required)
+	if len(top.required) > 0 {
 		schema["required"] = slices.Compact(top.required)
 	}
 	if len(definitions) > 0 {
@@ -63,15 +64,19 @@ func portableSchema(input any) (json.RawMessage, error) {
 	return encoded, err
 }
 
+// topLevel flattens the references and alternatives at the top of a schema into one list of parameters.
 type topLevel struct {
 	properties, definitions object
 	required                []string
-	merged                  map[string]bool // references, which may form a cycle
+	merged                  map[string]bool // the references already followed, as they may form a cycle
 }
 
-// merge adds a cleaned schema's parameters. Those of one alternative among several are optional.
+// merge adds a cleaned schema's parameters. always is false for one alternative among several, whose parameters
+// become optional.
 func (t *topLevel) merge(schema object, always bool) error {
-	if types, ok := schema["type"].([]string); always && (ok && !slices.Contains(types, "object") || !ok && schema["type"] != nil && schema["type"] != "object") {
+	types, _ := schema["type"].([]string)
+	allowsObject := schema["type"] == nil || schema["type"] == "object" || slices.Contains(types, "object")
+	if always && !allowsObject {
 		return errors.New("its arguments are not an object")
 	}
 	properties, _ := schema["properties"].(object)
@@ -101,7 +106,7 @@ func (t *topLevel) merge(schema object, always bool) error {
 
 type schemaCleaner struct{ definitions object }
 
-// clean keeps the keywords that it knows, where their values are well formed.
+// clean copies a schema with only the keywords that every provider takes, and only if their values are well formed.
 func (c schemaCleaner) clean(input any, depth int) object {
 	in, _ := input.(object)
 	out := object{}
@@ -140,7 +145,7 @@ func (c schemaCleaner) clean(input any, depth int) object {
 				out[key] = allowed
 			}
 		case "allOf", "anyOf", "oneOf":
-			key = strings.Replace(key, "one", "any", 1) // Loosened alternatives may overlap.
+			key = strings.Replace(key, "one", "any", 1) // Without their dropped keywords, several alternatives may match.
 			for _, branch := range list {
 				branches, _ := out[key].([]any)
 				out[key] = append(branches, c.clean(branch, depth+1))
@@ -185,7 +190,7 @@ func completeSchema(in, out object) {
 	if required := stringsOf(in["required"], func(name string) bool { return properties[name] != nil }); len(required) > 0 {
 		out["required"] = required
 	}
-	// Each provider reads another dialect of regular expressions, and refuses the rest.
+	// Providers differ in the regular expressions that they accept, so a pattern moves into the description.
 	if pattern, ok := in["pattern"].(string); ok {
 		description, _ := out["description"].(string)
 		out["description"] = strings.TrimSpace(description + " (Must match " + pattern + ")")

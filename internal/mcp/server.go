@@ -14,26 +14,26 @@ import (
 	"agent-ls/internal/config"
 )
 
-// A server outlives its attempts: when one ends, the next use makes another.
+// server is one entry of the settings. When its program exits or its session is lost, the next use starts a new attempt.
 type server struct {
 	name     string
 	settings config.MCPServer
-	all      []string // the names of the pool's servers
+	allNames []string // the names of the pool's servers
 	dir      string
 	env      []string
 	limits   *limits
-	life     context.Context
+	poolCtx  context.Context
 	tasks    conc.WaitGroup
 
 	mu      sync.Mutex // guards the rest
 	current *attempt
 	// tools stay listed while a server that died starts again, so that the model's prompt does not change.
-	tools    []listedTool
-	leftOut  []string
-	failure  string // why it last did not start
-	failedAt time.Time
-	death    string // why it last stopped
-	noisy    bool
+	tools         []listedTool
+	leftOut       []string // a message for each tool that cannot be offered
+	whyNotStarted string
+	failedAt      time.Time
+	whyStopped    string
+	noisy         bool // it wrote something other than MCP to its standard output
 }
 
 // An attempt is one run of a server's program, or one session at its URL.
@@ -41,26 +41,30 @@ type attempt struct {
 	ctx   context.Context
 	stop  context.CancelCauseFunc
 	since time.Time
-	// settled closes once session or err is set.
-	settled chan struct{}
+	// ready closes once session or err is set.
+	ready   chan struct{}
 	session *sdk.ClientSession
 	err     error
-	// ended closes once all is cleaned up and reported.
+	// ended closes once the program or session is gone, and the server's fields say why.
 	ended chan struct{}
 }
 
-// start returns the current attempt, or makes a new one where that has ended.
+// start returns the current attempt, or begins a new one if that has ended. After a failure to start it keeps
+// returning the failed attempt until limits.retry has passed.
 func (s *server) start() *attempt {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if a := s.current; a != nil && (a.ctx.Err() == nil || !closed(a.settled) || time.Since(s.failedAt) < s.limits.retry) {
-		return a
+	if a := s.current; a != nil {
+		alive := a.ctx.Err() == nil || !isClosed(a.ready)
+		if alive || time.Since(s.failedAt) < s.limits.retry {
+			return a
+		}
 	}
-	a := &attempt{since: time.Now(), settled: make(chan struct{}), ended: make(chan struct{})}
-	a.ctx, a.stop = context.WithCancelCause(s.life)
-	if s.life.Err() != nil {
+	a := &attempt{since: time.Now(), ready: make(chan struct{}), ended: make(chan struct{})}
+	a.ctx, a.stop = context.WithCancelCause(s.poolCtx)
+	if s.poolCtx.Err() != nil {
 		a.err = errors.New("agent-ls is shutting down")
-		close(a.settled)
+		close(a.ready)
 		return a
 	}
 	previous := s.current
@@ -68,19 +72,20 @@ func (s *server) start() *attempt {
 	s.tasks.Go(func() {
 		defer close(a.ended)
 		if previous != nil {
-			<-previous.ended // It may hold a port or a lock.
+			<-previous.ended // The old process may still hold a port or a lock.
 		}
 		s.run(a)
 	})
 	return a
 }
 
-// wait returns when everything has ended, once life is cancelled.
+// wait returns when all of the server's goroutines have ended. The pool's context must be cancelled first.
 func (s *server) wait() {
-	s.start() // It starts nothing now, but lets a start that is under way finish first.
+	s.start() // With poolCtx cancelled this starts nothing, but it waits for a concurrent start to add its task.
 	s.tasks.Wait()
 }
 
+// run connects, lists the tools and keeps them current until the attempt is stopped. Then it records why it ended.
 func (s *server) run(a *attempt) {
 	changed := make(chan struct{}, 1)
 	late := time.AfterFunc(s.limits.start, func() { a.stop(fmt.Errorf("it did not answer within %v", s.limits.start)) })
@@ -93,9 +98,9 @@ func (s *server) run(a *attempt) {
 	started := err == nil
 	var watcher conc.WaitGroup
 	if started {
-		close(a.settled)
-		watcher.Go(func() { a.stop(errors.Join(errLost, a.session.Wait())) })
-		s.follow(a, changed)
+		close(a.ready)
+		watcher.Go(func() { a.stop(errors.Join(errClosed, a.session.Wait())) })
+		s.watchToolList(a, changed)
 	}
 	a.stop(err)
 	why := s.clean(link.close(context.Cause(a.ctx)))
@@ -107,21 +112,21 @@ func (s *server) run(a *attempt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.life.Err() != nil:
+	case s.poolCtx.Err() != nil:
 		s.tools = nil
 	case started:
-		s.death = s.report("stopped, and starts again when it is next used: " + why)
+		s.whyStopped = s.report("stopped, and starts again when it is next used: " + why)
 	default:
 		s.tools, s.failedAt = nil, time.Now()
-		s.failure = s.report(fmt.Sprintf("did not start (check [mcp.%s] in the settings): %s", s.name, why))
+		s.whyNotStarted = s.report(fmt.Sprintf("did not start (check [mcp.%s] in the settings): %s", s.name, why))
 	}
 	if !started {
 		a.err = errors.New(s.report("did not start: " + why))
-		close(a.settled)
+		close(a.ready)
 	}
 }
 
-var errLost = errors.New("the connection closed")
+var errClosed = errors.New("the connection closed")
 
 func newClient(changed chan<- struct{}) *sdk.Client {
 	return sdk.NewClient(&sdk.Implementation{Name: "agent-ls", Version: "1"}, &sdk.ClientOptions{
@@ -135,8 +140,8 @@ func newClient(changed chan<- struct{}) *sdk.Client {
 	})
 }
 
-// follow keeps the tools up to date until the attempt ends.
-func (s *server) follow(a *attempt, changed <-chan struct{}) {
+// watchToolList lists the tools again each time the server says that they changed, until the attempt ends.
+func (s *server) watchToolList(a *attempt, changed <-chan struct{}) {
 	for {
 		select {
 		case <-a.ctx.Done():
@@ -158,17 +163,21 @@ func (s *server) offered() []listedTool {
 func (s *server) problems() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	problems := []string{s.failure, s.death}
-	if a := s.current; a != nil && s.failure == "" && s.death == "" && !closed(a.settled) && time.Since(a.since) > s.limits.wait/2 {
-		problems = append(problems, s.report("is slow to start. Its tools are added when it answers; if it is downloaded on each start, install it instead."))
+	problems := []string{s.whyNotStarted, s.whyStopped}
+	a := s.current
+	isSlow := a != nil && !isClosed(a.ready) && time.Since(a.since) > s.limits.wait/2
+	if isSlow && s.whyNotStarted == "" && s.whyStopped == "" {
+		problems = append(problems, s.report("is slow to start. Its tools are added when it answers; "+
+			"if it is downloaded on each start, install it instead."))
 	}
 	if s.noisy {
-		problems = append(problems, s.report("writes text that is not MCP to its standard output. That text is skipped; have the server log to standard error."))
+		problems = append(problems, s.report("writes text that is not MCP to its standard output. "+
+			"That text is skipped; have the server log to standard error."))
 	}
 	return append(slices.DeleteFunc(problems, func(p string) bool { return p == "" }), s.leftOut...)
 }
 
-func closed(c <-chan struct{}) bool {
+func isClosed(c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true

@@ -31,12 +31,10 @@ const (
 	logTimeout = time.Second
 )
 
+// openProgram starts the server's program and sets up l for its pipes. When ctx ends, it closes the program's input,
+// waits briefly for it to exit, and then ends it and its children.
 func (s *server) openProgram(ctx context.Context, l *link) error {
-	env := slices.DeleteFunc(slices.Clone(s.env), func(setting string) bool {
-		name, _, _ := strings.Cut(setting, "=")
-		_, replaced := s.settings.Env[name]
-		return replaced
-	})
+	env := slices.Clone(s.env) // Of two values for a variable, os/exec passes on the last.
 	for name, value := range s.settings.Env {
 		env = append(env, name+"="+value)
 	}
@@ -49,7 +47,8 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 	logs, stderr, err3 := os.Pipe()
 	defer closeAll(stdin, stdout, stderr)
 	var tree *process.Tree
-	if err = errors.Join(err1, err2, err3); err == nil {
+	err = errors.Join(err1, err2, err3)
+	if err == nil {
 		args := append([]string{program}, s.settings.Command[1:]...)
 		tree, err = process.Start(process.Spec{Args: args, Dir: s.dir, Env: env, Stdin: stdin, Stdout: stdout, Stderr: stderr})
 	}
@@ -76,7 +75,7 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 		}
 		tree.End()
 		fromServer.Close()
-		// What is in the pipe is read first, unless a process outside the tree holds it open.
+		// Read the rest of the log. The timeout is for a stray process that holds the pipe open.
 		select {
 		case <-logged:
 		case <-time.After(logTimeout):
@@ -98,11 +97,11 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 	return nil
 }
 
+// isHangUp reports whether an error means that the connection is gone, as opposed to one bad answer.
 func isHangUp(err error) bool {
-	var write *os.PathError
-	return errors.As(err, &write) || slices.ContainsFunc([]error{io.EOF, errLost, errTooLarge, sdk.ErrConnectionClosed}, func(kind error) bool {
-		return errors.Is(err, kind)
-	})
+	_, brokenPipe := errors.AsType[*os.PathError](err)
+	return brokenPipe || errors.Is(err, io.EOF) || errors.Is(err, errClosed) ||
+		errors.Is(err, errTooLarge) || errors.Is(err, sdk.ErrConnectionClosed)
 }
 
 func closeAll(files ...*os.File) {
@@ -171,8 +170,8 @@ func (m *messageReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// findMessage returns the message that ends a line, or nil. Text that was printed with no line end
-// may stand before an answer. Before a request, it is more likely a log of what we sent.
+// findMessage returns the JSON-RPC message at the end of a line, or nil. A response may follow text that the server
+// printed without a newline. A request that follows text is ignored, as it is more likely a log of what we sent.
 func findMessage(line []byte) []byte {
 	message := line[max(0, bytes.IndexByte(line, '{')):]
 	if !json.Valid(message) {

@@ -25,10 +25,10 @@ const (
 
 type listedTool struct {
 	Tool
-	original string
+	original string // the name that the server gave it
 }
 
-// list asks for the server's tools and publishes them.
+// list asks for the server's tools, and replaces those that it offers.
 func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	var found []*sdk.Tool
 	capabilities := session.InitializeResult().Capabilities
@@ -50,13 +50,14 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	}
 	slices.SortStableFunc(found, func(a, b *sdk.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	for _, t := range found {
-		name := toolName(s.name, t.Name, s.all)
+		name := toolName(s.name, t.Name, s.allNames)
 		schema, err := portableSchema(t.InputSchema)
 		if slices.ContainsFunc(tools, func(other listedTool) bool { return other.Name == name }) {
 			err = errors.New("another tool has its name")
 		}
 		if err != nil {
-			leftOut = append(leftOut, s.report(fmt.Sprintf("offers %q, which is left out until the server is fixed: %v.", text.Cut(t.Name, maxTitleBytes), err)))
+			why := fmt.Sprintf("offers %q, which is left out until the server is fixed: %v.", text.Cut(t.Name, maxTitleBytes), err)
+			leftOut = append(leftOut, s.report(why))
 			continue
 		}
 		title := t.Title
@@ -69,13 +70,13 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tools, s.leftOut, s.failure = tools, leftOut, ""
+	s.tools, s.leftOut, s.whyNotStarted = tools, leftOut, ""
 	return nil
 }
 
-// toolName depends only on the settings and the tool, never on what else is listed or on who started
-// first: rules and stored conversations hold these names. One that had to be changed, or that a server
-// with a longer name could also make, ends in a hash of the true names.
+// toolName returns mcp_SERVER_TOOL. If that has to be changed to be legal, or could also belong to a server with a
+// longer name, it ends in a hash of the real names. The result depends only on the settings and the tool, never on
+// which server started first, because approval rules and stored conversations hold these names.
 func toolName(server, tool string, servers []string) string {
 	plain := "mcp_" + server + "_" + tool
 	legal := legalName(plain)

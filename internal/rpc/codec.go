@@ -7,14 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
-)
 
-// lenient reads what encoding/json does, at a third of its cost for a large document.
-var lenient = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	"agent-ls/internal/json"
+)
 
 var kindNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "bool", 'f': "bool", '[': "array", '{': "object"}
 
@@ -24,8 +23,8 @@ func Decode[T any](params []byte) (T, error) {
 	if len(params) == 0 || string(params) == "[]" {
 		return value, nil
 	}
-	err := json.Unmarshal(params, &value, lenient)
-	if wrong, ok := errors.AsType[*json.SemanticError](err); ok && jsontext.Value(params).IsValid(lenient) {
+	err := json.Unmarshal(params, &value)
+	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok && json.Valid(params) {
 		field := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
 		return value, InvalidParams("%s has the wrong type (%s)", cmp.Or(field, "params"), cmp.Or(kindNames[wrong.JSONKind], "value"))
 	} else if err != nil {
@@ -53,4 +52,4 @@ func (codec) Marshal(v any) ([]byte, error) {
 	return protocol.Marshal(v)
 }
 
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
+func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }

@@ -1,6 +1,7 @@
-// Package rpc is a JSON-RPC connection as LSP needs it, for the server and its clients.
-// Unlike the library's defaults it keeps messages in order, survives bad ones and panics,
-// cancels in both directions, and never blocks its read loop on a peer that stopped reading.
+// Package rpc is a JSON-RPC connection as LSP needs it, for the server and its clients. Start at Conn.Serve.
+//
+// It is built on go.lsp.dev/jsonrpc2. Unlike that library's defaults it keeps messages in order, survives bad
+// messages and panics, cancels in both directions, and never blocks its read loop on a peer that stopped reading.
 package rpc
 
 import (
@@ -27,7 +28,7 @@ const (
 	CodeFailed         jsonrpc2.Code = -32803
 )
 
-// How long handlers get to end, and then their last messages to go out, once a connection is over.
+// When a connection ends, its handlers get endGrace to return, and then their answers get flushGrace to be written.
 const (
 	endGrace   = 3 * time.Second
 	flushGrace = time.Second
@@ -44,10 +45,10 @@ type Message struct {
 }
 
 // Handler runs on the read loop, one message after another, so it must not wait or call the peer.
-// A request that needs to returns a Later as its result. ctx ends when the request is cancelled.
+// For a request that has to, it returns a Later as the result. ctx ends when the request is cancelled.
 type Handler func(ctx context.Context, msg Message) (any, error)
 
-// Later is the rest of a request's work, which runs beside the messages that follow.
+// Later is the rest of a request's work, which runs while later messages are handled.
 type Later func() (any, error)
 
 // Conn is one end of a connection.
@@ -69,9 +70,8 @@ func New(in io.Reader, out io.Writer) *Conn {
 	}
 }
 
-// Serve handles messages until ctx or the input ends, then cancels the handlers that still run,
-// and sends their answers.
-// It reports only input whose framing was broken.
+// Serve handles messages until ctx or the input ends. Then it cancels the handlers that still run, and sends their
+// answers. It returns an error only if the input's headers were not LSP.
 func (c *Conn) Serve(ctx context.Context, handle Handler) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -83,7 +83,7 @@ func (c *Conn) Serve(ctx context.Context, handle Handler) error {
 	})
 	<-ctx.Done()
 	c.awaitAnswers()
-	close(c.stream.over)
+	close(c.stream.answered)
 	if c.stream.out.close(flushGrace) {
 		writer.Wait()
 	}
@@ -96,32 +96,34 @@ func (c *Conn) awaitAnswers() {
 	}
 }
 
-// The library recycles pooled, so no context may derive from it.
+// dispatch handles one message. The library reuses pooled for later messages, so no context may derive from it.
 func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handle Handler) (any, error) {
 	msg := Message{Method: r.Method(), Params: json.RawMessage(r.Params()), IsCall: r.IsCall()}
 	if !msg.IsCall {
 		if msg.Method == protocol.MethodCancelRequest {
 			c.cancelRequest(msg.Params)
-		} else if _, err := guarded(func() (any, error) { return handle(root, msg) }); err != nil {
+		} else if _, err := recovering(func() (any, error) { return handle(root, msg) }); err != nil {
 			slog.Warn("notification ignored", "method", msg.Method, "error", err)
 		}
 		return nil, nil
 	}
 	if c.stream.unanswered.Load() > maxRequests {
-		return nil, jsonrpc2.Errorf(CodeFailed, "More than the limit of %d requests wait for their answers. Cancel some, or try again later.", maxRequests)
+		return nil, jsonrpc2.Errorf(CodeFailed,
+			"More than the limit of %d requests wait for their answers. Cancel some, or try again later.", maxRequests)
 	}
 	if c.stream.out.isFull() {
-		return nil, jsonrpc2.Errorf(CodeFailed, "More than the limit of %d MiB of earlier answers are unread. Read them, and try again.", maxUnreadBytes>>20)
+		return nil, jsonrpc2.Errorf(CodeFailed,
+			"More than the limit of %d MiB of earlier answers are unread. Read them, and try again.", maxUnreadBytes>>20)
 	}
 	if err := jsonshape.Check(msg.Params); err != nil {
 		return nil, InvalidParams("they %v", err)
 	}
 	ctx, untrack := c.track(root, r.ID())
 	defer untrack()
-	result, err := guarded(func() (any, error) { return handle(ctx, msg) })
+	result, err := recovering(func() (any, error) { return handle(ctx, msg) })
 	if later, ok := result.(Later); ok && err == nil {
 		jsonrpc2.Async(pooled)
-		result, err = guarded(later)
+		result, err = recovering(later)
 	}
 	if err != nil {
 		return nil, wireError(err)
@@ -129,7 +131,8 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 	return result, nil
 }
 
-func guarded(work Later) (result any, err error) {
+// recovering runs work, and turns a panic into an error.
+func recovering(work Later) (result any, err error) {
 	if p := panics.Try(func() { result, err = work() }); p != nil {
 		slog.Error("panic", "value", p.Value, "stack", string(p.Stack))
 		return nil, jsonrpc2.Errorf(jsonrpc2.InternalError, "This is a bug in agent-ls; its log has the details: %v", p.Value)
@@ -147,6 +150,7 @@ func wireError(err error) error {
 	return jsonrpc2.NewError(CodeFailed, err.Error())
 }
 
+// track returns a context that $/cancelRequest for this id cancels, and a function to call when the request is done.
 func (c *Conn) track(root context.Context, id jsonrpc2.ID) (context.Context, func()) {
 	ctx, cancel := context.WithCancel(root)
 	c.mu.Lock()
@@ -168,7 +172,7 @@ func (c *Conn) cancelRequest(params json.RawMessage) {
 	}
 }
 
-// idIn reads the id of a JSON object; it is unset where there is none.
+// idIn reads the id of a JSON object, and returns the zero ID if it has none.
 func idIn(object []byte) jsonrpc2.ID {
 	var number struct{ ID *int64 }
 	if json.Unmarshal(object, &number) == nil && number.ID != nil {
@@ -183,7 +187,7 @@ func idIn(object []byte) jsonrpc2.ID {
 
 // Call sends a request and waits for its result. When ctx ends first, the request is withdrawn.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
-	id, err := c.conn.Call(ownMessage(ctx), method, params, result)
+	id, err := c.conn.Call(markNotResponse(ctx), method, params, result)
 	if number, ok := id.Number(); ok && err != nil && ctx.Err() != nil {
 		c.Notify(protocol.MethodCancelRequest, map[string]int64{"id": number})
 		return ctx.Err()
@@ -191,9 +195,9 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 	return err
 }
 
-// Notify queues a notification. One that cannot be sent means that the connection is ending.
+// Notify queues a notification. Sending fails only when the connection is ending, so an error is just logged.
 func (c *Conn) Notify(method string, params any) {
-	if err := c.conn.Notify(ownMessage(context.Background()), method, params); err != nil {
+	if err := c.conn.Notify(markNotResponse(context.Background()), method, params); err != nil {
 		slog.Debug("notification not sent", "method", method, "error", err)
 	}
 }

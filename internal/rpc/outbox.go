@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// While so much waits for the peer to read it, streams pause, and then requests are refused.
+// While backlogBytes wait for the peer to read them, Conn.Pace blocks. Past maxUnreadBytes, requests are refused.
 const (
 	backlogBytes   = 4 << 20
 	maxUnreadBytes = 64 << 20
@@ -49,6 +49,7 @@ func (o *outbox) signal() {
 	}
 }
 
+// drain writes what is queued, until the outbox is closed or a write fails.
 func (o *outbox) drain() {
 	defer close(o.drained)
 	var batch []byte
@@ -97,7 +98,7 @@ func (o *outbox) awaitRoom(ctx context.Context) {
 	}
 }
 
-// close reports whether the writer ended within the grace; it cannot while the peer does not read.
+// close reports whether drain wrote the rest and returned in time. It cannot if the peer has stopped reading.
 func (o *outbox) close(grace time.Duration) bool {
 	o.mu.Lock()
 	o.closed = true

@@ -16,16 +16,15 @@ import (
 	"go.lsp.dev/jsonrpc2"
 
 	"agent-ls/internal/json"
-	"agent-ls/internal/jsonshape"
 )
 
 // MaxMessageBytes bounds one incoming message. A larger one is skipped and answered with an error.
 const MaxMessageBytes = 128 << 20
 
-// A buffer that grew past this is dropped after use, so one large message is not paid for all day.
+// A buffer that grew past this is dropped after use, so that one large message does not hold its memory for good.
 const keptBufferBytes = 256 << 10
 
-// stream frames messages. It answers malformed ones itself and reads on.
+// stream reads and writes messages with LSP's Content-Length header. It answers a malformed message itself, and reads on.
 type stream struct {
 	in    *bufio.Reader
 	body  []byte
@@ -33,28 +32,31 @@ type stream struct {
 	onEnd func()
 	// unanswered counts the peer's requests whose responses are not yet queued.
 	unanswered atomic.Int64
-	// over holds back the end of the input, after which the library would send nothing more.
-	over chan struct{}
+	// answered is closed once the last responses are queued. Until then Read does not report the end of the input,
+	// because the library sends nothing after that.
+	answered chan struct{}
 
 	mu     sync.Mutex
 	broken error
 }
 
 func newStream(in io.Reader, out io.Writer) *stream {
-	s := &stream{in: bufio.NewReaderSize(in, 16<<10), over: make(chan struct{})}
+	s := &stream{in: bufio.NewReaderSize(in, 16<<10), answered: make(chan struct{})}
 	s.out = newOutbox(out, func() { s.onEnd() })
 	return s
 }
 
 func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 	for {
-		// A read that blocks keeps its processor for a while, and the writer of the last answer may be queued on it.
+		// Let the goroutine that writes the last answer run first. Go's scheduler may have queued it behind this one,
+		// and takes a while to move it once we block in a read.
 		if s.in.Buffered() == 0 {
 			runtime.Gosched()
 		}
 		length, err := s.readHeader()
 		if err == nil && length > MaxMessageBytes {
-			if err = s.skipBody(length); err == nil {
+			err = s.skipBody(length)
+			if err == nil {
 				continue
 			}
 		}
@@ -63,7 +65,7 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 		}
 		if err != nil {
 			s.onEnd()
-			<-s.over
+			<-s.answered
 			return nil, 0, err
 		}
 		msg, err := jsonrpc2.DecodeMessage(s.body)
@@ -99,7 +101,8 @@ func (s *stream) readHeader() (int64, error) {
 		case len(name) == 0 || !isField:
 			return 0, s.fail("a message has no Content-Length header")
 		case bytes.EqualFold(name, []byte("Content-Length")):
-			if length, err = strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64); err != nil || length < 0 {
+			length, err = strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64)
+			if err != nil || length < 0 {
 				return 0, s.fail("a Content-Length is no number of bytes")
 			}
 		}
@@ -116,14 +119,14 @@ func (s *stream) readBody(length int) error {
 	return err
 }
 
-// skipBody refuses a request under its own id, or its sender would wait for ever.
+// skipBody discards a message that is too large. The error it sends has the request's id, or the sender would wait for ever.
 func (s *stream) skipBody(length int64) error {
-	var outline jsonshape.Outline
+	var outline topLevel
 	_, err := io.CopyN(&outline, s.in, length)
 	var id jsonrpc2.ID
 	var request struct{ Method string }
-	if json.Unmarshal(outline.JSON, &request) == nil && request.Method != "" {
-		id = idIn(outline.JSON)
+	if json.Unmarshal(outline.kept, &request) == nil && request.Method != "" {
+		id = idIn(outline.kept)
 	}
 	s.refuse(id, jsonrpc2.InvalidRequest, fmt.Sprintf("The message has %d bytes, and the limit is %d MiB", length, MaxMessageBytes>>20))
 	return err
@@ -146,11 +149,12 @@ func (s *stream) failure() error {
 	return s.broken
 }
 
-// noResponse marks the context of a request or a notification, as the library hides a message's type.
-type noResponse struct{}
+// notResponseKey marks the context of a request or notification that we send. Write needs that to count responses, as
+// the library does not let it see the type of a message.
+type notResponseKey struct{}
 
-func ownMessage(ctx context.Context) context.Context {
-	return context.WithValue(ctx, noResponse{}, true)
+func markNotResponse(ctx context.Context) context.Context {
+	return context.WithValue(ctx, notResponseKey{}, true)
 }
 
 func (s *stream) Write(ctx context.Context, msg jsonrpc2.Message) (int64, error) {
@@ -159,7 +163,7 @@ func (s *stream) Write(ctx context.Context, msg jsonrpc2.Message) (int64, error)
 	}
 	body := jsonrpc2.AppendMessage(nil, msg)
 	s.out.put(body)
-	if ctx.Value(noResponse{}) == nil {
+	if ctx.Value(notResponseKey{}) == nil {
 		s.unanswered.Add(-1)
 	}
 	return int64(len(body)), nil

@@ -1,7 +1,10 @@
-// Package terminal is the command line's LSP client. It draws and asks; the server decides.
+// Package terminal is the command line's LSP client. Each exported method of Client is one subcommand: it starts a
+// server in this process, sends it requests, prints the answers and asks the user its questions. Every decision is
+// the server's. Start at Client.Run.
 package terminal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,19 +32,19 @@ var errCancelled = errors.New("Cancelled.")
 
 // Client runs each of its commands against a server of its own, in this process.
 type Client struct {
-	// Serve is the server.
+	// Serve runs the language server on the given streams.
 	Serve func(ctx context.Context, in io.Reader, out io.Writer, environ []string) error
 	// Environ is the server's environment.
 	Environ []string
 	// Dir is the workspace.
 	Dir string
-	// Stdout gets what was asked for, and Stderr all that is said about it.
+	// Stdout gets the answer or the listing. Stderr gets progress, diffs and warnings.
 	Stdout, Stderr io.Writer
-	// OpenKeyboard finds the terminal for a question. Where it is nil or fails, nobody is asked.
+	// OpenKeyboard opens the terminal for a permission prompt. If it is nil or fails, the call is denied.
 	OpenKeyboard func() (*Keyboard, error)
-	// Yes allows each question.
+	// Yes allows every call without a prompt.
 	Yes bool
-	// JSON prints the protocol's values, one on a line.
+	// JSON prints events and results as JSON, one per line, in place of text.
 	JSON bool
 }
 
@@ -50,7 +53,7 @@ type session struct {
 	Client
 	*screen
 	conn *rpc.Conn
-	// abort cancels the command, for a reason.
+	// abort cancels the command, which then fails with the given cause.
 	abort context.CancelCauseFunc
 
 	// These are set before the request that leads to their use, and run on the read loop.
@@ -60,16 +63,18 @@ type session struct {
 	asking sync.Mutex // one question at a time; guards the rest
 	// autoEditHelps says whether the command has an --auto-edit that is not yet on.
 	autoEditHelps bool
-	// allowingFlag would have allowed the last question that nobody could be asked.
+	// allowingFlag is the flag to suggest after a call was denied because there is no terminal.
 	allowingFlag string
 
 	shownProblems sync.Map
 	shownDiffs    sync.Map
 }
 
-// with starts a server, does the work, and waits for the server to tidy up.
-func (c Client) with(ctx context.Context, prepare func(*session), work func(context.Context, *session) error) (err error) {
-	if c.Dir, err = workspaceFolder(c.Dir); err != nil {
+// withServer starts a server, runs work against it, and shuts it down. If prepare is not nil, it can set the session's
+// callbacks before the first message arrives.
+func (c Client) withServer(ctx context.Context, prepare func(*session), work func(context.Context, *session) error) (err error) {
+	c.Dir, err = workspaceFolder(c.Dir)
+	if err != nil {
 		return err
 	}
 	ctx, abort := context.WithCancelCause(ctx)
@@ -80,15 +85,13 @@ func (c Client) with(ctx context.Context, prepare func(*session), work func(cont
 		prepare(s)
 	}
 	disconnect := s.connect(ctx)
-	if err = s.initialize(ctx); err == nil {
+	err = s.initialize(ctx)
+	if err == nil {
 		err = work(ctx, s)
 	}
 	disconnect()
 	s.endLine()
-	if s.writeErr != nil {
-		return s.writeErr
-	}
-	return err
+	return cmp.Or(s.writeErr, err)
 }
 
 func workspaceFolder(dir string) (string, error) {
@@ -104,7 +107,8 @@ func workspaceFolder(dir string) (string, error) {
 	return filepath.Abs(dir)
 }
 
-// connect outlives ctx, so that a cancelled turn is still stored and its last events are shown.
+// connect starts the server and the read loop. Both outlive ctx, so that a cancelled turn is still stored and its
+// last events are shown.
 func (s *session) connect(ctx context.Context) (disconnect func()) {
 	ctx = context.WithoutCancel(ctx)
 	serverCtx, stopServer := context.WithCancel(ctx)
@@ -146,11 +150,12 @@ func (s *session) initialize(ctx context.Context) error {
 	return err
 }
 
-// call words its errors for a person.
+// call sends a request and decodes its result. Its error is a message for the user, without a JSON-RPC code.
 func call[T any](ctx context.Context, s *session, method string, params any) (result T, err error) {
 	err = s.conn.Call(ctx, method, params, &result)
 	if err != nil && ctx.Err() != nil {
-		if err = context.Cause(ctx); errors.Is(err, context.Canceled) {
+		err = context.Cause(ctx)
+		if errors.Is(err, context.Canceled) {
 			err = errCancelled
 		}
 	} else if coded, ok := errors.AsType[*jsonrpc2.Error](err); ok {

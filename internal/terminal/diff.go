@@ -38,7 +38,7 @@ func (s *session) paintChange(to *output, change agentproto.Change) string {
 
 type shownDiff struct{ uri, diff string }
 
-// showChanges leaves out what the call's question showed already.
+// showChanges prints the diffs of a finished call, except those that its permission prompt has shown.
 func (s *session) showChanges(changes []agentproto.Change) {
 	for _, change := range changes {
 		if _, shown := s.shownDiffs.LoadAndDelete(shownDiff{change.URI, change.Diff}); !shown {

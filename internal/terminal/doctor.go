@@ -23,9 +23,9 @@ const probeTimeout = 5 * time.Minute
 type verdict string
 
 const (
-	passed  verdict = "ok"
-	doubted verdict = "warn"
-	failed  verdict = "FAIL"
+	passed verdict = "ok"
+	warned verdict = "warn"
+	failed verdict = "FAIL"
 )
 
 // checkup prints a line for each check, and counts the failures.
@@ -37,7 +37,7 @@ type checkup struct {
 // Doctor checks the settings, the sandbox, the MCP servers, and a model: the default one, where
 // model is empty.
 func (c Client) Doctor(ctx context.Context, model string) error {
-	return c.with(ctx, ignoreProblems, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, ignoreProblems, func(ctx context.Context, s *session) error {
 		status, err := call[agentproto.Status](ctx, s, agentproto.MethodStatus, agentproto.StatusParams{})
 		if err != nil {
 			return err
@@ -49,7 +49,8 @@ func (c Client) Doctor(ctx context.Context, model string) error {
 		if err := checks.mcp(ctx, status.Problems); err != nil {
 			return err
 		}
-		if model = cmp.Or(model, status.Model); model == "" {
+		model = cmp.Or(model, status.Model)
+		if model == "" {
 			checks.report(failed, "model", noModel)
 		} else if err := checks.model(ctx, model); err != nil {
 			return err
@@ -67,7 +68,7 @@ func ignoreProblems(s *session) { s.onProblem = func(string) {} }
 func (c *checkup) report(result verdict, topic string, lines ...string) {
 	look := green
 	switch result {
-	case doubted:
+	case warned:
 		look = yellow
 	case failed:
 		look = red
@@ -79,7 +80,8 @@ func (c *checkup) report(result verdict, topic string, lines ...string) {
 	c.write(c.stdout, true, c.stdout.paint(look, head)+c.stdout.paint(normal, label+body)+"\n")
 }
 
-// settings leaves out the problem that no model is set up, and returns it.
+// settings reports the problems in the status. If one is that no model is set up, it returns that one instead,
+// for the model's own line.
 func (c *checkup) settings(ctx context.Context, status agentproto.Status) (noModel string) {
 	if status.Model == "" {
 		// The status does not say which problem that is, but a turn fails with it at once.
@@ -90,7 +92,7 @@ func (c *checkup) settings(ctx context.Context, status agentproto.Status) (noMod
 	problems := without(status.Problems, noModel)
 	// A refused folder, such as the home folder, comes first. It is no fault of the installation.
 	if len(status.WorkspaceFolders) == 0 && len(problems) > 0 {
-		c.report(doubted, "folder", problems[0])
+		c.report(warned, "folder", problems[0])
 		problems = problems[1:]
 	}
 	if len(problems) > 0 {
@@ -114,9 +116,10 @@ func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
 	if runtime.GOOS == "linux" && !strings.Contains(strings.Join(sandbox.Gaps, ""), "bubblewrap") {
 		lines = append(lines, "For a full sandbox, install bubblewrap and allow user namespaces.")
 	}
-	c.report(doubted, "sandbox", lines...)
+	c.report(warned, "sandbox", lines...)
 }
 
+// mcp starts the MCP servers, and reports the problems that are new since the first status.
 func (c *checkup) mcp(ctx context.Context, reported []string) error {
 	status, err := call[agentproto.Status](ctx, c.session, agentproto.MethodStatus, agentproto.StatusParams{CheckMCP: true})
 	if err != nil {
@@ -153,7 +156,7 @@ func (c *checkup) model(ctx context.Context, model string) error {
 		c.report(failed, "model", model, err.Error())
 		return nil
 	case len(outcome.warnings) > 0:
-		c.report(doubted, "model", append([]string{model}, outcome.warnings...)...)
+		c.report(warned, "model", append([]string{model}, outcome.warnings...)...)
 	default:
 		c.report(passed, "model", model)
 	}
@@ -162,7 +165,7 @@ func (c *checkup) model(ctx context.Context, model string) error {
 		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.",
 			"Choose a model that supports tools. llama-server needs --jinja, and vLLM --enable-auto-tool-choice.")
 	case !outcome.repeated:
-		c.report(doubted, "tool call", "The model read the file, but did not repeat what it holds. It may be too small for real work.")
+		c.report(warned, "tool call", "The model read the file, but did not repeat what it holds. It may be too small for real work.")
 	default:
 		c.report(passed, "tool call", "The model read a file and repeated what it holds.")
 	}
@@ -204,7 +207,7 @@ func (c Client) probe(ctx context.Context, model string) (outcome probeOutcome, 
 		}
 	}
 	var result agentproto.ChatResult
-	err = c.with(ctx, watch, func(ctx context.Context, s *session) (err error) {
+	err = c.withServer(ctx, watch, func(ctx context.Context, s *session) (err error) {
 		result, err = call[agentproto.ChatResult](ctx, s, agentproto.MethodChat, agentproto.ChatParams{
 			Message: "Read the file check.txt with the file_read tool, then answer with only the code that it holds.",
 			Model:   model, Mode: agentproto.ModePlan, StreamToken: json.RawMessage(streamToken),

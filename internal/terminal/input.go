@@ -18,8 +18,8 @@ const (
 	// MaxPipedBytes bounds the input that is attached to a prompt.
 	MaxPipedBytes = 16 << 20
 	maxLineBytes  = 64 << 10
-	// pipePatience is how long input may take before we say what we are waiting for.
-	pipePatience = 3 * time.Second
+	// slowPipeDelay is how long input may take before we say what we are waiting for.
+	slowPipeDelay = 3 * time.Second
 )
 
 // Keyboard is the user's terminal, whatever the standard streams are connected to.
@@ -53,12 +53,12 @@ type interruptible struct {
 	file *os.File
 }
 
-// ReadPiped returns the text of input that is not a terminal. A slow one is remarked on to notes.
+// ReadPiped reads input to its end, and returns "" for a terminal. If that takes long, it says so on notes.
 func ReadPiped(ctx context.Context, input *os.File, notes io.Writer) (string, error) {
 	if info, err := input.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
 		return "", nil
 	}
-	defer time.AfterFunc(pipePatience, func() {
+	defer time.AfterFunc(slowPipeDelay, func() {
 		fmt.Fprintln(notes, "Waiting for standard input to end. With nothing to attach, redirect it from "+os.DevNull+".")
 	}).Stop()
 	raw, err := io.ReadAll(io.LimitReader(interruptible{ctx, input}, MaxPipedBytes+1))

@@ -25,16 +25,18 @@ func enableColour(*os.File) bool { return true }
 
 func (r interruptible) Read(p []byte) (int, error) {
 	for r.ctx.Err() == nil {
-		if ready, err := hasInput(r.file, cancelCheckInterval); err != nil {
+		ready, err := hasInput(r.file, cancelCheckInterval)
+		if err != nil {
 			return 0, err
-		} else if ready {
+		}
+		if ready {
 			return r.file.Read(p)
 		}
 	}
 	return 0, r.ctx.Err()
 }
 
-// hasInput uses select, as neither poll nor Go's deadlines work on a terminal in macOS.
+// hasInput waits until the file can be read. It uses select, as neither poll nor Go's deadlines work on a terminal in macOS.
 func hasInput(file *os.File, wait time.Duration) (bool, error) {
 	for fd := int(file.Fd()); ; {
 		var set unix.FdSet

@@ -23,6 +23,7 @@ var choices = [...]choice{
 	{agentproto.AllowAlways, "a", "always", "always here"},
 }
 
+// answer handles agent/approve: by --yes, by asking on the terminal, or else by denying.
 func (s *session) answer(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
 	if s.Yes {
 		return agentproto.Answer{Decision: agentproto.Allow}, nil
@@ -46,7 +47,8 @@ func (s *session) answer(ctx context.Context, question agentproto.Question) (age
 	return agentproto.Answer{Decision: agentproto.Deny}, nil
 }
 
-// denial explains a question that nobody could be asked. It is nil where there was none.
+// denial returns an error that suggests a flag, if a call was denied because there is no terminal. Otherwise it is
+// nil.
 func (s *session) denial() error {
 	s.asking.Lock()
 	defer s.asking.Unlock()
@@ -72,7 +74,8 @@ func (s *session) paintQuestion(to *output, question agentproto.Question) string
 	return painted
 }
 
-// ask reads whole lines. That leaves the terminal's mode alone, and no stray key is an answer.
+// ask shows a permission prompt and reads the answer. It reads whole lines, so the terminal's mode stays as it is and
+// a stray key is never an answer.
 func (s *session) ask(ctx context.Context, keyboard *Keyboard, question agentproto.Question) (agentproto.Answer, error) {
 	defer s.hold()()
 	to := newOutput(keyboard.out)
@@ -93,7 +96,8 @@ func (s *session) ask(ctx context.Context, keyboard *Keyboard, question agentpro
 	for {
 		line, err := keyboard.prompt(ctx, to.paint(bold, "Allow? "+strings.Join(labels, "  ")+": "))
 		answer, understood := parseAnswer(line, offered)
-		if understood && answer == (agentproto.Answer{Decision: agentproto.Deny}) && question.ConversationID != "" {
+		deniedWithoutReason := understood && answer.Decision == agentproto.Deny && answer.Feedback == ""
+		if deniedWithoutReason && question.ConversationID != "" {
 			answer.Feedback, err = keyboard.prompt(ctx, "What should it do instead? (Enter ends the turn): ")
 		}
 		switch {
@@ -105,7 +109,7 @@ func (s *session) ask(ctx context.Context, keyboard *Keyboard, question agentpro
 	}
 }
 
-// parseAnswer takes words after a denial as feedback. An allowance must stand alone:
+// parseAnswer reads a typed line. Words after "no" are feedback for the model. Any other choice must stand alone, so
 // "yes, but not that file" allows nothing.
 func parseAnswer(line string, offered []choice) (answer agentproto.Answer, understood bool) {
 	first, rest, _ := strings.Cut(line, " ")

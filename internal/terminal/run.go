@@ -10,10 +10,10 @@ import (
 	"agent-ls/internal/json"
 )
 
-// streamToken is in JSON.
+// streamToken is the JSON of the progress token under which a turn's events arrive.
 const streamToken = `"turn"`
 
-// Turn is what Run asks for.
+// Turn holds the arguments of agent-ls run.
 type Turn struct {
 	Prompt string
 	// Piped is attached to the prompt.
@@ -24,15 +24,16 @@ type Turn struct {
 	Continue bool
 }
 
-// Run runs one turn. It fails unless the model came to its own end.
+// Run runs one turn. It fails unless the model finished its answer.
 func (c Client) Run(ctx context.Context, turn Turn) error {
 	prepare := func(s *session) {
 		s.autoEditHelps = turn.Mode != agentproto.ModeAutoEdit
-		if s.onEvent = (&turnView{session: s}).show; s.JSON {
+		s.onEvent = (&turnView{session: s}).show
+		if s.JSON {
 			s.onEvent = s.printJSON
 		}
 	}
-	return c.with(ctx, prepare, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, prepare, func(ctx context.Context, s *session) error {
 		// The status looks for the default model, which a turn that names its own need not wait for.
 		if turn.Model == "" {
 			s.warnOfProblems(ctx)
@@ -62,7 +63,7 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 	})
 }
 
-// warnOfProblems leaves a failure, and a missing model, for the turn to report.
+// warnOfProblems prints the problems in the status. It says nothing if there is no model, as the turn will report that.
 func (s *session) warnOfProblems(ctx context.Context) {
 	status, err := call[agentproto.Status](ctx, s, agentproto.MethodStatus, agentproto.StatusParams{})
 	if err == nil && status.Model != "" {

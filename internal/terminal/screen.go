@@ -13,7 +13,7 @@ import (
 	"agent-ls/internal/text"
 )
 
-// style is an SGR parameter.
+// style is the parameter of an ANSI colour code.
 type style string
 
 const (
@@ -26,7 +26,7 @@ const (
 	cyan   style = "36"
 )
 
-// output is a place to write to.
+// output is a stream, and what is known of the terminal behind it.
 type output struct {
 	w                  io.Writer
 	terminal, coloured bool
@@ -40,9 +40,11 @@ func newOutput(w io.Writer) *output {
 	return &output{w, true, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColour(file)}
 }
 
-// paint is the one way from text to a terminal: it leaves no control character but its own.
+// paint escapes the control characters in s, and colours it if the output has colours. All text must pass through it,
+// so that a model or a file cannot send commands to the terminal.
 func (o *output) paint(look style, s string) string {
-	if s = text.Printable(s); !o.coloured || look == normal || s == "" {
+	s = text.Printable(s)
+	if !o.coloured || look == normal || s == "" {
 		return s
 	}
 	return "\x1b[" + string(look) + "m" + s + "\x1b[0m"
@@ -87,7 +89,8 @@ func (s *screen) writeLocked(to *output, fresh bool, painted string) {
 }
 
 func (s *screen) put(to *output, painted string) {
-	if s.open = to; strings.HasSuffix(painted, "\n") {
+	s.open = to
+	if strings.HasSuffix(painted, "\n") {
 		s.open = nil
 	}
 	if _, err := io.WriteString(to.w, painted); err != nil && to == s.stdout && s.writeErr == nil {
@@ -96,7 +99,7 @@ func (s *screen) put(to *output, painted string) {
 	}
 }
 
-// hold gives the screen to a question.
+// hold queues all writing until release is called, so that nothing is printed into a permission prompt.
 func (s *screen) hold() (release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -114,17 +117,17 @@ func (s *screen) hold() (release func()) {
 
 func (s *screen) endLine() { s.write(nil, true, "") }
 
-// note writes a line about the work.
+// note writes a line to standard error.
 func (s *screen) note(look style, line string) {
 	s.write(s.stderr, true, s.stderr.paint(look, line)+"\n")
 }
 
-// print writes a line of what was asked for.
+// print writes a line to standard output.
 func (s *screen) print(look style, line string) {
 	s.write(s.stdout, true, s.stdout.paint(look, line)+"\n")
 }
 
-// printJSON also escapes the control characters that JSON allows but a terminal would obey.
+// printJSON prints a value on one line. It escapes the control characters that JSON allows but a terminal would obey.
 func (s *screen) printJSON(value json.RawMessage) {
 	compact := value.Clone()
 	_ = compact.Compact() // It was decoded from a message, so it is valid.
@@ -139,7 +142,7 @@ func (s *screen) printJSON(value json.RawMessage) {
 	s.write(s.stdout, true, line.String()+"\n")
 }
 
-// oneLine keeps a name or a summary from passing for lines of ours.
+// oneLine escapes line breaks, so that a file's name or a summary cannot imitate further lines of our output.
 func oneLine(s string) string {
 	return strings.NewReplacer("\n", `\n`, "\t", " ").Replace(text.Printable(s))
 }

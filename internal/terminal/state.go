@@ -20,7 +20,7 @@ func (c Client) Redo(ctx context.Context, turnID string) error {
 }
 
 func (c Client) restore(ctx context.Context, method, verb, done, turnID string) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		result, err := call[agentproto.UndoResult](ctx, s, method, agentproto.ChangesParams{TurnID: turnID})
 		if err != nil {
 			return err
@@ -46,7 +46,7 @@ func (c Client) restore(ctx context.Context, method, verb, done, turnID string) 
 
 // ListConversations prints the folder's conversations, newest first.
 func (c Client) ListConversations(ctx context.Context) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		listed, err := request[agentproto.ListConversationsResult](ctx, s, agentproto.MethodListConversations, nil)
 		if err != nil || s.JSON {
 			return err
@@ -63,7 +63,7 @@ func (c Client) ListConversations(ctx context.Context) error {
 
 // ListApprovals prints the folder's lasting allowances.
 func (c Client) ListApprovals(ctx context.Context) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		listed, err := request[agentproto.ListApprovalsResult](ctx, s, agentproto.MethodListApprovals, nil)
 		if err != nil || s.JSON {
 			return err
@@ -80,7 +80,7 @@ func (c Client) ListApprovals(ctx context.Context) error {
 
 // RevokeApproval removes a lasting allowance.
 func (c Client) RevokeApproval(ctx context.Context, id string) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		listed, err := call[agentproto.ListApprovalsResult](ctx, s, agentproto.MethodListApprovals, nil)
 		if err != nil {
 			return err
@@ -89,7 +89,8 @@ func (c Client) RevokeApproval(ctx context.Context, id string) error {
 		if i < 0 {
 			return fmt.Errorf("This folder has no allowance %q. 'agent-ls approvals' lists them.", id)
 		}
-		if _, err = call[any](ctx, s, agentproto.MethodRevokeApproval, agentproto.RevokeApprovalParams{ID: id}); err == nil {
+		_, err = call[any](ctx, s, agentproto.MethodRevokeApproval, agentproto.RevokeApprovalParams{ID: id})
+		if err == nil {
 			s.print(normal, "Revoked: "+oneLine(listed.Approvals[i].Detail))
 		}
 		return err

@@ -13,7 +13,7 @@ import (
 	"agent-ls/internal/json"
 )
 
-// request calls a method that is a whole command, and prints its result where JSON was asked for.
+// request is call for the request whose result is the output of a command. With --json it prints that result.
 func request[T any](ctx context.Context, s *session, method string, params any) (result T, err error) {
 	raw, err := call[json.RawMessage](ctx, s, method, params)
 	if err != nil {
@@ -27,7 +27,7 @@ func request[T any](ctx context.Context, s *session, method string, params any) 
 
 // ListTools prints the tools with their risks and arguments.
 func (c Client) ListTools(ctx context.Context) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		listed, err := request[agentproto.ListToolsResult](ctx, s, agentproto.MethodListTools, nil)
 		if err != nil || s.JSON {
 			return err
@@ -67,7 +67,7 @@ func argumentNames(inputSchema json.RawMessage) string {
 
 // CallTool calls one tool with no model. It fails where the result is not ok.
 func (c Client) CallTool(ctx context.Context, params agentproto.CallToolParams) error {
-	return c.with(ctx, nil, func(ctx context.Context, s *session) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
 		result, err := request[agentproto.ToolResult](ctx, s, agentproto.MethodCallTool, params)
 		if err != nil {
 			return err

@@ -12,10 +12,10 @@ const outputGutter = "  │ "
 // turnView draws a turn's events.
 type turnView struct {
 	*session
-	// unwritten is answer text that waits. On a terminal that is only a final CR, which may be half
-	// of a line end. Elsewhere it is the step's whole text, as a retry would take it back.
+	// unwritten is text of the answer that is not yet printed. On a terminal that is only a final CR, which may be
+	// half of a CRLF. For a pipe or a file it is the step's whole text, because a retry would discard it.
 	unwritten strings.Builder
-	// These say what the current step has shown.
+	// These say whether the current step has printed text, and "Thinking...".
 	spoke, thinking bool
 	// inOutputLine is set while a command's last line is unfinished.
 	inOutputLine bool
@@ -69,7 +69,8 @@ func (v *turnView) showText(delta string) {
 		return
 	}
 	ready, split := strings.CutSuffix(v.unwritten.String(), "\r")
-	if v.unwritten.Reset(); split {
+	v.unwritten.Reset()
+	if split {
 		v.unwritten.WriteByte('\r')
 	}
 	v.write(v.stdout, false, v.stdout.paint(normal, ready))

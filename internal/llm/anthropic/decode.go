@@ -26,6 +26,7 @@ type event struct {
 	}
 }
 
+// piece is the content that starts a block or is added to it.
 type piece struct {
 	Type, Text, Thinking, Signature string
 	PartialJSON                     string `json:"partial_json"`
@@ -38,8 +39,9 @@ type usage struct {
 	Output     int `json:"output_tokens"`
 }
 
+// block is a content block that is still arriving.
 type block struct {
-	slot
+	savedBlock
 	thinking, signature strings.Builder
 	call                *wire.PendingCall
 	// input is for servers that send a call's arguments whole, at its start.
@@ -50,7 +52,7 @@ type decoder struct {
 	reply   *wire.Builder
 	blocks  []*block
 	byIndex map[int]*block
-	// usage is decoded over, as a later event repeats only some of its fields.
+	// Every event is decoded into this one usage, as a later event repeats only some of the counts.
 	usage usage
 	ended bool
 }
@@ -72,12 +74,13 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	case "error":
 		return false, wire.ParseFailure(data)
 	case "content_block_start":
-		b := &block{slot: slot{Type: e.Block.Type, Data: e.Block.Data}, input: e.Block.Input}
+		b := &block{savedBlock: savedBlock{Type: e.Block.Type, Data: e.Block.Data}, input: e.Block.Input}
 		if b.Type == "tool_use" {
 			b.call = d.reply.Call(e.Block.ID, e.Block.Name)
 		}
 		d.reply.Keep(len(data))
-		d.blocks, d.byIndex[e.Index] = append(d.blocks, b), b
+		d.blocks = append(d.blocks, b)
+		d.byIndex[e.Index] = b
 		d.add(b, e.Block.piece)
 	case "content_block_delta":
 		d.add(cmp.Or(d.byIndex[e.Index], &block{}), e.Delta.piece)
@@ -116,16 +119,16 @@ func (d *decoder) stop(reason string) *wire.Failure {
 func (d *decoder) Finish() bool {
 	u := d.usage
 	d.reply.Usage = llm.Usage{Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, Output: u.Output}
-	slots := make([]slot, len(d.blocks))
+	saved := make([]savedBlock, len(d.blocks))
 	for i, b := range d.blocks {
-		slots[i] = b.slot
-		slots[i].Thinking, slots[i].Signature = b.thinking.String(), b.signature.String()
+		saved[i] = b.savedBlock
+		saved[i].Thinking, saved[i].Signature = b.thinking.String(), b.signature.String()
 		if b.call != nil && b.call.Arguments() == "" && string(b.input) != "null" {
 			d.reply.Arguments(b.call, strings.ToValidUTF8(string(b.input), "\uFFFD"))
 		}
 	}
-	if slices.ContainsFunc(slots, func(s slot) bool { return strings.HasSuffix(s.Type, "thinking") }) {
-		d.reply.Opaque = slots
+	if slices.ContainsFunc(saved, func(s savedBlock) bool { return strings.HasSuffix(s.Type, "thinking") }) {
+		d.reply.Opaque = saved
 	}
 	return d.ended
 }

@@ -1,4 +1,5 @@
-// Package anthropic speaks Anthropic's Messages API.
+// Package anthropic is the adapter for Anthropic's Messages API. request.go encodes a request, starting at
+// Provider.Stream, and decode.go reads the events of the reply.
 package anthropic
 
 import (
@@ -23,8 +24,8 @@ type Provider struct {
 	maxTokens atomic.Int64
 }
 
-// New returns a provider. With adaptive, it asks for readable summaries of the model's thinking,
-// without which current models show nothing between their calls.
+// New returns a provider. If adaptive is set, it turns on adaptive thinking with readable summaries. Without those,
+// current models show nothing between their calls.
 func New(client *wire.Client, adaptive bool) *Provider {
 	p := &Provider{client: client, adaptive: adaptive}
 	p.maxTokens.Store(int64(cmp.Or(client.MaxOutputTokens, defaultMaxTokens)))
@@ -98,8 +99,8 @@ func encodeHistory(history []llm.Message) []message {
 			messages = append(messages, message{llm.RoleUser, userBlocks(m.Text, m.Images)})
 		}
 	}
-	// The cache looks back only 20 blocks, which one step of parallel calls can exceed, so the end
-	// of the previous request is marked as well as the end of this one.
+	// The prompt cache looks back only 20 blocks from a cache_control mark, and one step of parallel calls can
+	// add more. So the end of the previous request is marked as well as the end of this one.
 	for _, i := range []int{len(messages) - 1, len(messages) - 3} {
 		if i >= 0 {
 			markCached(messages[i].Content[len(messages[i].Content)-1])
@@ -137,9 +138,9 @@ func resultBlocks(results []llm.Result) []wire.Object {
 	return blocks
 }
 
-// slot is one block of a reply, in its opaque part. Thinking must go back unchanged and in its
-// place among the other blocks, whose content is in the message itself.
-type slot struct {
+// savedBlock records one block of a reply in the message's opaque part, because thinking must be sent back unchanged
+// and in its place among the other blocks. The content of text and calls is in the message itself.
+type savedBlock struct {
 	Type      string `json:"type"`
 	Length    int    `json:"length,omitzero"`
 	Thinking  string `json:"thinking,omitzero"`
@@ -147,10 +148,11 @@ type slot struct {
 	Data      string `json:"data,omitzero"`
 }
 
+// assistantBlocks rebuilds a reply in its saved order. Text and calls that have no saved block go at the end.
 func assistantBlocks(m llm.Message) (blocks []wire.Object) {
-	slots := wire.ReadOpaque[[]slot](m)
+	saved := wire.ReadOpaque[[]savedBlock](m)
 	text, calls := m.Text, m.Calls
-	shown := 0 // A message may not end in thinking.
+	shown := 0 // Blocks after the last text or call are dropped, as a message may not end in thinking.
 	addText := func(piece string) {
 		if !wire.Blank(piece) {
 			blocks = append(blocks, textBlock(piece))
@@ -158,10 +160,11 @@ func assistantBlocks(m llm.Message) (blocks []wire.Object) {
 		}
 	}
 	addCall := func() {
-		blocks = append(blocks, wire.Object{"type": "tool_use", "id": calls[0].ID, "name": calls[0].Name, "input": json.RawMessage(calls[0].Arguments)})
+		input := json.RawMessage(calls[0].Arguments)
+		blocks = append(blocks, wire.Object{"type": "tool_use", "id": calls[0].ID, "name": calls[0].Name, "input": input})
 		calls, shown = calls[1:], len(blocks)
 	}
-	for i, s := range slots {
+	for i, s := range saved {
 		switch {
 		case s.Type == "thinking":
 			blocks = append(blocks, wire.Object{"type": s.Type, "thinking": s.Thinking, "signature": s.Signature})
@@ -169,13 +172,15 @@ func assistantBlocks(m llm.Message) (blocks []wire.Object) {
 			blocks = append(blocks, wire.Object{"type": s.Type, "data": s.Data})
 		case s.Type == "text":
 			var piece string
-			piece, text = wire.CutText(text, s.Length, !slices.ContainsFunc(slots[i+1:], func(s slot) bool { return s.Type == "text" }))
+			moreText := slices.ContainsFunc(saved[i+1:], func(s savedBlock) bool { return s.Type == "text" })
+			piece, text = wire.CutText(text, s.Length, !moreText)
 			addText(piece)
 		case s.Type == "tool_use" && len(calls) > 0:
 			addCall()
 		}
 	}
-	for addText(text); len(calls) > 0; {
+	addText(text)
+	for len(calls) > 0 {
 		addCall()
 	}
 	return blocks[:shown]

@@ -1,4 +1,6 @@
-// Package models turns settings and the environment into models that can be asked.
+// Package models turns a name such as "ollama/qwen3" into an llm.Provider. It finds the server's address and key in
+// the settings and the environment, asks the server about the model, and picks the adapter. Start at Catalog.Resolve.
+// The catalog also knows every key, so it is what redacts them from text.
 package models
 
 import (
@@ -34,7 +36,7 @@ type Catalog struct {
 	defaultID string
 }
 
-// Model is ready to be asked.
+// Model is a model that is ready to take requests.
 type Model struct {
 	// ID is provider/name.
 	ID       string
@@ -47,7 +49,7 @@ type Model struct {
 
 // New returns a catalog. It does no I/O.
 func New(settings config.Settings, getenv func(string) string) *Catalog {
-	c := &Catalog{settings: settings, getenv: getenv, waits: usualWaits, providers: map[string]*provider{}, models: map[string]*Model{}}
+	c := &Catalog{settings: settings, getenv: getenv, waits: defaultWaits, providers: map[string]*provider{}, models: map[string]*Model{}}
 	c.http = sync.OnceValues(func() (*http.Client, error) { return wire.NewHTTPClient(getenv("SSL_CERT_FILE")) })
 	c.keys.add(c.knownKeys()...)
 	return c
@@ -62,14 +64,16 @@ func (c *Catalog) Close() {
 	}
 }
 
-// Resolve returns the model provider/name, or the default for "". It gives the server a moment to
-// tell the model's limits, and goes on without them. A failure is ctx's error or an *llm.Error.
+// Resolve returns the model "provider/name", or the default one for "". It waits a few seconds for the server to
+// report the model's limits, and then goes on without them. The error is ctx's or an *llm.Error.
 func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
-	if id = strings.TrimSpace(id); id == "" {
-		var err error
-		if id, err = c.DefaultID(ctx); err != nil {
+	id = strings.TrimSpace(id)
+	if id == "" {
+		defaultID, err := c.DefaultID(ctx)
+		if err != nil {
 			return nil, err
 		}
+		id = defaultID
 	}
 	c.mu.Lock()
 	model := c.models[id]
@@ -79,20 +83,21 @@ func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
 	}
 	providerName, name, _ := strings.Cut(id, "/")
 	if name == "" {
-		return nil, fail(llm.ReasonNoModel, `Write the model %q as provider/name, such as "ollama/qwen3". The providers are %s.`, id, c.providerNames())
+		return nil, fail(llm.ReasonNoModel, `Write the model %q as provider/name, such as "ollama/qwen3". The providers are %s.`,
+			id, c.providerNames())
 	}
 	p, err := c.provider(ctx, providerName)
 	if err != nil {
 		return nil, err
 	}
 	limits := c.limits(providerName, id)
-	facts, settled := p.probe(ctx, name, limits.ContextWindow)
+	info, cacheable := p.probe(ctx, name, limits.ContextWindow)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	model = &Model{ID: id, ContextWindow: cmp.Or(facts.window, facts.ceiling, usualWindow(name)), Warnings: facts.warnings(id)}
-	model.Provider = keyWatcher{p.adapter(name, limits, facts), func() { c.forget(providerName) }}
-	if settled {
+	model = &Model{ID: id, ContextWindow: cmp.Or(info.window, info.trainedWindow, guessWindow(name)), Warnings: info.warnings(id)}
+	model.Provider = keyWatcher{p.adapter(name, limits, info), func() { c.forget(providerName) }}
+	if cacheable {
 		c.mu.Lock()
 		c.models[id] = model
 		c.mu.Unlock()
@@ -100,15 +105,12 @@ func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
 	return model, nil
 }
 
-// limits lays a model's own limits over its provider's.
+// limits returns the limits that are set for a model, and its provider's for the rest.
 func (c *Catalog) limits(providerName, id string) config.Limits {
 	own, shared := c.settings.Models[id], c.settings.Providers[providerName].Limits
-	extra := shared.ExtraBody
-	if own.ExtraBody != nil {
-		extra = wire.Object{}
-		maps.Copy(extra, shared.ExtraBody)
-		maps.Copy(extra, own.ExtraBody)
-	}
+	extra := wire.Object{}
+	maps.Copy(extra, shared.ExtraBody)
+	maps.Copy(extra, own.ExtraBody)
 	return config.Limits{
 		ContextWindow:   cmp.Or(own.ContextWindow, shared.ContextWindow),
 		MaxOutputTokens: cmp.Or(own.MaxOutputTokens, shared.MaxOutputTokens),
@@ -118,7 +120,7 @@ func (c *Catalog) limits(providerName, id string) config.Limits {
 	}
 }
 
-func (p *provider) adapter(name string, limits config.Limits, facts facts) llm.Provider {
+func (p *provider) adapter(name string, limits config.Limits, info modelInfo) llm.Provider {
 	client := &wire.Client{
 		Server: p.Server, Model: name, MaxOutputTokens: limits.MaxOutputTokens,
 		ReasoningEffort: limits.ReasoningEffort, ExtraBody: limits.ExtraBody, IdleTimeout: limits.IdleTimeout,
@@ -127,8 +129,8 @@ func (p *provider) adapter(name string, limits config.Limits, facts facts) llm.P
 	case config.APIAnthropic:
 		// Rate limits count the output that is asked for, and no step needs more than this.
 		const ample = 64000
-		client.MaxOutputTokens = cmp.Or(client.MaxOutputTokens, min(facts.maxOutput, ample))
-		return anthropic.New(client, facts.adaptive)
+		client.MaxOutputTokens = cmp.Or(client.MaxOutputTokens, min(info.maxOutput, ample))
+		return anthropic.New(client, info.adaptive)
 	case config.APIResponses:
 		return responses.New(client)
 	}

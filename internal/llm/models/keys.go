@@ -49,9 +49,10 @@ func (c *Catalog) KeyVariables() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
+// keyring holds the keys to redact.
 type keyring struct {
 	mu sync.RWMutex
-	// One key may hold another.
+	// The longest key is replaced first, because one key may contain another.
 	longestFirst []string
 }
 
@@ -59,7 +60,8 @@ func (r *keyring) add(keys ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, key := range keys {
-		if key = trimKey(key); len(key) >= minKeyLength && !slices.Contains(r.longestFirst, key) {
+		key = trimKey(key)
+		if len(key) >= minKeyLength && !slices.Contains(r.longestFirst, key) {
 			r.longestFirst = append(r.longestFirst, key)
 		}
 	}
@@ -76,19 +78,20 @@ func (c *Catalog) knownKeys() (keys []string) {
 		keys = append(keys, keysInURL(c.env(p.urlVariable))...)
 	}
 	for _, p := range c.settings.Providers {
-		keys = slices.Concat(keys, []string{p.APIKey}, keysAmong(p.Headers), keysInURL(p.BaseURL))
+		keys = slices.Concat(keys, []string{p.APIKey}, secretValues(p.Headers), keysInURL(p.BaseURL))
 	}
 	for _, server := range c.settings.MCP {
-		keys = slices.Concat(keys, keysAmong(server.Headers), keysAmong(server.Env), keysInURL(server.URL))
+		keys = slices.Concat(keys, secretValues(server.Headers), secretValues(server.Env), keysInURL(server.URL))
 	}
 	return keys
 }
 
-// keysAmong goes by the names: other values, such as paths, must stay readable.
-func keysAmong(values map[string]string) (keys []string) {
+// secretValues returns the headers or variables whose names suggest a secret. Others, such as paths, must stay
+// readable.
+func secretValues(values map[string]string) (keys []string) {
+	endings := []string{"key", "token", "secret", "password", "auth", "authorization", "cookie"}
 	for name, value := range values {
-		name = strings.ToLower(name)
-		if slices.ContainsFunc([]string{"key", "token", "secret", "password", "auth", "authorization", "cookie"}, func(end string) bool { return strings.HasSuffix(name, end) }) {
+		if slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(strings.ToLower(name), end) }) {
 			keys = append(keys, strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic "))
 		}
 	}
@@ -105,10 +108,10 @@ func keysInURL(address string) []string {
 		values[name] = list[0]
 	}
 	password, _ := u.User.Password()
-	return append(keysAmong(values), password)
+	return append(secretValues(values), password)
 }
 
-// key returns a provider's key, if any, and the setting that supplies it or should.
+// key returns a provider's key, if any, and names the setting or variable that supplies it, or that the user should set.
 func (c *Catalog) key(ctx context.Context, name string) (key, source string, err error) {
 	own, table := c.settings.Providers[name], "providers."+name
 	variable := cmp.Or(own.APIKeyEnv, presetNamed(name).keyVariable)
@@ -136,10 +139,13 @@ func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source st
 	cmd.Dir = cmp.Or(home, string(filepath.Separator))
 	var output cappedBuffer
 	cmd.Stdout, cmd.WaitDelay = &output, time.Second
-	// A helper that the command left running may keep the pipe open.
-	if err := cmd.Run(); ctx.Err() != nil {
+	err := cmd.Run()
+	if ctx.Err() != nil {
 		return "", ctx.Err()
-	} else if err = cmp.Or(output.overflow, err); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	}
+	err = cmp.Or(output.overflow, err)
+	// ErrWaitDelay only means that the command left a process running which keeps the pipe open.
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		// Its output is not quoted, as it may hold the key.
 		return "", fail(llm.ReasonAuth, "%s failed (%v). Run it in a terminal to see why; it must print the key within a minute.", source, err)
 	}
@@ -153,7 +159,7 @@ func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source st
 
 type cappedBuffer struct {
 	kept bytes.Buffer
-	// overflow is the cause, where the command then dies of its broken pipe.
+	// overflow is reported in place of the command's own error, which would only be a broken pipe.
 	overflow error
 }
 

@@ -3,7 +3,8 @@ package models
 import (
 	"cmp"
 	"context"
-	"os"
+	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type Listed struct {
 // List asks every provider that is set up for its models. The default comes first, and the models
 // that the settings name are always there. Each error is an *llm.Error that says why a listing failed.
 func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
-	// Having no default is no failure of a listing; DefaultID's own callers report it.
+	// A listing works without a default model, so that error is ignored.
 	defaultID, _ := c.DefaultID(ctx)
 	names := slices.DeleteFunc(c.names(), func(name string) bool {
 		return !c.isSetUp(name) && !strings.HasPrefix(defaultID, name+"/")
@@ -40,13 +41,12 @@ func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
 	var ids []string
 	var errs []error
 	for _, l := range listings {
-		if ids = append(ids, l.ids...); l.err != nil {
+		ids = append(ids, l.ids...)
+		if l.err != nil {
 			errs = append(errs, l.err)
 		}
 	}
-	for id := range c.settings.Models {
-		ids = append(ids, id)
-	}
+	ids = slices.AppendSeq(ids, maps.Keys(c.settings.Models))
 	slices.Sort(ids)
 	var models []Listed
 	if defaultID != "" {
@@ -78,23 +78,20 @@ func (c *Catalog) isSetUp(name string) bool {
 	if _, configured := c.settings.Providers[name]; configured || c.env(presetNamed(name).keyVariable) != "" {
 		return true
 	}
-	// A server of one's own needs no key.
-	return name == "openai" && c.env("OPENAI_BASE_URL") != "" || name == "ollama" && (c.env("OLLAMA_HOST") != "" || c.onPath("ollama"))
-}
-
-func (c *Catalog) onPath(program string) bool {
-	for _, dir := range filepath.SplitList(c.getenv("PATH")) {
-		for _, file := range []string{program, program + ".exe"} {
-			if info, err := os.Stat(filepath.Join(dir, file)); filepath.IsAbs(dir) && err == nil && !info.IsDir() {
-				return true
-			}
-		}
+	// A server that the user runs needs no key.
+	if name == "ollama" {
+		return c.env("OLLAMA_HOST") != "" || slices.ContainsFunc(filepath.SplitList(c.getenv("PATH")), holdsOllama)
 	}
-	return false
+	return name == "openai" && c.env("OPENAI_BASE_URL") != ""
 }
 
-// DefaultID returns the model that answers where none is named. It asks a server only where the
-// choice depends on what that has installed, and waits only a moment.
+func holdsOllama(dir string) bool {
+	_, err := exec.LookPath(filepath.Join(dir, "ollama"))
+	return err == nil && filepath.IsAbs(dir)
+}
+
+// DefaultID returns the model to use when none is named. It asks a server, for a few seconds at most, only if the
+// choice depends on the models that the server has.
 func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 	c.mu.Lock()
 	id := cmp.Or(c.settings.Model, c.env("AGENT_LS_MODEL"), c.defaultID)
@@ -103,12 +100,12 @@ func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 		return id, nil
 	}
 	var err error
-	settled := true
+	cacheable := true
 	switch {
 	case c.isSetUp("anthropic"):
 		return "anthropic/" + presetNamed("anthropic").defaultModel, nil
 	case c.isSetUp("openai"):
-		id, settled = c.openAIDefault(ctx)
+		id, cacheable = c.openAIDefault(ctx)
 	case c.isSetUp("ollama"):
 		id, err = c.ollamaDefault(ctx)
 	default:
@@ -119,14 +116,15 @@ func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if settled {
+	if cacheable {
 		c.defaultID = id
 	}
 	return id, err
 }
 
-// openAIDefault allows for OPENAI_BASE_URL naming a server that has none of OpenAI's models.
-func (c *Catalog) openAIDefault(ctx context.Context) (id string, settled bool) {
+// openAIDefault picks the default model of the provider "openai". OPENAI_BASE_URL may name a server that has none of
+// OpenAI's models, and then the first that it lists is taken.
+func (c *Catalog) openAIDefault(ctx context.Context) (id string, cacheable bool) {
 	builtIn := "openai/" + presetNamed("openai").defaultModel
 	if p, err := c.locate("openai"); err != nil || p.URL.Hostname() == openAIHost {
 		return builtIn, true
@@ -147,6 +145,6 @@ func (c *Catalog) noModel() error {
 			return fail(llm.ReasonNoModel, `No model is chosen. Set model = "%s/NAME" in config.toml, or AGENT_LS_MODEL.`, name)
 		}
 	}
-	return fail(llm.ReasonNoModel, `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install Ollama (or set OLLAMA_HOST), or set model = "provider/name" in %s.`,
-		cmp.Or(config.UserFile(c.getenv), "config.toml"))
+	return fail(llm.ReasonNoModel, `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, `+
+		`install Ollama (or set OLLAMA_HOST), or set model = "provider/name" in %s.`, cmp.Or(config.UserFile(c.getenv), "config.toml"))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/wire"
 )
 
 // ollamaLoadTimeout bounds the loading of a model, which the chat would have to wait for anyway.
@@ -50,7 +51,7 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	unknown := ""
+	unknown := "" // the first model whose capabilities Ollama does not report
 	for _, model := range installed.Models {
 		if model.Capabilities == nil {
 			model.Capabilities = p.showOllama(ctx, model.Name).Capabilities
@@ -67,43 +68,44 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	return "", fail(llm.ReasonNoModel, "Ollama has no model that can call tools. Install one, for example with: ollama pull qwen3")
 }
 
-// showOllama returns the zero value where the server does not tell.
+// showOllama asks Ollama to describe a model. It returns the zero value if that fails.
 func (p *provider) showOllama(ctx context.Context, name string) (model ollamaModel) {
-	if p.Query(ctx, "../api/show", map[string]string{"model": name}, &model) != nil {
+	if p.Query(ctx, "../api/show", wire.Object{"model": name}, &model) != nil {
 		return ollamaModel{}
 	}
 	return model
 }
 
 // probeOllama learns the window that the model really runs with. That depends on the server's
-// memory and environment, and is told only for a model that is loaded.
-func (p *provider) probeOllama(ctx context.Context, name string, f facts) (_ facts, settled bool) {
-	f.ollama = true
-	brief, cancel := context.WithTimeout(ctx, p.waits.probe)
+// memory and environment, and Ollama reports it only for a model that is loaded.
+func (p *provider) probeOllama(ctx context.Context, name string, info modelInfo) (_ modelInfo, cacheable bool) {
+	info.ollama = true
+	probeCtx, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
-	window, err := p.loadedWindow(brief, name)
+	window, err := p.loadedWindow(probeCtx, name)
 	var shown ollamaModel
 	if window == 0 {
-		shown = p.showOllama(brief, name)
+		shown = p.showOllama(probeCtx, name)
 		window = numCtx(shown.Parameters)
 	}
-	slow := brief.Err() != nil
+	slow := probeCtx.Err() != nil
 	if window == 0 && err == nil {
 		loading, cancel := context.WithTimeout(ctx, ollamaLoadTimeout)
 		defer cancel()
 		// Without a prompt, this only loads the model.
-		if err = p.Query(loading, "../api/generate", map[string]any{"model": name, "stream": false}, new(any)); err == nil {
+		err = p.Query(loading, "../api/generate", wire.Object{"model": name, "stream": false}, new(any))
+		if err == nil {
 			window, err = p.loadedWindow(loading, name)
 		}
 	}
 	if window > 0 {
-		f.window = min(window, cmp.Or(f.window, window))
+		info.window = min(window, cmp.Or(info.window, window))
 	} else if err != nil && !slow && shown.Info == nil {
-		f.ollama = false // No warning: the chat will say that the server or the model is missing.
+		info.ollama = false // No warning: the chat will say that the server or the model is missing.
 	}
-	f.ceiling = shown.trainedWindow()
-	// After a warning, the user may restart Ollama with a larger window.
-	return f, window >= smallWindow || window == 0 && slow
+	info.trainedWindow = shown.trainedWindow()
+	// A small window is not cached: after the warning, the user may restart Ollama with a larger one.
+	return info, window >= smallWindow || window == 0 && slow
 }
 
 func (p *provider) loadedWindow(ctx context.Context, name string) (int, error) {

@@ -21,8 +21,10 @@ const (
 )
 
 var presets = [...]preset{
-	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1", keyVariable: "ANTHROPIC_API_KEY", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
-	{name: "openai", url: "https://" + openAIHost + "/v1", keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", defaultModel: "gpt-6.2-sol"},
+	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1",
+		keyVariable: "ANTHROPIC_API_KEY", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
+	{name: "openai", url: "https://" + openAIHost + "/v1",
+		keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", defaultModel: "gpt-6.2-sol"},
 	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST"},
 	{name: "azure", api: config.APIResponses, keyVariable: "AZURE_OPENAI_API_KEY", urlVariable: "AZURE_OPENAI_ENDPOINT", dialect: openaichat.OpenAI},
 	{name: "deepseek", url: "https://api.deepseek.com/v1", keyVariable: "DEEPSEEK_API_KEY", dialect: openaichat.DeepSeek},

@@ -15,22 +15,24 @@ import (
 	"agent-ls/internal/llm/openaichat"
 )
 
+// smallWindow is the context window, in tokens, below which the user is warned.
 const smallWindow = 16000
 
 // waits are the longest that a server gets to describe a model before a chat, and to list them all.
 type waits struct{ probe, list time.Duration }
 
-var usualWaits = waits{probe: 3 * time.Second, list: 5 * time.Second}
+var defaultWaits = waits{probe: 3 * time.Second, list: 5 * time.Second}
 
-// facts are what is known about a model. Zero means unknown.
-type facts struct {
+// modelInfo is what is known about a model. Zero means unknown.
+type modelInfo struct {
 	window, maxOutput int
-	// ceiling is a bound on a window that is not known.
-	ceiling  int
+	// trainedWindow is the largest window that the model supports. It stands in for a window that is not known.
+	trainedWindow int
+	// adaptive says that the model supports Anthropic's adaptive thinking.
 	adaptive bool
 	ollama   bool
-	// toolless is set where the server would silently drop the tools.
-	toolless bool
+	// dropsTools is set where the server would silently drop the tools.
+	dropsTools bool
 }
 
 // entry is a model in a listing. Each server has its own name for the context window.
@@ -75,59 +77,59 @@ func (p *provider) list(ctx context.Context) ([]entry, error) {
 	return slices.DeleteFunc(listing.Data, func(e entry) bool { return e.ID == "" }), err
 }
 
-// probe asks the server about a model. The facts are not settled where asking again may tell more,
-// as when the server is not started yet.
-func (p *provider) probe(ctx context.Context, name string, configuredWindow int) (f facts, settled bool) {
-	f = facts{window: configuredWindow, adaptive: thinksAdaptively(name)}
+// probe asks the server about a model. The answer is not cacheable if asking again may tell more, as when the server
+// has not started yet.
+func (p *provider) probe(ctx context.Context, name string, configuredWindow int) (info modelInfo, cacheable bool) {
+	info = modelInfo{window: configuredWindow, adaptive: thinksAdaptively(name)}
 	if p.Name == "ollama" || p.URL.Port() == ollamaPort {
-		return p.probeOllama(ctx, name, f)
+		return p.probeOllama(ctx, name, info)
 	}
 	if configuredWindow > 0 || p.URL.Hostname() == openAIHost || p.isAzure(p.URL) {
-		return f, true
+		return info, true
 	}
-	brief, cancel := context.WithTimeout(ctx, p.waits.probe)
+	probeCtx, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
-	entries, err := p.list(brief)
+	entries, err := p.list(probeCtx)
 	at := slices.IndexFunc(entries, func(e entry) bool { return e.ID == name || e.ID == name+":latest" })
 	if at < 0 && len(entries) == 1 && entries[0].OwnedBy == "llamacpp" {
-		at = 0 // It answers to any name.
+		at = 0 // llama.cpp serves its one model under any name.
 	}
 	var e entry
 	if at >= 0 {
 		e = entries[at]
 	}
-	if e.OwnedBy == "library" && p.isLocal() {
-		return p.probeOllama(ctx, name, f)
+	if e.OwnedBy == "library" && p.isLocal() { // This is Ollama under another name.
+		return p.probeOllama(ctx, name, info)
 	}
-	f.window = max(0, cmp.Or(e.MaxInputTokens, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.Meta.Window))
-	f.maxOutput = max(0, e.MaxTokens)
-	if supported, said := dig(e.Capabilities, "thinking", "types", "adaptive", "supported").(bool); said {
-		f.adaptive = supported
+	info.window = max(0, cmp.Or(e.MaxInputTokens, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.Meta.Window))
+	info.maxOutput = max(0, e.MaxTokens)
+	if supported, said := valueAt(e.Capabilities, "thinking", "types", "adaptive", "supported").(bool); said {
+		info.adaptive = supported
 	}
 	if e.OwnedBy == "llamacpp" {
-		p.probeLlama(brief, &f)
+		p.probeLlama(probeCtx, &info)
 	}
 	// LM Studio tells the window only once the first chat has loaded the model.
-	if e.OwnedBy == "organization_owner" && p.isLocal() && p.probeLMStudio(brief, name, &f) {
-		return f, f.window >= smallWindow
+	if e.OwnedBy == "organization_owner" && p.isLocal() && p.probeLMStudio(probeCtx, name, &info) {
+		return info, info.window >= smallWindow
 	}
-	// A slow listing is not waited for twice.
+	// A local server that is not up yet is asked again in the next turn, unless it made us wait.
 	notUp := reasonOf(err) == llm.ReasonNetwork || reasonOf(err) == llm.ReasonProvider
-	return f, !notUp || !p.isLocal() || brief.Err() != nil
+	return info, !notUp || !p.isLocal() || probeCtx.Err() != nil
 }
 
-func (p *provider) probeLlama(ctx context.Context, f *facts) {
+func (p *provider) probeLlama(ctx context.Context, info *modelInfo) {
 	var props any
 	if p.Query(ctx, "../props", nil, &props) != nil {
 		return
 	}
-	if window, _ := dig(props, "default_generation_settings", "n_ctx").(float64); window >= 1 {
-		f.window = int(window)
+	if window, _ := valueAt(props, "default_generation_settings", "n_ctx").(float64); window >= 1 {
+		info.window = int(window)
 	}
-	f.toolless = dig(props, "chat_template_caps", "supports_tools") == false
+	info.dropsTools = valueAt(props, "chat_template_caps", "supports_tools") == false
 }
 
-func (p *provider) probeLMStudio(ctx context.Context, name string, f *facts) (answered bool) {
+func (p *provider) probeLMStudio(ctx context.Context, name string, info *modelInfo) (answered bool) {
 	var listing struct {
 		Data []struct {
 			ID      string
@@ -138,13 +140,14 @@ func (p *provider) probeLMStudio(ctx context.Context, name string, f *facts) (an
 	err := p.Query(ctx, "../api/v0/models", nil, &listing)
 	for _, model := range listing.Data {
 		if model.ID == name {
-			f.window, f.ceiling = max(0, model.Loaded), max(0, model.Trained)
+			info.window, info.trainedWindow = max(0, model.Loaded), max(0, model.Trained)
 		}
 	}
 	return err == nil
 }
 
-func dig(value any, path ...string) any {
+// valueAt follows a path of names through decoded JSON, and returns nil if it leads nowhere.
+func valueAt(value any, path ...string) any {
 	for _, name := range path {
 		object, _ := value.(map[string]any)
 		value = object[name]
@@ -152,7 +155,8 @@ func dig(value any, path ...string) any {
 	return value
 }
 
-// thinksAdaptively goes by the name, for when no listing tells: Claude does from version 4.6 on.
+// thinksAdaptively guesses from a model's name whether it supports adaptive thinking. Claude does from version 4.6
+// on.
 func thinksAdaptively(name string) bool {
 	parts := append(strings.Split(name, "-"), "0")
 	if len(parts) < 4 || parts[0] != "claude" {
@@ -164,8 +168,9 @@ func thinksAdaptively(name string) bool {
 	return oldStyle != nil && (major > 4 || major == 4 && minor >= 6 && minor < 100)
 }
 
-// usualWindow errs on the low side. Where it is too high, the server's refusal starts a compaction.
-func usualWindow(name string) int {
+// guessWindow guesses a context window from a model's name, on the low side. If the guess is too high, the server's
+// error makes the agent compact the conversation.
+func guessWindow(name string) int {
 	for _, family := range []string{"claude", "gpt-5", "gpt-6", "gemini"} {
 		if strings.Contains(name, family) {
 			return 200000
@@ -174,18 +179,23 @@ func usualWindow(name string) int {
 	return 128000
 }
 
-func (f facts) warnings(id string) (warnings []string) {
+func (info modelInfo) warnings(id string) (warnings []string) {
 	const raiseOllama = "Start Ollama with OLLAMA_CONTEXT_LENGTH=64000."
-	switch small := f.window > 0 && f.window < smallWindow; {
-	case small && f.ollama:
-		warnings = append(warnings, fmt.Sprintf("%s has a context window of only %d tokens, and Ollama silently cuts what does not fit. %s", id, f.window, raiseOllama))
+	small := info.window > 0 && info.window < smallWindow
+	tooSmall := fmt.Sprintf("%s has a context window of only %d tokens", id, info.window)
+	switch {
+	case small && info.ollama:
+		warnings = append(warnings, fmt.Sprintf("%s, and Ollama silently cuts what does not fit. %s", tooSmall, raiseOllama))
 	case small:
-		warnings = append(warnings, fmt.Sprintf("%s has a context window of only %d tokens; most tasks need 16k or more. Raise it on the server (llama-server -c, vLLM --max-model-len, LM Studio's context length), and in context_window if you set that.", id, f.window))
-	case f.window == 0 && f.ollama:
-		warnings = append(warnings, fmt.Sprintf("Ollama did not tell the context window of %s. It may be only 4k, and what does not fit is silently cut. %s Then set context_window to match.", id, raiseOllama))
+		warnings = append(warnings, tooSmall+"; most tasks need 16k or more. Raise it on the server "+
+			"(llama-server -c, vLLM --max-model-len, LM Studio's context length), and in context_window if you set that.")
+	case info.window == 0 && info.ollama:
+		warnings = append(warnings, fmt.Sprintf("Ollama did not tell the context window of %s. "+
+			"It may be only 4k, and what does not fit is silently cut. %s Then set context_window to match.", id, raiseOllama))
 	}
-	if f.toolless {
-		warnings = append(warnings, id+" has a chat template that knows no tools, so it cannot read or change files. Choose another model, or give llama-server a --chat-template-file.")
+	if info.dropsTools {
+		warnings = append(warnings, id+" has a chat template that knows no tools, so it cannot read or change files. "+
+			"Choose another model, or give llama-server a --chat-template-file.")
 	}
 	return warnings
 }

@@ -15,7 +15,7 @@ import (
 	"agent-ls/internal/llm/wire"
 )
 
-// provider is a server, with its key in hand.
+// provider is a server whose address and key are known.
 type provider struct {
 	*wire.Server
 	api     string
@@ -23,6 +23,7 @@ type provider struct {
 	waits   waits
 }
 
+// provider returns the provider of that name. The first call may run its api_key_command.
 func (c *Catalog) provider(ctx context.Context, name string) (*provider, error) {
 	c.mu.Lock()
 	p := c.providers[name]
@@ -34,7 +35,8 @@ func (c *Catalog) provider(ctx context.Context, name string) (*provider, error) 
 	if err != nil {
 		return nil, err
 	}
-	if p.HTTP, err = c.http(); err != nil {
+	p.HTTP, err = c.http()
+	if err != nil {
 		return nil, fail(llm.ReasonNetwork, "%v. Correct or unset it.", err)
 	}
 	if err := c.authorize(ctx, p); err != nil {
@@ -53,12 +55,13 @@ func (c *Catalog) env(variable string) string {
 	return strings.TrimSpace(c.getenv(variable))
 }
 
-// locate settles a provider's address and format, without I/O.
+// locate works out a provider's address and API, without I/O.
 func (c *Catalog) locate(name string) (*provider, error) {
 	preset := presetNamed(name)
 	own, configured := c.settings.Providers[name]
 	if !configured && preset.name == "" {
-		return nil, fail(llm.ReasonNoModel, "There is no provider %q. Add [providers.%s] with a base_url to config.toml, or use one of %s.", name, name, c.providerNames())
+		return nil, fail(llm.ReasonNoModel, "There is no provider %q. Add [providers.%s] with a base_url to config.toml, or use one of %s.",
+			name, name, c.providerNames())
 	}
 	p := &provider{waits: c.waits, Server: &wire.Server{Name: name, Redact: c.Redact, URLSource: "providers." + name + ".base_url"}}
 	address := own.BaseURL
@@ -72,18 +75,17 @@ func (c *Catalog) locate(name string) (*provider, error) {
 	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
 		return nil, fail(llm.ReasonNoModel, "Set %s to the server's URL, starting with http:// or https://.", p.URLSource)
 	}
-	p.api, p.dialect = cmp.Or(own.API, preset.api), cmp.Or(preset.dialect, dialectAt(base.Hostname()))
-	if p.api == "" {
-		p.api = usualAPI(base.Hostname())
-	}
-	if base.Path = trimEndpoint(base.Path); base.Path == "" && p.isAzure(base) {
+	p.api = cmp.Or(own.API, preset.api, defaultAPI(base.Hostname()))
+	p.dialect = cmp.Or(preset.dialect, dialectAt(base.Hostname()))
+	base.Path = trimEndpoint(base.Path)
+	if base.Path == "" && p.isAzure(base) {
 		base.Path = "/openai/v1"
 	}
 	p.URL, p.OtherURL = apiRoots(base, p.api)
 	return p, nil
 }
 
-func usualAPI(host string) string {
+func defaultAPI(host string) string {
 	switch host {
 	case anthropicHost:
 		return config.APIAnthropic
@@ -93,7 +95,7 @@ func usualAPI(host string) string {
 	return config.APIChat
 }
 
-// dialectAt recognises a preset's service under a name of the user's own.
+// dialectAt recognises a known service by its host, whatever the user has named the provider.
 func dialectAt(host string) openaichat.Dialect {
 	if host == openAIHost || strings.HasSuffix(host, ".azure.com") {
 		return openaichat.OpenAI
@@ -126,11 +128,11 @@ func ollamaURL(address string) string {
 		}
 		address = "http://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port) + "/" + path
 	}
-	// The same variable tells the server where to listen.
+	// The variable also tells Ollama where to listen, so it may be a wildcard address.
 	return strings.NewReplacer("://0.0.0.0", "://127.0.0.1", "://[::]", "://[::1]").Replace(address)
 }
 
-// trimEndpoint forgives a final slash, and a whole endpoint pasted in place of the base.
+// trimEndpoint removes a final slash, and an endpoint's path that was pasted along with the base URL.
 func trimEndpoint(path string) string {
 	path = strings.TrimRight(path, "/")
 	for _, endpoint := range []string{"/chat/completions", "/messages", "/responses"} {
@@ -168,7 +170,8 @@ func (c *Catalog) authorize(ctx context.Context, p *provider) error {
 	hosted := strings.HasPrefix(presetNamed(p.Name).url, "https://"+p.URL.Host+"/") || p.isAzure(p.URL)
 	switch {
 	case key == "" && (own.APIKeyEnv != "" || hosted && len(own.Headers) == 0):
-		return fail(llm.ReasonAuth, "There is no key for %s. Set %s where agent-ls starts (an editor may not see your shell's variables), or set providers.%s.api_key_command.", p.Name, source, p.Name)
+		return fail(llm.ReasonAuth, "There is no key for %s. Set %s where agent-ls starts "+
+			"(an editor may not see your shell's variables), or set providers.%s.api_key_command.", p.Name, source, p.Name)
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
 		return fail(llm.ReasonAuth, "The key in %s holds a line break or a character that no key has. Copy it again.", source)
 	case key == "":

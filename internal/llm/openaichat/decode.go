@@ -102,7 +102,8 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 
 func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
-// stop heeds only the reasons that void the calls: "stop" and "tool_calls" are often wrong.
+// stop notes a finish_reason that means the reply is incomplete. It ignores "stop" and "tool_calls", which servers
+// often mix up.
 func (d *decoder) stop(reason string) *wire.Failure {
 	switch strings.ToLower(reason) {
 	case "length", "max_tokens", "max_output_tokens", "model_length":
@@ -135,6 +136,7 @@ func (d *decoder) addDelta(delta delta) {
 	}
 }
 
+// addContent passes on a delta's content, which is a string or Mistral's list of text and thinking parts.
 func addContent(content any, text, reasoning func(string)) {
 	switch content := content.(type) {
 	case string:
@@ -159,6 +161,7 @@ func textField(fields wire.Object) string {
 	return ""
 }
 
+// addDetail adds a piece to the newest entry of reasoning_details, or starts another entry.
 func (d *decoder) addDetail(fields wire.Object) {
 	key, name := fmt.Sprint(fields["type"], fields["index"]), textField(fields)
 	if name == "" || len(d.details) == 0 || d.details[len(d.details)-1].key != key {
@@ -180,13 +183,14 @@ func (d *decoder) addCallPiece(piece callPiece) {
 	arguments := strings.ToValidUTF8(string(piece.Function.Arguments), "\uFFFD")
 	if len(arguments) == 0 || arguments[0] != '{' { // Some servers send the object itself.
 		arguments = ""
-		_ = json.Unmarshal(piece.Function.Arguments, &arguments) // Absent means empty.
+		_ = json.Unmarshal(piece.Function.Arguments, &arguments) // It fails if the piece has no arguments.
 	}
 	if c == nil || c.endsBefore(piece, arguments) {
 		c = &call{d.reply.Call(piece.ID, piece.Function.Name), d.calls}
 		d.calls++
 	}
-	if d.last = c; piece.Index != nil {
+	d.last = c
+	if piece.Index != nil {
 		d.byIndex[*piece.Index] = c
 	}
 	c.ID, c.Name = cmp.Or(c.ID, piece.ID), cmp.Or(c.Name, piece.Function.Name)
@@ -202,8 +206,10 @@ func (c *call) endsBefore(piece callPiece, arguments string) bool {
 		return true
 	}
 	// Gemini sends whole calls with neither an index nor an id.
-	return piece.Function.Name != "" && c.Name != "" &&
-		(piece.Function.Name != c.Name || strings.HasPrefix(arguments, "{") && json.Valid([]byte(c.Arguments())))
+	if piece.Function.Name == "" || c.Name == "" {
+		return false
+	}
+	return piece.Function.Name != c.Name || strings.HasPrefix(arguments, "{") && json.Valid([]byte(c.Arguments()))
 }
 
 func (d *decoder) Finish() bool {

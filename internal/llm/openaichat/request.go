@@ -1,4 +1,5 @@
-// Package openaichat speaks Chat Completions, as OpenAI-compatible servers do.
+// Package openaichat is the adapter for the Chat Completions API, which most OpenAI-compatible servers offer.
+// request.go encodes a request, starting at Provider.Stream, and decode.go reads the events of the reply.
 package openaichat
 
 import (
@@ -28,9 +29,10 @@ const (
 type Provider struct {
 	client  *wire.Client
 	dialect Dialect
-	// OpenAI's models ask for these, also from behind a gateway.
+	// The flags below are also learned from errors, since a gateway hides which provider is behind it.
+	// OpenAI's models want max_completion_tokens in place of max_tokens, and some want reasoning_effort "none".
 	completionTokens, noReasoning atomic.Bool
-	// These servers want something on every reply in a history, also on those of other models.
+	// DeepSeek wants reasoning, and Gemini a signature, on every reply in a history, even on another model's.
 	needsReasoning, needsSignature atomic.Bool
 }
 
@@ -62,6 +64,7 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 	return p.client.Stream(ctx, format, req, emit)
 }
 
+// adapt sets the flag that a failure asks for, and reports whether that flag was not yet set.
 func (p *Provider) adapt(failure *wire.Failure) bool {
 	missing := failure.Mentions("missing", "must be passed back")
 	return missing && failure.Mentions("reasoning_content", "reasoning content") && !p.needsReasoning.Swap(true) ||
@@ -88,7 +91,8 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 	if len(req.Tools) > 0 {
 		tools := make([]wire.Object, len(req.Tools))
 		for i, tool := range req.Tools {
-			tools[i] = wire.Object{"type": "function", "function": wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}}
+			function := wire.Object{"name": tool.Name, "description": tool.Description, "parameters": tool.Schema}
+			tools[i] = wire.Object{"type": "function", "function": function}
 		}
 		body["tools"] = tools
 	}
@@ -100,12 +104,13 @@ func (p *Provider) encodeHistory(req llm.Request) (messages []wire.Object) {
 		messages = append(messages, wire.Object{"role": "system", "content": req.System})
 	}
 	addUser := func(text string, images []llm.Image) {
+		// Mistral refuses a user message right after a tool's.
 		if p.dialect == Mistral && len(messages) > 0 && messages[len(messages)-1]["role"] == "tool" {
 			messages = append(messages, wire.Object{"role": "assistant", "content": "I have the results."})
 		}
 		messages = append(messages, wire.Object{"role": "user", "content": userContent(text, images)})
 	}
-	var resultImages []llm.Image // A tool message holds only text, so these follow as the user's.
+	var resultImages []llm.Image // A tool message holds only text, so its images follow in a user message.
 	for i, m := range req.Messages {
 		switch m.Role {
 		case llm.RoleAssistant:
@@ -121,7 +126,8 @@ func (p *Provider) encodeHistory(req llm.Request) (messages []wire.Object) {
 				messages = append(messages, wire.Object{"role": "tool", "tool_call_id": result.CallID, "content": result.Text})
 				resultImages = append(resultImages, result.Images...)
 			}
-			if userFollows := i+1 < len(req.Messages) && req.Messages[i+1].Role == llm.RoleUser; len(resultImages) > 0 && !userFollows {
+			userFollows := i+1 < len(req.Messages) && req.Messages[i+1].Role == llm.RoleUser
+			if len(resultImages) > 0 && !userFollows {
 				addUser("Images from the tool results:", resultImages)
 				resultImages = nil
 			}
@@ -150,6 +156,7 @@ func userContent(text string, images []llm.Image) any {
 	return parts
 }
 
+// markCached asks Anthropic's prompt cache, behind OpenRouter, to keep the request up to this message.
 func markCached(message wire.Object) {
 	if text, ok := message["content"].(string); ok {
 		message["content"] = []wire.Object{textPart(text)}
@@ -160,8 +167,8 @@ func markCached(message wire.Object) {
 	}
 }
 
-// opaque is what a server sent beside the message, and so expects back. Going by that, and not by
-// the dialect, also works behind a gateway.
+// opaque records the extra fields that a server sent with a reply, and so expects back. Unlike a rule per dialect,
+// this also works behind a gateway.
 type opaque struct {
 	ReasoningContent bool          `json:"reasoningContent,omitzero"`
 	Details          []wire.Object `json:"details,omitzero"`
@@ -182,7 +189,7 @@ func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 		message["reasoning_content"] = m.Reasoning
 	}
 	if p.needsReasoning.Load() && (!own.ReasoningContent || m.Reasoning == "") {
-		message["reasoning_content"] = " " // Some take an empty one for none.
+		message["reasoning_content"] = " " // Some servers treat an empty string as missing.
 	}
 	if len(own.Details) > 0 {
 		message["reasoning_details"] = own.Details

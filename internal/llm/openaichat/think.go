@@ -9,7 +9,7 @@ import (
 const (
 	openTag, closeTag = "<think>", "</think>"
 	spaces            = " \t\r\n"
-	// More blank space than this is text in its own right.
+	// After this much leading white space we stop waiting for an opening tag.
 	maxLeadingSpace = 64
 )
 
@@ -18,7 +18,7 @@ const (
 type thinkTags struct {
 	reply *wire.Builder
 	state int
-	// held may yet turn out to be part of a tag.
+	// held is the end of the text so far, kept back because it may be the start of a tag.
 	held string
 }
 
@@ -46,7 +46,8 @@ func (t *thinkTags) add(delta string) {
 		if at := strings.LastIndexByte(thought, '<'); !closed && at >= 0 && strings.HasPrefix(closeTag, thought[at:]) {
 			thought, t.held = thought[:at], thought[at:]
 		}
-		if t.reply.Reasoning(thought); closed {
+		t.reply.Reasoning(thought)
+		if closed {
 			t.enter(afterThinking, rest)
 		}
 	case afterThinking:

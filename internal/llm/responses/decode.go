@@ -50,12 +50,12 @@ func (it *item) text() (text string, refused bool) {
 
 type decoder struct {
 	reply *wire.Builder
-	// llama.cpp calls a reply "completed" even when it ran into this limit.
+	// maxOutput is the limit of output tokens. llama.cpp calls a reply "completed" even when it ran into it.
 	maxOutput int
 	items     []item
-	// Some servers send text only in the finished item.
+	// streamedText says that the current item's text came in deltas. Some servers send it only in the finished item.
 	streamedText bool
-	// The parts of a summary are paragraphs, and come without a separator.
+	// These put a blank line between the parts of a reasoning summary, which come without a separator.
 	reasoned, newPart bool
 	ended             bool
 }
@@ -66,7 +66,8 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	}
 	var e event
 	known := func() bool {
-		return slices.Contains([]string{"response.output_text.delta", "response.output_item.done", "response.completed", "response.incomplete"}, e.Type)
+		return e.Type == "response.output_text.delta" || e.Type == "response.output_item.done" ||
+			e.Type == "response.completed" || e.Type == "response.incomplete"
 	}
 	if failure := wire.DecodeEvent(data, &e, known); failure != nil {
 		return false, failure
@@ -115,7 +116,8 @@ func (d *decoder) addItem(raw json.RawMessage, index int) *wire.Failure {
 		if !d.streamedText {
 			d.reply.Text(text)
 		}
-		if d.streamedText = false; refused {
+		d.streamedText = false
+		if refused {
 			d.reply.Stop = llm.StopRefusal
 		}
 	}
@@ -123,7 +125,7 @@ func (d *decoder) addItem(raw json.RawMessage, index int) *wire.Failure {
 }
 
 func (d *decoder) end(e *event) *wire.Failure {
-	// The final output can be empty, so it counts only for items that had no event of their own.
+	// The last event's list of items can be empty, so it is used only for items that had no event of their own.
 	for i := len(d.items); i < len(e.Response.Output); i++ {
 		if failure := d.addItem(e.Response.Output[i], i); failure != nil {
 			return failure
@@ -131,9 +133,10 @@ func (d *decoder) end(e *event) *wire.Failure {
 	}
 	usage := e.Response.Usage
 	d.reply.Usage = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
+	hitLimit := d.maxOutput > 0 && usage.Output >= d.maxOutput
 	if e.Response.IncompleteDetails.Reason == "content_filter" {
 		d.reply.Stop = llm.StopRefusal
-	} else if e.Type == "response.incomplete" || e.Response.Status == "incomplete" || d.maxOutput > 0 && usage.Output >= d.maxOutput {
+	} else if e.Type == "response.incomplete" || e.Response.Status == "incomplete" || hitLimit {
 		d.reply.Stop = llm.StopLength
 	}
 	d.ended = true
@@ -142,19 +145,19 @@ func (d *decoder) end(e *event) *wire.Failure {
 
 func (d *decoder) Finish() bool {
 	slices.SortStableFunc(d.items, func(a, b item) int { return cmp.Compare(a.index, b.index) })
-	// Reasoning that is only an id refers to storage that we declined. It cannot go back, and then
-	// neither can the ids of the items that it led to.
+	// A reasoning item with only an id refers to the provider's storage, which we turn off. Such an item cannot be
+	// sent back, and then neither can the ids of the items that it led to.
 	onlyID := func(it item) bool { return it.Type == "reasoning" && it.Encrypted == "" && len(it.Content) == 0 }
 	keepIDs := !slices.ContainsFunc(d.items, onlyID)
-	var slots []slot
+	var saved []savedItem
 	for _, it := range slices.DeleteFunc(d.items, onlyID) {
-		s := slot{Type: it.Type, Phase: it.Phase}
+		s := savedItem{Type: it.Type, Phase: it.Phase}
 		if keepIDs {
 			s.ID = it.ID
 		}
 		switch it.Type {
 		case "reasoning":
-			s = slot{Type: it.Type, Reasoning: it.raw}
+			s = savedItem{Type: it.Type, Reasoning: it.raw}
 		case "message":
 			text, _ := it.text()
 			s.Length = len(text)
@@ -164,10 +167,10 @@ func (d *decoder) Finish() bool {
 				d.reply.Stop = cmp.Or(d.reply.Stop, llm.StopLength)
 			}
 		}
-		slots = append(slots, s)
+		saved = append(saved, s)
 	}
-	if slices.ContainsFunc(slots, func(s slot) bool { return s.Reasoning != nil || s.Phase != "" }) {
-		d.reply.Opaque = slots
+	if slices.ContainsFunc(saved, func(s savedItem) bool { return s.Reasoning != nil || s.Phase != "" }) {
+		d.reply.Opaque = saved
 	}
 	return d.ended
 }

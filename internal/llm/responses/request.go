@@ -1,4 +1,5 @@
-// Package responses speaks OpenAI's Responses API, and has it store nothing.
+// Package responses is the adapter for OpenAI's Responses API. Every request asks the provider to store nothing.
+// request.go encodes a request, starting at Provider.Stream, and decode.go reads the events of the reply.
 package responses
 
 import (
@@ -16,7 +17,7 @@ import (
 // Provider is an llm.Provider.
 type Provider struct {
 	client *wire.Client
-	// Organisations that are not verified may reason, but not see a summary.
+	// noSummary is set once the server refuses summaries of reasoning, as OpenAI does to unverified organisations.
 	noSummary atomic.Bool
 }
 
@@ -70,7 +71,8 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 		tools := make([]wire.Object, len(req.Tools))
 		for i, tool := range req.Tools {
 			// Without strict:false, every optional parameter becomes required.
-			tools[i] = wire.Object{"type": "function", "name": tool.Name, "description": tool.Description, "parameters": tool.Schema, "strict": false}
+			tools[i] = wire.Object{"type": "function", "name": tool.Name, "description": tool.Description,
+				"parameters": tool.Schema, "strict": false}
 		}
 		body["tools"] = tools
 	}
@@ -107,9 +109,9 @@ func inputParts(text string, images []llm.Image) (parts []wire.Object) {
 	return parts
 }
 
-// slot is one item of a reply, in its opaque part. Reasoning must go back unchanged and before the
-// item that it led to, whose content is in the message itself.
-type slot struct {
+// savedItem records one item of a reply in the message's opaque part, because reasoning must be sent back unchanged
+// and before the item that it led to. The content of text and calls is in the message itself.
+type savedItem struct {
 	Type      string          `json:"type"`
 	ID        string          `json:"id,omitzero"`
 	Phase     string          `json:"phase,omitzero"`
@@ -117,11 +119,12 @@ type slot struct {
 	Reasoning json.RawMessage `json:"reasoning,omitzero"`
 }
 
+// assistantItems rebuilds a reply in its saved order. Text and calls that have no saved item go at the end.
 func assistantItems(m llm.Message) (items []any) {
-	slots := wire.ReadOpaque[[]slot](m)
+	saved := wire.ReadOpaque[[]savedItem](m)
 	text, calls := m.Text, m.Calls
-	shown := 0 // Reasoning may not come last.
-	add := func(s slot, item wire.Object) {
+	shown := 0 // Items after the last text or call are dropped, as reasoning may not come last.
+	add := func(s savedItem, item wire.Object) {
 		if s.ID != "" {
 			item["id"], item["status"] = s.ID, "completed"
 		}
@@ -131,30 +134,32 @@ func assistantItems(m llm.Message) (items []any) {
 		items = append(items, item)
 		shown = len(items)
 	}
-	addText := func(s slot, piece string) {
+	addText := func(s savedItem, piece string) {
 		if !wire.Blank(piece) || s.ID != "" {
 			part := wire.Object{"type": "output_text", "text": piece, "annotations": []any{}}
 			add(s, wire.Object{"type": "message", "role": "assistant", "content": []wire.Object{part}})
 		}
 	}
-	addCall := func(s slot) {
+	addCall := func(s savedItem) {
 		add(s, wire.Object{"type": "function_call", "call_id": calls[0].ID, "name": calls[0].Name, "arguments": calls[0].Arguments})
 		calls = calls[1:]
 	}
-	for i, s := range slots {
+	for i, s := range saved {
 		switch {
 		case s.Reasoning != nil:
 			items = append(items, s.Reasoning)
 		case s.Type == "message":
 			var piece string
-			piece, text = wire.CutText(text, s.Length, !slices.ContainsFunc(slots[i+1:], func(s slot) bool { return s.Type == "message" }))
+			moreText := slices.ContainsFunc(saved[i+1:], func(s savedItem) bool { return s.Type == "message" })
+			piece, text = wire.CutText(text, s.Length, !moreText)
 			addText(s, piece)
 		case s.Type == "function_call" && len(calls) > 0:
 			addCall(s)
 		}
 	}
-	for addText(slot{}, text); len(calls) > 0; {
-		addCall(slot{})
+	addText(savedItem{}, text)
+	for len(calls) > 0 {
+		addCall(savedItem{})
 	}
 	return items[:shown]
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
@@ -10,12 +11,12 @@ import (
 	"agent-ls/internal/llm"
 )
 
-// Builder collects one reply within the limits, and emits its deltas.
+// Builder collects the pieces of one reply, passes text and reasoning on as they come, and enforces the size limits.
 type Builder struct {
-	// Stop is set only for StopLength and StopRefusal; the others follow from the calls.
+	// Stop is set only for StopLength and StopRefusal; the other reasons follow from whether there are calls.
 	Stop  llm.Stop
 	Usage llm.Usage
-	// Opaque, unless nil, is what the adapter wants back with this message.
+	// Opaque, unless nil, is stored with the message, and read back by the adapter's Encode.
 	Opaque any
 
 	emit            func(llm.Chunk)
@@ -31,9 +32,10 @@ type PendingCall struct {
 	arguments strings.Builder
 }
 
-// Keep counts bytes that the reply holds on to, and says whether they fit.
+// Keep counts bytes that are held in memory for this reply, and reports whether the reply is still within its limits.
 func (b *Builder) Keep(bytes int) bool {
-	if b.size += bytes; b.size > MaxReplyBytes {
+	b.size += bytes
+	if b.size > MaxReplyBytes {
 		b.failure = overLimit("a reply", MaxReplyBytes)
 	}
 	return b.failure == nil
@@ -56,7 +58,8 @@ func (b *Builder) add(to *strings.Builder, kind llm.ChunkKind, delta string) {
 func (b *Builder) Call(id, name string) *PendingCall {
 	call := &PendingCall{ID: id, Name: name}
 	b.Keep(len(id) + len(name))
-	if b.calls = append(b.calls, call); len(b.calls) > MaxCalls {
+	b.calls = append(b.calls, call)
+	if len(b.calls) > MaxCalls {
 		b.failure = &Failure{kind: kindOverLimit, Message: fmt.Sprintf("more than the limit of %d calls in one step", MaxCalls)}
 	}
 	return call
@@ -72,19 +75,22 @@ func (b *Builder) Arguments(call *PendingCall, piece string) {
 // Arguments returns the pieces so far.
 func (c *PendingCall) Arguments() string { return c.arguments.String() }
 
-func (b *Builder) partial() llm.Reply {
+// soFar returns the text and reasoning that have arrived, without any calls.
+func (b *Builder) soFar() llm.Reply {
 	message := llm.Message{Role: llm.RoleAssistant, Text: b.text.String(), Reasoning: b.reasoning.String()}
 	return llm.Reply{Message: message, Usage: b.Usage}
 }
 
-func (b *Builder) whole(origin string) llm.Reply {
-	reply := b.partial()
-	// A cut-off call can look just like a whole one, and its reasoning would lead to nothing.
-	if reply.Stop = b.Stop; reply.Stop != "" {
+// complete returns the reply once its stream has ended.
+func (b *Builder) complete(origin string) llm.Reply {
+	reply := b.soFar()
+	reply.Stop = cmp.Or(b.Stop, llm.StopEnd)
+	// A reply that was cut off or refused loses its calls, because half a call can look like a complete one.
+	// It loses its opaque part too, as providers refuse reasoning without the call that it led to.
+	if b.Stop != "" {
 		return reply
 	}
-	reply.Stop = llm.StopEnd
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{"": true} // A call whose id is missing or repeated gets a new one.
 	for _, pending := range b.calls {
 		call := llm.Call{ID: pending.ID, Name: pending.Name, Arguments: pending.Arguments()}
 		if seen[call.ID] {
@@ -94,10 +100,11 @@ func (b *Builder) whole(origin string) llm.Reply {
 		if Blank(call.Arguments) {
 			call.Arguments = "{}"
 		}
-		reply.Stop, reply.Message.Calls = llm.StopTool, append(reply.Message.Calls, call)
+		reply.Stop = llm.StopTool
+		reply.Message.Calls = append(reply.Message.Calls, call)
 	}
 	if b.Opaque != nil {
-		// Any message can be sent without its opaque part.
+		// An error costs only the opaque part, which no message needs.
 		if data, err := json.Marshal(b.Opaque); err == nil {
 			reply.Message.Opaque = &llm.Opaque{Origin: origin, Data: data}
 		}
@@ -105,9 +112,9 @@ func (b *Builder) whole(origin string) llm.Reply {
 	return reply
 }
 
-// CutText takes the next piece of a message's text, for a provider that sent it in several blocks.
-// Opaque parts record only their lengths, so that the text is stored once. The last block takes
-// what is left, in case the text was changed since.
+// CutText cuts the next block's text from a message's text, to send the message back in the blocks in which it came.
+// The opaque part records only each block's length, so that the text is stored once. The last block takes all that is
+// left, because redaction may have changed the text's length.
 func CutText(text string, length int, last bool) (piece, rest string) {
 	if last || length < 0 || length >= len(text) || !utf8.RuneStart(text[length]) {
 		return text, ""

@@ -1,5 +1,6 @@
-// Package wire is what the adapters share: HTTP, server-sent events, retries, the meaning of
-// failures, and the repair of a history so that any provider accepts it.
+// Package wire holds what the adapters share: HTTP, server-sent events, retries, the meaning of failures, and the
+// repair of a history so that any provider accepts it. An adapter describes its API as a Format and passes that to
+// Client.Stream in retry.go, which is where to start reading.
 package wire
 
 import (
@@ -9,6 +10,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -36,9 +38,9 @@ type Server struct {
 	URL  *url.URL
 	// OtherURL, if set, is tried when URL answers 404: users write a base URL with or without /v1.
 	OtherURL *url.URL
-	// Header holds the key too.
+	// Header is sent with every request, and includes the key.
 	Header http.Header
-	// KeySource and URLSource name the settings to change, for messages.
+	// KeySource and URLSource name the setting or variable that each came from, for error messages.
 	KeySource, URLSource string
 	HTTP                 *http.Client
 	// Redact removes keys from a message.
@@ -73,7 +75,7 @@ func NewHTTPClient(certFile string) (*http.Client, error) {
 		if err != nil {
 			roots = x509.NewCertPool()
 		}
-		// Windows tools save it with a BOM, or as UTF-16.
+		// Windows tools save the file with a BOM, or as UTF-16.
 		if pem, _, err := text.Decode(raw); err != nil || !roots.AppendCertsFromPEM([]byte(pem)) {
 			return nil, fmt.Errorf("SSL_CERT_FILE (%s) holds no certificate in PEM format", certFile)
 		}
@@ -91,15 +93,12 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// Query reads a small JSON answer, without retries. The path is relative to the base URL, and may
-// hold a query. With a body it is a POST. A failure is an *llm.Error.
-func (s *Server) Query(ctx context.Context, path string, body, answer any) error {
+// Query makes one request outside a chat, such as for a list of models, and decodes the answer. It is a POST if there
+// is a body. The path is relative to the base URL, and may hold a query. The error is an *llm.Error.
+func (s *Server) Query(ctx context.Context, path string, body Object, answer any) error {
 	var payload []byte
 	if body != nil {
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
-			return s.explain(&Failure{Message: err.Error()}, "")
-		}
+		payload, _ = json.Marshal(body) // Its values are strings and booleans, which always encode.
 	}
 	response, failure := s.send(ctx, path, payload)
 	if failure != nil {
@@ -113,12 +112,13 @@ func (s *Server) Query(ctx context.Context, path string, body, answer any) error
 	case len(raw) > maxListingBytes:
 		return s.explain(overLimit("an answer", maxListingBytes), "")
 	case json.Unmarshal(raw, answer) != nil:
-		return s.explain(notAPI(raw), "")
+		return s.explain(unexpectedBody(raw), "")
 	}
 	return nil
 }
 
-// send returns a response whose status is a success.
+// send makes one request, and treats any status of 300 or more as a failure. If URL has no such path it tries
+// OtherURL, and goes on using that if it works.
 func (s *Server) send(ctx context.Context, path string, body []byte) (*http.Response, *Failure) {
 	if s.useOtherURL.Load() {
 		return s.sendTo(ctx, s.OtherURL, path, body)
@@ -154,9 +154,7 @@ func (s *Server) sendTo(ctx context.Context, base *url.URL, path string, body []
 	}
 	request.Header.Set("User-Agent", "agent-ls")
 	request.Header.Set("Content-Type", "application/json")
-	for name, values := range s.Header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, s.Header)
 	response, err := s.HTTP.Do(request)
 	if err != nil {
 		return nil, &Failure{kind: kindUnreachable, cause: err}
@@ -165,7 +163,7 @@ func (s *Server) sendTo(ctx context.Context, base *url.URL, path string, body []
 		return response, nil
 	}
 	defer response.Body.Close()
-	// The status says enough where the body breaks off.
+	// A read error is ignored, as the status alone can explain the failure.
 	raw, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	failure := ParseFailure(raw)
 	failure.Status, failure.header = response.StatusCode, response.Header

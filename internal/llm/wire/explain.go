@@ -14,7 +14,7 @@ import (
 
 const maxQuoteRunes = 500
 
-// explain words a failure for the user. The model is "" where the request was not for one.
+// explain turns a failure into an error for the user. The model is "" for a request that names none.
 func (s *Server) explain(f *Failure, model string) *llm.Error {
 	what, fix := s.describe(f, model)
 	return &llm.Error{Reason: f.reason(), Message: what + " " + fix}
@@ -28,7 +28,7 @@ func (s *Server) describe(f *Failure, model string) (what, fix string) {
 		return s.describeUnreachable(f, checkURL)
 	case kindIdle:
 		return s.Name + " sent nothing for " + f.Message + ".", "Try again, or raise providers." + s.Name + ".idle_timeout."
-	case kindBroken:
+	case kindBrokeOff:
 		return "The reply from " + s.Name + " broke off.", "Check the connection, and any proxy in between, and try again."
 	case kindMalformed:
 		return s.Name + " sent an event that is not valid JSON of its API.", "Try again, or check providers." + s.Name + ".api."
@@ -94,14 +94,15 @@ func (s *Server) describeUnreachable(f *Failure, checkURL string) (what, fix str
 	return what, "Check that the server is running and the network is up. " + checkURL
 }
 
+// when completes the advice "Try again ...".
 func (f *Failure) when() string {
-	if wait, _ := f.askedWait(); wait >= time.Second {
+	if wait, _ := f.requestedWait(); wait >= time.Second {
 		return "in " + wait.Round(time.Second).String()
 	}
 	return "in a moment"
 }
 
-// quote ends a sentence with what the server said.
+// quote returns the end of a sentence: the status and the message of the server in brackets, and a full stop.
 func (s *Server) quote(f *Failure) string {
 	var parts []string
 	if f.Status != 0 {
@@ -116,7 +117,8 @@ func (s *Server) quote(f *Failure) string {
 	return " (" + strings.Join(parts, ": ") + ")."
 }
 
-// clean makes one short line of a server's text. It redacts first, as a cut key would not match.
+// clean makes one short line of a server's text. It redacts before it shortens, as half a key would not be
+// recognised.
 func (s *Server) clean(text string) string {
 	words := strings.FieldsFunc(strings.ToValidUTF8(s.Redact(text), "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := strings.Join(words, " ")
@@ -126,5 +128,5 @@ func (s *Server) clean(text string) string {
 	return line
 }
 
-// shownURL leaves out the password and the query.
+// shownURL formats a URL without its password and query, which may be secret.
 func shownURL(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }

@@ -34,21 +34,21 @@ type Failure struct {
 type kind int
 
 const (
-	kindReported kind = iota // the server said what is wrong
-	kindUnreachable
-	kindIdle
-	kindBroken
-	kindMalformed
-	kindNotAPI
-	kindOverLimit
+	kindServerError kind = iota // the server said what is wrong
+	kindUnreachable             // no connection could be made
+	kindIdle                    // nothing came within the idle timeout
+	kindBrokeOff                // the stream ended before the reply did
+	kindMalformed               // an event was not the JSON that the API defines
+	kindNotAPI                  // the answer was something else, such as a web page
+	kindOverLimit               // the answer was too large
 )
 
 func overLimit(what string, limit int) *Failure {
 	return &Failure{kind: kindOverLimit, Message: fmt.Sprintf("%s over the limit of %d MiB", what, limit>>20)}
 }
 
-// notAPI explains a successful response that is not what was asked for.
-func notAPI(body []byte) *Failure {
+// unexpectedBody describes a response that has a successful status, but holds an error or is not of the API at all.
+func unexpectedBody(body []byte) *Failure {
 	var document struct{ Error any }
 	if json.Unmarshal(body, &document) == nil && document.Error != nil {
 		return ParseFailure(body)
@@ -60,7 +60,8 @@ func notAPI(body []byte) *Failure {
 func ParseFailure(body []byte) *Failure {
 	f := &Failure{}
 	var value any
-	if body = bytes.TrimSpace(body); bytes.HasPrefix(body, []byte("<")) {
+	body = bytes.TrimSpace(body)
+	if bytes.HasPrefix(body, []byte("<")) {
 		f.Message = pageTitle(string(body))
 	} else if json.Unmarshal(body, &value) == nil {
 		f.collect(value)
@@ -79,6 +80,7 @@ func pageTitle(page string) string {
 	return "a web page"
 }
 
+// collect gathers the messages, codes and status of an error from the fields in which servers put them.
 func (f *Failure) collect(value any) {
 	switch value := value.(type) {
 	case string:
@@ -120,9 +122,9 @@ func (f *Failure) hasCode(codes ...string) bool {
 
 func (f *Failure) reason() llm.Reason {
 	switch {
-	case f.kind == kindUnreachable, f.kind == kindIdle, f.kind == kindBroken:
+	case f.kind == kindUnreachable, f.kind == kindIdle, f.kind == kindBrokeOff:
 		return llm.ReasonNetwork
-	case f.kind != kindReported:
+	case f.kind != kindServerError:
 		return llm.ReasonProvider
 	case f.Status == http.StatusPaymentRequired, f.Mentions("credit balance is too low"),
 		f.hasCode("insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded",
@@ -130,7 +132,8 @@ func (f *Failure) reason() llm.Reason {
 		return llm.ReasonQuota
 	case f.Status == http.StatusRequestEntityTooLarge, f.Status != http.StatusTooManyRequests && f.overflows():
 		return llm.ReasonContextOverflow
-	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden, f.Mentions("api key not valid", "pass a valid api key", "incorrect api key"),
+	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden,
+		f.Mentions("api key not valid", "pass a valid api key", "incorrect api key"),
 		f.hasCode("authentication_error", "invalid_api_key", "API_KEY_INVALID"):
 		return llm.ReasonAuth
 	case f.Status == http.StatusTooManyRequests, f.hasCode("rate_limit_exceeded", "rate_limit_error", "slow_down"):
@@ -151,11 +154,12 @@ func (f *Failure) overflows() bool {
 		f.Mentions("input token count") && f.Mentions("exceeds the maximum")
 }
 
+// transient reports whether sending the same request again might succeed.
 func (f *Failure) transient() bool {
 	switch f.kind {
 	case kindUnreachable:
 		return !f.badCertificate() && !errors.Is(f.cause, http.ErrSchemeMismatch)
-	case kindIdle, kindBroken, kindMalformed:
+	case kindIdle, kindBrokeOff, kindMalformed:
 		return true
 	case kindNotAPI, kindOverLimit:
 		return false
@@ -169,7 +173,7 @@ func (f *Failure) transient() bool {
 	}
 	return reason == llm.ReasonRateLimit || f.Status == http.StatusRequestTimeout || f.Status == http.StatusConflict ||
 		f.Status >= http.StatusInternalServerError ||
-		// The last two mean that the model wrote a bad call, which another sample may not.
+		// The last two mean that the model wrote a bad call, which it may not do a second time.
 		f.hasCode("overloaded_error", "server_is_overloaded", "server_error", "api_error", "timeout_error",
 			"tool_use_failed", "schema_enforcement_failed")
 }
@@ -179,26 +183,29 @@ func (f *Failure) badCertificate() bool {
 	return bad
 }
 
-// refusesContent says whether another form of the same request might be accepted.
-func (f *Failure) refusesContent() bool {
+// rejectsRequest reports whether the server objects to something in the request, so that a changed one might pass.
+func (f *Failure) rejectsRequest() bool {
 	if f.Status == http.StatusNotFound {
 		return f.Mentions("item with id", "image input")
 	}
-	return f.kind == kindReported && f.reason() == llm.ReasonProvider && !f.transient()
+	return f.kind == kindServerError && f.reason() == llm.ReasonProvider && !f.transient()
 }
 
+// blamesOpaque reports whether the server objects to reasoning or signatures that were sent back to it.
 func (f *Failure) blamesOpaque() bool {
 	return f.Mentions("signature", "cannot be modified", "bound to a different conversation", "redacted_thinking",
 		"encrypted content", "invalid_encrypted_content", "without its required", "item with id", "reasoning_content", "reasoning_details")
 }
 
-// blamesImages knows that a server for text alone may only say that it wants no list of parts.
+// blamesImages reports whether the server objects to an image. A text-only server may say only that the content must
+// be a string, as images make it a list.
 func (f *Failure) blamesImages() bool {
 	return f.Mentions("image", "multimodal", "vision") || f.Mentions("content") && f.Mentions("must be a string")
 }
 
 func (f *Failure) lacksTools() bool { return f.Mentions("does not support tools", "support tool use") }
 
+// wrongPath reports whether the server lacks the URL, as opposed to the model.
 func (f *Failure) wrongPath() bool {
 	return (f.Status == http.StatusNotFound || f.Status == http.StatusMethodNotAllowed) && !f.namesModel()
 }

@@ -15,18 +15,19 @@ import (
 // side, no message is blank or has the role of the one before, each call has a valid name, an
 // object as arguments, an id of its own and exactly one result.
 //
-// What becomes of a message depends only on those before it, so a longer history keeps the prefix.
+// How a message is repaired depends only on the messages before it. So a longer history starts with the same bytes,
+// as prompt caches and signatures require.
 func repair(history []llm.Message, origin string, format *Format) []llm.Message {
 	r := repairer{format: format, usedIDs: map[string]int{}, out: make([]llm.Message, 0, len(history)+1)}
 	for i, message := range history {
 		switch {
 		case message.Role == llm.RoleUser && (!Blank(message.Text) || len(message.Images) > 0):
-			r.user(message)
+			r.addUser(message)
 		case message.Role == llm.RoleAssistant && (!Blank(message.Text) || len(message.Calls) > 0):
 			if message.Opaque != nil && message.Opaque.Origin != origin {
 				message.Opaque = nil
 			}
-			r.assistant(message, resultsAfter(history[i+1:]))
+			r.addAssistant(message, resultsAfter(history[i+1:]))
 		}
 	}
 	r.endOnUserSide()
@@ -49,8 +50,8 @@ func (r *repairer) endOnUserSide() {
 	}
 }
 
-// user merges neighbours, as many chat templates insist that roles alternate.
-func (r *repairer) user(message llm.Message) {
+// addUser joins a message to a user message right before it, as many chat templates insist that roles alternate.
+func (r *repairer) addUser(message llm.Message) {
 	if Blank(message.Text) {
 		message.Text = ""
 	}
@@ -66,7 +67,8 @@ func (r *repairer) user(message llm.Message) {
 	last.Images = slices.Concat(last.Images, message.Images)
 }
 
-func (r *repairer) assistant(message llm.Message, results []llm.Result) {
+// addAssistant adds a reply, and then a message with exactly one result for each of its calls.
+func (r *repairer) addAssistant(message llm.Message, results []llm.Result) {
 	r.endOnUserSide()
 	message.Calls, message.Results, message.Images = slices.Clone(message.Calls), nil, nil
 	answers := make([]llm.Result, len(message.Calls))
@@ -79,7 +81,7 @@ func (r *repairer) assistant(message llm.Message, results []llm.Result) {
 		if Blank(answer.Text) {
 			answer.Text = "(no output)"
 		}
-		answer.CallID = r.id(call.ID)
+		answer.CallID = r.uniqueID(call.ID)
 		answers[i] = answer
 		message.Calls[i] = llm.Call{ID: answer.CallID, Name: validName(call.Name), Arguments: validArguments(call.Arguments)}
 	}
@@ -99,8 +101,9 @@ func resultsAfter(rest []llm.Message) (results []llm.Result) {
 	return results
 }
 
-// id keeps an id where it can. Some servers number the calls of every step from 0.
-func (r *repairer) id(original string) string {
+// uniqueID returns a call's own id if that is valid and unused, and else derives another from it. Some servers number
+// the calls of every step from 0.
+func (r *repairer) uniqueID(original string) string {
 	id := original
 	for r.usedIDs[id] > 0 || !r.format.ValidID(id) {
 		r.usedIDs[original]++
@@ -121,7 +124,7 @@ func validName(name string) string {
 	return cmp.Or(name[:min(len(name), 64)], "unnamed")
 }
 
-// validArguments wraps what is no JSON object, as servers parse the arguments in a history.
+// validArguments wraps arguments that are not a JSON object in one, because servers parse the arguments in a history.
 func validArguments(arguments string) string {
 	if Blank(arguments) {
 		return "{}"
@@ -145,5 +148,5 @@ func isWordRune(r rune) bool {
 // Blank says whether a provider would call the text empty.
 func Blank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// DataURL spells an image as OpenAI's formats want it.
+// DataURL returns an image as the data: URL that OpenAI's APIs take.
 func DataURL(image llm.Image) string { return "data:" + image.MediaType + ";base64," + image.Data }

@@ -15,15 +15,18 @@ import (
 const (
 	// MaxRetries is how often a transient failure is retried.
 	MaxRetries = 4
-	// A server that is not there at all should be reported soon.
+	// A server that does not answer at all gets fewer retries, so that the user hears of it soon.
 	maxSilentRetries = 2
-	maxAdaptations   = 5
-	firstBackoff     = 500 * time.Millisecond
-	// A longer wait is for the user to decide on.
+	// maxAdaptations is how often a rejected request is changed and sent again.
+	maxAdaptations = 5
+	firstBackoff   = 500 * time.Millisecond
+	// If the server asks for a longer wait than this, the user is told instead.
 	maxWait = 2 * time.Minute
 )
 
-// Stream is llm.Provider's method, for any format.
+// Stream implements llm.Provider for any format. It repairs the history and sends it. If the server rejects a part
+// that the request can do without, it sends the request again without that part. After a temporary failure it waits
+// and retries.
 func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
 	origin := format.Path + " " + c.Name + "/" + c.Model
 	req.Messages = repair(req.Messages, origin, format)
@@ -37,18 +40,18 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 		reply := &Builder{emit: emit}
 		failure := c.attempt(ctx, format, body, reply)
 		if failure == nil {
-			whole := reply.whole(origin)
-			whole.OpaqueRejected = opaqueRejected
-			return whole, nil
+			complete := reply.complete(origin)
+			complete.OpaqueRejected = opaqueRejected
+			return complete, nil
 		}
 		if ctx.Err() != nil {
-			return reply.partial(), ctx.Err()
+			return reply.soFar(), ctx.Err()
 		}
-		if adaptations < maxAdaptations && reply.size == 0 && failure.refusesContent() {
+		if adaptations < maxAdaptations && reply.size == 0 && failure.rejectsRequest() {
 			adaptations++
 			switch {
-			// A server that misses some reasoning names it just as one that refuses it does.
-			case format.Adapt != nil && format.Adapt(failure):
+			// Adapt goes first: an error that asks for reasoning has the same words as one that rejects it.
+			case format.Adapt(failure):
 				continue
 			case failure.blamesOpaque() && dropOpaque(req.Messages):
 				opaqueRejected = true
@@ -56,14 +59,14 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 			case c.dropOptional(format, fields, failure):
 				continue
 			case failure.blamesImages() && dropImages(req.Messages):
-				// Else one picture would make every later turn of the conversation fail.
+				// Otherwise one image would make every later turn of the conversation fail.
 				emit(llm.Chunk{Kind: llm.ChunkRetry, Text: c.Name + " refused an image" + c.quote(failure) + " Going on without images."})
 				continue
 			}
 		}
 		wait, again := failure.retryAfter(retries)
 		if !again {
-			return reply.partial(), c.explain(failure, c.Model)
+			return reply.soFar(), c.explain(failure, c.Model)
 		}
 		retries++
 		what, _ := c.describe(failure, c.Model)
@@ -76,6 +79,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 	}
 }
 
+// fields returns the format's body, without the fields that this model has rejected and with the user's extra_body.
 func (c *Client) fields(format *Format, req llm.Request) Object {
 	fields := format.Encode(req)
 	for _, name := range format.Optional {
@@ -83,12 +87,13 @@ func (c *Client) fields(format *Format, req llm.Request) Object {
 			delete(fields, name)
 		}
 	}
-	return overlay(fields, c.ExtraBody)
+	return mergeObjects(fields, c.ExtraBody)
 }
 
+// dropOptional stops sending an optional field that the failure names, and reports whether there was one.
 func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) bool {
 	for _, name := range format.Optional {
-		// What the user asked for is never dropped behind their back.
+		// A field that comes from the user's settings is never dropped silently.
 		chosen := c.ExtraBody[name] != nil || name == "reasoning" && c.ReasoningEffort != ""
 		if sent[name] != nil && !chosen && failure.Mentions(name) {
 			c.refused.Store(name, true)
@@ -98,29 +103,31 @@ func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) boo
 	return false
 }
 
-// overlay returns base with extra merged into it, at every depth. A nil value removes its key.
-// An object of another type has other fields, so it replaces the old one.
-func overlay(base, extra Object) Object {
+// mergeObjects returns base with extra merged into it, at every depth. A nil value removes its key.
+// An object whose "type" differs replaces the old one, as the fields of the old type would be invalid in it.
+func mergeObjects(base, extra Object) Object {
 	merged := Object{}
 	maps.Copy(merged, base)
 	for name, value := range extra {
 		inner, isObject := value.(Object)
-		if old, wasObject := merged[name].(Object); isObject && wasObject && !otherType(old, inner) {
-			value = overlay(old, inner)
+		if old, wasObject := merged[name].(Object); isObject && wasObject && !differInType(old, inner) {
+			value = mergeObjects(old, inner)
 		}
-		if merged[name] = value; value == nil {
+		merged[name] = value
+		if value == nil {
 			delete(merged, name)
 		}
 	}
 	return merged
 }
 
-func otherType(old, extra Object) bool {
+func differInType(old, extra Object) bool {
 	name, named := extra["type"].(string)
 	return named && old["type"] != nil && old["type"] != name
 }
 
-// retryAfter says whether to try again after so many retries, and when.
+// retryAfter returns the wait before the next attempt, and false if there should be none. It is given the number of
+// retries so far.
 func (f *Failure) retryAfter(retries int) (time.Duration, bool) {
 	limit := MaxRetries
 	if f.kind == kindUnreachable || f.kind == kindIdle {
@@ -129,14 +136,15 @@ func (f *Failure) retryAfter(retries int) (time.Duration, bool) {
 	if retries >= limit || !f.transient() {
 		return 0, false
 	}
-	if wait, asked := f.askedWait(); asked {
+	if wait, asked := f.requestedWait(); asked {
 		return wait, wait <= maxWait
 	}
 	backoff := firstBackoff << retries
 	return backoff - rand.N(backoff/4), true
 }
 
-func (f *Failure) askedWait() (time.Duration, bool) {
+// requestedWait returns how long the server asked us to wait, if it did.
+func (f *Failure) requestedWait() (time.Duration, bool) {
 	if wait, ok := parseWait(f.header.Get("Retry-After-Ms"), time.Millisecond); ok {
 		return wait, true
 	}
@@ -166,7 +174,8 @@ func dropOpaque(history []llm.Message) (dropped bool) {
 func dropImages(history []llm.Message) (dropped bool) {
 	drop := func(text *string, images *[]llm.Image) {
 		if len(*images) > 0 {
-			*text, *images, dropped = *text+"\n[An image was left out, as the model server refused it.]", nil, true
+			*text += "\n[An image was left out, as the model server refused it.]"
+			*images, dropped = nil, true
 		}
 	}
 	for i := range history {

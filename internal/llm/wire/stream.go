@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,7 +15,7 @@ import (
 	"agent-ls/internal/llm"
 )
 
-// Format is one wire format.
+// Format is what an adapter tells Client.Stream about its API.
 type Format struct {
 	// Path is relative to the base URL.
 	Path string
@@ -22,12 +23,12 @@ type Format struct {
 	// IDLength letters and digits.
 	ValidID  func(string) bool
 	IDLength int
-	// Encode gets a repaired history, which holds only this model's opaque parts.
+	// Encode makes the request's body. The history is already repaired, and holds only this model's opaque parts.
 	Encode     func(llm.Request) Object
 	NewDecoder func(*Builder) Decoder
-	// Optional names the top-level fields that are left out for good once a refusal names them.
+	// Optional names top-level fields that a request can do without. Once an error names one, it is not sent again.
 	Optional []string
-	// Adapt, if set, may change what Encode does after a refusal, and says whether it did.
+	// Adapt is called when the server rejects a request. It reports whether it changed what Encode will send.
 	Adapt func(*Failure) bool
 }
 
@@ -36,21 +37,18 @@ type Decoder interface {
 	// Event takes the data of one event, and says whether it was the last.
 	Event(data []byte) (last bool, failure *Failure)
 	// Finish completes the reply, and says whether the stream held all of it.
-	Finish() (whole bool)
+	Finish() (complete bool)
 }
 
 const defaultIdleTimeout = 10 * time.Minute
 
 var errIdle = errors.New("idle timeout")
 
-// attempt makes one request.
+// attempt sends the request once, and reads the streamed answer into reply.
 func (c *Client) attempt(ctx context.Context, format *Format, body []byte, reply *Builder) *Failure {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watch := &watchedReader{timeout: c.IdleTimeout}
-	if watch.timeout == 0 {
-		watch.timeout = defaultIdleTimeout
-	}
+	watch := &idleReader{timeout: cmp.Or(c.IdleTimeout, defaultIdleTimeout)}
 	watch.timer = time.AfterFunc(watch.timeout, func() { cancel(errIdle) })
 	defer watch.timer.Stop()
 
@@ -58,7 +56,8 @@ func (c *Client) attempt(ctx context.Context, format *Format, body []byte, reply
 	if failure == nil {
 		defer response.Body.Close()
 		watch.body = response.Body
-		if failure = decode(watch, format.NewDecoder(reply), reply); failure != nil {
+		failure = decode(watch, format.NewDecoder(reply), reply)
+		if failure != nil {
 			failure.header = response.Header
 		}
 	}
@@ -68,23 +67,24 @@ func (c *Client) attempt(ctx context.Context, format *Format, body []byte, reply
 	return failure
 }
 
-// watchedReader runs the idle timer only while it waits for the provider, not while a slow editor
-// holds up the deltas.
-type watchedReader struct {
+// idleReader runs the idle timer only during a Read. Time spent waiting for a slow editor must not count as silence
+// of the provider.
+type idleReader struct {
 	body    io.Reader
 	timer   *time.Timer
 	timeout time.Duration
 }
 
-func (w *watchedReader) Read(p []byte) (int, error) {
+func (w *idleReader) Read(p []byte) (int, error) {
 	w.timer.Reset(w.timeout)
 	defer w.timer.Stop()
 	return w.body.Read(p)
 }
 
+// decode feeds the events of a response to the decoder until the reply is complete.
 func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 	buffered := bufio.NewReader(body)
-	if failure := rejectDocument(buffered); failure != nil {
+	if failure := requireEventStream(buffered); failure != nil {
 		return failure
 	}
 	// Some servers close the stream without ending its last line.
@@ -93,7 +93,7 @@ func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 		if errors.Is(err, bufio.ErrTooLong) {
 			return overLimit("a stream event", MaxEventBytes)
 		} else if err != nil {
-			return &Failure{kind: kindBroken}
+			return &Failure{kind: kindBrokeOff}
 		}
 		data := strings.TrimSpace(event.Data)
 		if event.Type == "error" {
@@ -106,7 +106,7 @@ func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 		if failure == nil {
 			failure = reply.failure
 		} else if failure.kind == kindMalformed && ending.Len() == 0 {
-			failure.kind = kindBroken
+			failure.kind = kindBrokeOff // The input is used up, so this event was cut short.
 		}
 		if failure != nil {
 			return failure
@@ -116,31 +116,32 @@ func decode(body io.Reader, decoder Decoder, reply *Builder) *Failure {
 		}
 	}
 	if !decoder.Finish() {
-		return &Failure{kind: kindBroken}
+		return &Failure{kind: kindBrokeOff}
 	}
 	return reply.failure
 }
 
-// rejectDocument goes by the first byte, as servers label their streams with all kinds of types.
-func rejectDocument(body *bufio.Reader) *Failure {
+// requireEventStream fails if the body is a JSON or HTML document. It looks at the first byte, because servers give
+// their streams all kinds of content types.
+func requireEventStream(body *bufio.Reader) *Failure {
 	for {
 		first, err := body.Peek(1)
 		switch {
 		case err != nil:
-			return &Failure{kind: kindBroken}
+			return &Failure{kind: kindBrokeOff}
 		case strings.IndexByte(" \t\r\n", first[0]) >= 0:
-			_, _ = body.Discard(1) // It was just peeked.
+			_, _ = body.Discard(1) // Discarding a byte that was peeked cannot fail.
 		case strings.IndexByte("<{[", first[0]) >= 0:
-			raw, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // A part tells as much.
-			return notAPI(raw)
+			raw, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // Part of the body is enough to quote.
+			return unexpectedBody(raw)
 		default:
 			return nil
 		}
 	}
 }
 
-// DecodeEvent reads an event's JSON. A field of an unexpected type is a fault only where known,
-// called afterwards, says that the adapter reads this kind of event.
+// DecodeEvent decodes an event's JSON. A field of an unexpected type is a failure only if known, which is called
+// after decoding, says that the adapter uses this kind of event. So a provider can add new kinds.
 func DecodeEvent(data []byte, event any, known func() bool) *Failure {
 	skipped, err := json.UnmarshalWhatFits(data, event)
 	if err != nil || skipped && known() {

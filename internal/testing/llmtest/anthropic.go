@@ -28,11 +28,11 @@ func (anthropicFormat) parse(r *Request, body object) error {
 	c := conversation{Request: r, prefix: sha256.New()}
 	for _, tool := range objects(body["tools"]) {
 		r.Tools = append(r.Tools, readTool(tool, "input_schema"))
-		c.cover("tool", tool)
+		c.hashBlock("tool", tool)
 	}
 	for _, block := range blocks(body["system"]) {
 		c.check(checkText(block))
-		c.cover("system", block)
+		c.hashBlock("system", block)
 	}
 	for _, message := range objects(body["messages"]) {
 		content := blocks(message["content"])
@@ -45,7 +45,7 @@ func (anthropicFormat) parse(r *Request, body object) error {
 			c.add(llm.Role(str(message["role"])), block)
 		}
 	}
-	r.signed = c.covered() + "." + c.lastThinking
+	r.signed = c.prefixHash() + "." + c.lastThinking
 	limit, _ := body["max_tokens"].(float64)
 	switch {
 	case c.fault != nil:
@@ -63,7 +63,8 @@ func (anthropicFormat) parse(r *Request, body object) error {
 	case r.Last().Role == llm.RoleAssistant:
 		return errors.New("this model does not support assistant message prefill")
 	}
-	return checkCalls(r.Messages, "tool_use ids were found without tool_result blocks immediately after", "unexpected tool_use_id found in tool_result blocks", isName)
+	return checkCalls(r.Messages, "tool_use ids were found without tool_result blocks immediately after",
+		"unexpected tool_use_id found in tool_result blocks", isName)
 }
 
 func blocks(content any) []object {
@@ -97,13 +98,14 @@ type conversation struct {
 	fault        error
 }
 
+// check keeps the first fault.
 func (c *conversation) check(fault error) {
 	if c.fault == nil {
 		c.fault = fault
 	}
 }
 
-func (c *conversation) cover(role llm.Role, block object) {
+func (c *conversation) hashBlock(role llm.Role, block object) {
 	if block["cache_control"] != nil {
 		c.markers++
 		delete(block, "cache_control")
@@ -111,7 +113,7 @@ func (c *conversation) cover(role llm.Role, block object) {
 	c.prefix.Write(append(encode(block), role...))
 }
 
-func (c *conversation) covered() string { return fmt.Sprintf("%.8x", c.prefix.Sum(nil)) }
+func (c *conversation) prefixHash() string { return fmt.Sprintf("%.8x", c.prefix.Sum(nil)) }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
@@ -136,7 +138,7 @@ func (c *conversation) add(role llm.Role, block object) {
 	default:
 		c.check(fmt.Errorf("unknown block type %v", block["type"]))
 	}
-	c.cover(role, block)
+	c.hashBlock(role, block)
 }
 
 func (c *conversation) verify(thinking, signature string) error {
@@ -146,7 +148,7 @@ func (c *conversation) verify(thinking, signature string) error {
 		return errors.New("invalid signature in thinking block")
 	case parts[2] != digest(thinking):
 		return errors.New("thinking blocks cannot be modified")
-	case parts[0] != c.covered() || c.lastThinking != "" && parts[1] != c.lastThinking:
+	case parts[0] != c.prefixHash() || c.lastThinking != "" && parts[1] != c.lastThinking:
 		return errors.New("a thinking block is bound to a different conversation: something before it has changed")
 	}
 	c.lastThinking = parts[3]

@@ -40,7 +40,8 @@ func (chatFormat) parse(r *Request, body object) error {
 			}
 			r.Messages = append(r.Messages, m)
 		default:
-			faults = append(faults, fmt.Errorf("messages[%d]: the role or its content is invalid; an assistant needs content or calls, and a tool only text", i))
+			faults = append(faults, fmt.Errorf("messages[%d]: the role or its content is invalid; "+
+				"an assistant needs content or calls, and a tool only text", i))
 		}
 	}
 	return errors.Join(append(faults, checkCalls(r.Messages,

@@ -11,7 +11,7 @@ import (
 	"agent-ls/internal/llm"
 )
 
-// reply writes one step.
+// reply writes the HTTP response for one step.
 type reply struct {
 	Step
 	request *Request
@@ -53,6 +53,7 @@ func respond(ctx context.Context, w http.ResponseWriter, f format, step Step, re
 	out.write(body, true)
 }
 
+// write sends data, or drops the connection in the middle of it if the step has a CutAt.
 func (r *reply) write(data string, last bool) {
 	if r.cut && (last || r.written+len(data) >= r.cutAt) {
 		fmt.Fprint(r.w, data[:max(0, min(r.cutAt-r.written, len(data)-1))])
@@ -73,6 +74,7 @@ func namedEvent(kind string, fields object) string {
 	return fmt.Sprintf("event: %s\ndata: %s\n\n", kind, encode(fields))
 }
 
+// hold waits for the step's HeldUntil, if it has one.
 func (r *reply) hold() {
 	if r.release == nil {
 		return
@@ -92,7 +94,8 @@ func (r *reply) hasText() bool { return r.text != "" || r.deltas != nil }
 // textDeltas yields the step's text, flushing before each wait.
 func (r *reply) textDeltas(yield func(string) bool) {
 	for word := range words(r.text) {
-		if r.said.WriteString(word); !yield(word) {
+		r.said.WriteString(word)
+		if !yield(word) {
 			return
 		}
 	}
@@ -100,7 +103,8 @@ func (r *reply) textDeltas(yield func(string) bool) {
 		r.flush()
 		select {
 		case delta, open := <-r.deltas:
-			if r.said.WriteString(delta); !open || !yield(delta) {
+			r.said.WriteString(delta)
+			if !open || !yield(delta) {
 				return
 			}
 		case <-r.ctx.Done():

@@ -110,7 +110,8 @@ func checkImages(messages []llm.Message) error {
 			images = append(images, result.Images...)
 		}
 		for _, image := range images {
-			if !slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, image.MediaType) || image.Data == "" || len(image.Data) > 10<<20 {
+			knownType := slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, image.MediaType)
+			if !knownType || image.Data == "" || len(image.Data) > 10<<20 {
 				return errors.New("an image must be JPEG, PNG, GIF or WebP, of at most 10 MB")
 			}
 		}
@@ -118,7 +119,8 @@ func checkImages(messages []llm.Message) error {
 	return nil
 }
 
-// checkCalls requires that the message after each call answers it once, in a format's own words.
+// checkCalls requires that the message after each call has exactly one result for it. unanswered and stray are the
+// provider's error messages for a call without a result, and for a result without a call.
 func checkCalls(messages []llm.Message, unanswered, stray string, validID func(string) bool) error {
 	seen := map[string]bool{}
 	var open []string

@@ -19,7 +19,8 @@ func (responsesFormat) parse(r *Request, body object) error {
 	r.API, r.System = Responses, str(body["instructions"])
 	var faults []error
 	for _, tool := range objects(body["tools"]) {
-		if r.Tools = append(r.Tools, readTool(tool, "parameters")); tool["strict"] != false {
+		r.Tools = append(r.Tools, readTool(tool, "parameters"))
+		if tool["strict"] != false {
 			faults = append(faults, errors.New("without strict:false, optional parameters become required"))
 		}
 	}
@@ -56,7 +57,8 @@ func (responsesFormat) parse(r *Request, body object) error {
 	if len(str(body["prompt_cache_key"])) > 64 {
 		faults = append(faults, errors.New("prompt_cache_key: string too long"))
 	}
-	return errors.Join(append(faults, checkCalls(r.Messages, "No tool output found for function call", "No tool call found for function call output", isName))...)
+	return errors.Join(append(faults, checkCalls(r.Messages,
+		"No tool output found for function call", "No tool call found for function call output", isName))...)
 }
 
 func checkReasoning(item object, rest []object) error {
@@ -118,6 +120,8 @@ func (responsesFormat) stream(out *reply) {
 	out.write(namedEvent("response."+status, object{"response": object{
 		"status": status, "output": output,
 		"incomplete_details": object{"reason": out.ending("", "", "max_output_tokens", "content_filter")},
-		"usage":              object{"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached}, "output_tokens": usage.Output},
+		"usage": object{
+			"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached}, "output_tokens": usage.Output,
+		},
 	}}), true)
 }

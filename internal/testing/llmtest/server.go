@@ -1,8 +1,10 @@
 // Package llmtest is a scripted model server on loopback. It speaks all three wire formats, and
 // answers 400 to what the real providers refuse, so a wrong history fails a test.
 //
-// It shares no code with the adapters. As the real ones do, it signs the reasoning of every reply
-// in Anthropic's format, and refuses the signature once anything before it has changed.
+// A test calls Start with a Step for each request that it expects; step.go has the ways to build one.
+//
+// The server shares no code with the adapters. Like Anthropic, it signs the reasoning of every reply in that format,
+// and refuses a signature once anything before it has changed.
 package llmtest
 
 import (
@@ -27,7 +29,7 @@ const (
 // APIs lists the formats.
 func APIs() []string { return []string{Anthropic, Responses, Chat} }
 
-// What Server.Settings selects.
+// The model and the key that Server.Settings selects.
 const (
 	ModelID = "test/scripted"
 	Key     = "sk-test-0123456789abcdef"
@@ -99,7 +101,7 @@ func (s *Server) Close() {
 	s.http.Close()
 }
 
-// CloseConnections drops those that clients keep open, as providers do after a while.
+// CloseConnections drops the connections that clients keep open, as providers do after a while.
 func (s *Server) CloseConnections() { s.http.CloseClientConnections() }
 
 // Settings returns initializationOptions that select this server, as ModelID, in one format.
@@ -182,6 +184,7 @@ func (s *Server) serve(f format) http.HandlerFunc {
 	}
 }
 
+// choose records a request, and returns the step that answers it or the handler that will make one.
 func (s *Server) choose(f format, request *Request, invalid error) (step Step, handler func(Request) Step, number int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -38,7 +38,7 @@ func Titles(menu []Command) (titles []string) {
 	return titles
 }
 
-// AwaitAction waits until the menu has an action whose title starts so.
+// AwaitAction waits until the menu has an action whose title starts with the given text.
 func (e *Editor) AwaitAction(name string, at text.Range, title string) Command {
 	e.t.Helper()
 	var menu []Command

@@ -10,7 +10,7 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// How late a late editor reports a change.
+// reportDelay is how long an editor with ReportsLate waits before it sends didChange.
 const reportDelay = 15 * time.Millisecond
 
 type buffer struct {
@@ -124,8 +124,9 @@ func (e *Editor) Type(name string, plan func(content string, cursor int) text.Ed
 		b := e.open(uri)
 		edit := plan(b.text.String(), b.cursor)
 		e.edit(b, edit)
-		// Keystrokes join the changes that are waiting to be reported.
-		if b.cursor = edit.Start + len(edit.New); len(b.unsent) == 1 {
+		b.cursor = edit.Start + len(edit.New)
+		// If earlier changes are waiting to be reported, this one goes with them later.
+		if len(b.unsent) == 1 {
 			e.report(uri, b)
 		}
 	})
@@ -143,7 +144,8 @@ func (e *Editor) Replace(name, old, typed string) {
 	e.t.Helper()
 	at := -1
 	e.Type(name, func(content string, _ int) text.Edit {
-		if at = strings.Index(content, old); at < 0 {
+		at = strings.Index(content, old)
+		if at < 0 {
 			return text.Edit{}
 		}
 		return text.Edit{Start: at, End: at + len(old), New: typed}
@@ -164,6 +166,7 @@ func (e *Editor) edit(b *buffer, edit text.Edit) {
 	}
 }
 
+// report sends didChange for the unsent changes of a buffer that is still open.
 func (e *Editor) report(uri string, b *buffer) {
 	if len(b.unsent) == 0 || e.buffers[uri] != b {
 		return

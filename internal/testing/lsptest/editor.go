@@ -1,8 +1,9 @@
 // Package lsptest is a fake editor that speaks real LSP to the server, and can act like each real one.
-// Its steps fail the test themselves, so that a test holds only its story.
+// Begin with Start. The editor's methods fail the test themselves, so a test needs no error handling.
 package lsptest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -35,7 +36,7 @@ type Args = map[string]any
 // Config describes the editor and its surroundings. The zero value is a plain editor in an empty workspace.
 type Config struct {
 	Files Files
-	// Model is selected, in the format API (default Chat Completions). Settings are added to that.
+	// Model is the scripted provider to use, through API (by default Chat Completions). Settings are added to its own.
 	Model    *llmtest.Server
 	API      string
 	Settings Args
@@ -106,7 +107,8 @@ func Start(t testing.TB, config Config) *Editor {
 
 func tempDir(t testing.TB, name string) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	if dir = filepath.Join(dir, name); err != nil || os.Mkdir(dir, 0o755) != nil {
+	dir = filepath.Join(dir, name)
+	if err != nil || os.Mkdir(dir, 0o755) != nil {
 		t.Fatalf("cannot make %s: %v", dir, err)
 	}
 	return dir
@@ -169,9 +171,7 @@ func (e *Editor) Another() *Editor {
 func (e *Editor) initializeParams() Args {
 	settings := Args{}
 	if model := e.config.Model; model != nil {
-		if settings = model.Settings(llmtest.Chat); e.config.API != "" {
-			settings = model.Settings(e.config.API)
-		}
+		settings = model.Settings(cmp.Or(e.config.API, llmtest.Chat))
 	}
 	maps.Copy(settings, e.config.Settings)
 	acts := e.config.Acts
@@ -182,9 +182,12 @@ func (e *Editor) initializeParams() Args {
 	params := Args{
 		"clientInfo": Args{"name": acts.Name}, "initializationOptions": settings,
 		"capabilities": Args{
-			"general":      Args{"positionEncodings": []string{encodingNames[acts.Unit]}},
-			"window":       Args{"workDoneProgress": true},
-			"workspace":    Args{"applyEdit": true, "workspaceEdit": Args{"documentChanges": true, "resourceOperations": operations}, "codeLens": Args{"refreshSupport": true}},
+			"general": Args{"positionEncodings": []string{encodingNames[acts.Unit]}},
+			"window":  Args{"workDoneProgress": true},
+			"workspace": Args{
+				"applyEdit": true, "codeLens": Args{"refreshSupport": true},
+				"workspaceEdit": Args{"documentChanges": true, "resourceOperations": operations},
+			},
 			"textDocument": Args{"codeAction": Args{"codeActionLiteralSupport": Args{"codeActionKind": Args{"valueSet": []string{""}}}}},
 			"experimental": Args{"agent": e.config.Flags},
 		},
@@ -241,7 +244,7 @@ func (e *Editor) Tool(name string, arguments any) agentproto.ToolResult {
 	return Must[agentproto.ToolResult](e, agentproto.MethodCallTool, Args{"name": name, "arguments": arguments})
 }
 
-// update changes the editor's state, and wakes those who await something.
+// update changes the editor's state, and wakes every Await.
 func (e *Editor) update(change func()) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

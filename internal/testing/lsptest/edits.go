@@ -46,14 +46,18 @@ func (e *Editor) ApplyEdit(params json.RawMessage) (any, error) {
 func (e *Editor) applyText(change documentChange) bool {
 	uri, acts := change.TextDocument.URI, e.config.Acts
 	b := e.open(uri)
-	if version := change.TextDocument.Version; version != nil && *version != b.version && (acts.Name != Neovim.Name || *version != 1 || b.version != 0) {
-		return false
+	if version := change.TextDocument.Version; version != nil && *version != b.version {
+		// Neovim accepts version 1 for a buffer that has not changed since it was opened.
+		tolerated := acts.Name == Neovim.Name && *version == 1 && b.version == 0
+		if !tolerated {
+			return false
+		}
 	}
 	base := b.text
 	for _, edit := range slices.Backward(change.Edits) {
 		e.edit(b, text.Edit{Start: base.Offset(edit.Range.Start, acts.Unit), End: base.Offset(edit.Range.End, acts.Unit), New: edit.NewText})
 	}
-	// Neovim's versions jump.
+	// Skip a version, as Neovim does, so that the server cannot rely on counting them.
 	b.version++
 	if acts.ReportsLate {
 		time.AfterFunc(reportDelay, func() { e.update(func() { e.report(uri, b) }) })

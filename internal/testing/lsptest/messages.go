@@ -71,7 +71,7 @@ func (e *Editor) AwaitMessage(part string) (message string) {
 	return message
 }
 
-// Diagnostics returns those last published for a file.
+// Diagnostics returns the diagnostics last published for a file.
 func (e *Editor) Diagnostics(name string) (latest []agentproto.Diagnostic) {
 	for _, published := range All[agentproto.FileDiagnostics](e, "textDocument/publishDiagnostics") {
 		if published.URI == e.URI(name) {
@@ -81,7 +81,7 @@ func (e *Editor) Diagnostics(name string) (latest []agentproto.Diagnostic) {
 	return latest
 }
 
-// AwaitDiagnostic waits until a file has one, and returns its first.
+// AwaitDiagnostic waits until a file has a diagnostic, and returns the first.
 func (e *Editor) AwaitDiagnostic(name string) agentproto.Diagnostic {
 	e.t.Helper()
 	var published []agentproto.Diagnostic
@@ -93,7 +93,9 @@ func (e *Editor) handle(ctx context.Context, msg rpc.Message) (any, error) {
 	method, params := strings.Clone(msg.Method), slices.Clone(msg.Params)
 	var handler Handler
 	e.update(func() {
-		if handler = e.handlers[method]; method != "$/progress" || !e.addEvent(params) {
+		handler = e.handlers[method]
+		isEvent := method == "$/progress" && e.addEvent(params)
+		if !isEvent {
 			e.received = append(e.received, Received{method, params})
 		}
 	})

@@ -11,7 +11,7 @@ type Personality struct {
 	ClaimsStaleEdits bool
 	// ReportsLate sends didChange a moment after the answer, together with any keystrokes of that moment.
 	ReportsLate bool
-	// MergesChanges reports those as one replacement of the whole text.
+	// MergesChanges reports several changes as one replacement of the whole text.
 	MergesChanges    bool
 	NoFileOperations bool
 	// NoPrompts answers window/showMessageRequest with an error; IgnoresPrompts never answers it.

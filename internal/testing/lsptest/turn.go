@@ -68,7 +68,7 @@ func (t *Turn) Wait() *Turn {
 	return t
 }
 
-// Cancel sends $/cancelRequest, and waits until the server has let go of the turn.
+// Cancel sends $/cancelRequest, and waits until the server has ended the turn.
 func (t *Turn) Cancel() {
 	t.editor.t.Helper()
 	t.cancel()
@@ -108,6 +108,7 @@ func (t *Turn) Results() (results []agentproto.ToolResult) {
 	return results
 }
 
+// addEvent records the params of $/progress if their token is a turn's, and reports whether it is.
 func (e *Editor) addEvent(params json.RawMessage) bool {
 	var progress struct {
 		Token json.RawMessage

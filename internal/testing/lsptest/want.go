@@ -25,7 +25,7 @@ func WantIn(t testing.TB, got any, parts ...string) {
 	}
 }
 
-// WantNotIn checks that it holds none.
+// WantNotIn checks that a value, as printed, holds none of the parts.
 func WantNotIn(t testing.TB, got any, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

@@ -13,10 +13,12 @@ import (
 var builtDir string
 
 var build = sync.OnceValues(func() (path string, err error) {
-	if builtDir, err = os.MkdirTemp("", "agent-ls-bin"); err != nil {
+	builtDir, err = os.MkdirTemp("", "agent-ls-bin")
+	if err != nil {
 		return "", err
 	}
-	if path = filepath.Join(builtDir, "agent-ls"); runtime.GOOS == "windows" {
+	path = filepath.Join(builtDir, "agent-ls")
+	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
 	command := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, "./cmd/agent-ls")

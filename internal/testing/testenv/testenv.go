@@ -1,4 +1,5 @@
-// Package testenv finds what tests need from the machine.
+// Package testenv finds what tests need from the machine: other programs (Program), a build of agent-ls (Binary),
+// and recorded data (Shared).
 package testenv
 
 import (
@@ -29,8 +30,8 @@ func Missing(t testing.TB, why string) {
 	t.Skip(why)
 }
 
-// EditorDir is a temporary folder for a real editor. It is not t.TempDir, whose name may hold a comma,
-// which splits Neovim's path options, and whose removal fails the test while a server that is ending still writes to it.
+// EditorDir makes a temporary folder for a real editor. t.TempDir does not serve: its name may hold a comma, which
+// splits Neovim's path options, and it fails the test if a server that is shutting down still writes to it.
 func EditorDir(t testing.TB) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "editor")

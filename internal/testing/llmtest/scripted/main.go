@@ -17,7 +17,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -32,6 +31,9 @@ import (
 	"sync"
 	"syscall"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/testing/llmtest"
 )
@@ -87,7 +89,7 @@ func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "GET /control/requests":
 		answer, err = requests(r, model)
 	case "GET /control/faults":
-		answer = append([]string{}, model.Faults()...)
+		answer = model.Faults()
 	case "POST /control/reset":
 		c.mu.Lock()
 		c.model, c.held = llmtest.New(), nil
@@ -104,14 +106,12 @@ func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(answer) // It fails only where the client has left.
+	_ = jsonv2.MarshalWrite(w, answer, json.Options) // It fails only where the client has left.
 }
 
 func (c *control) script(body io.Reader) error {
 	var steps []step
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&steps); err != nil {
+	if err := jsonv2.UnmarshalRead(body, &steps, json.Options, jsonv2.RejectUnknownMembers(true)); err != nil {
 		return fmt.Errorf("want a list of steps: %w", err)
 	}
 	c.mu.Lock()
@@ -153,7 +153,7 @@ func requests(r *http.Request, model *llmtest.Server) (any, error) {
 			return nil, err
 		}
 	}
-	list := []map[string]any{}
+	var list []map[string]any
 	for _, request := range model.Requests() {
 		list = append(list, map[string]any{
 			"api": request.API, "model": request.Model, "system": request.System, "tools": request.Tools, "messages": request.Messages,

@@ -38,7 +38,7 @@ func TestControlEndpoint(t *testing.T) {
 		t.Fatalf("the answer lacks %s", want)
 	}
 	readUntil(open("GET", "/control/settings", ""), server.URL+"/v1")
-	readUntil(open("POST", "/control/steps", `[{"txt":"a"}]`), "unknown field")
+	readUntil(open("POST", "/control/steps", `[{"txt":"a"}]`), "unknown object member")
 	open("POST", "/control/steps", `[{"text":"early","calls":[{"name":"late","arguments":{"a":1}}],"hold":true}]`)
 	stream := open("POST", "/v1/chat/completions", `{"model":"m","stream":true,"messages":[{"role":"user","content":"hi"}]}`)
 	readUntil(stream, "early")
