@@ -114,7 +114,7 @@ func (s *source) start() (_ *Item, err error) {
 		}
 		if s.git != nil {
 			f.addRules(func(string) bool { return true })
-			f.rules.admit(it.Path)
+			f.rules.dropRulesExcluding(it.Path)
 		}
 		if len(names) == 1 {
 			return it, nil

@@ -60,7 +60,7 @@ func (g *gitSettings) rulesAbove(dir string) (r rules) {
 		for kind, file := range ignoreFiles {
 			r.add(kind, readPath(filepath.Join(top, within, file)), anchor{strip: len(within)})
 		}
-		r.admit(within + name)
+		r.dropRulesExcluding(within + name)
 		within += name + "/"
 	}
 	for _, file := range r.nearest {

@@ -3,7 +3,6 @@ package search
 import (
 	"bytes"
 	"io"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 // maxSettingsSize is how much is read of an ignore file or of git's settings.
 const maxSettingsSize = 4 << 20
 
-// The kinds of ignore file, weakest first.
+// The kinds of ignore file, from the lowest precedence to the highest.
 const (
 	gitIgnore = iota
 	plainIgnore
@@ -23,29 +22,34 @@ const (
 
 var ignoreFiles = [ignoreKinds]string{".gitignore", ".ignore", ".agentignore"}
 
-// rules are the ignore files that apply in a folder. A stronger kind decides before a weaker,
-// a nearer file before one further up, and a later line before an earlier.
+// rules holds the ignore files that apply in a folder. The kind of file decides first. Within a kind, a nearer file
+// wins over one further up, and a later line over an earlier one.
 type rules struct {
 	nearest  [ignoreKinds]*ruleFile
 	foldCase bool // git's core.ignoreCase
 }
 
+const ruleBuckets = 32
+
+// ruleFile is a parsed ignore file.
 type ruleFile struct {
-	// rules are sorted into lists by the last byte of a name, so that a long file costs little.
-	rules    [32][]*rule
+	// buckets groups the rules by the last byte of the names that they can match, so that a name is tested
+	// against only a few rules of a long file.
+	buckets  [ruleBuckets][]*rule
 	at       anchor
 	foldCase bool
-	outer    *ruleFile
+	outer    *ruleFile // the next file of the same kind further up the tree
 }
 
-// anchor turns a path within a tree into one within the folder of an ignore file.
+// anchor converts a path relative to the tree into one relative to the folder of an ignore file.
 type anchor struct {
-	strip  int    // for a folder in the tree
-	prefix string // for a folder above it
+	strip  int    // bytes to remove from the path, if the ignore file is inside the tree
+	prefix string // folders to put before the path, if the ignore file is above the tree
 }
 
-// readSettings closes the file and returns its text. As in git, that is its bytes, so a stray one
-// spoils only its own line: PowerShell appends UTF-16 to any file. One all in UTF-16 is decoded.
+// readSettings reads and closes an ignore file or a git config file. Like git it keeps the raw bytes, so that an
+// invalid byte spoils only its own line (PowerShell appends UTF-16 to any file). Only a file that starts with a
+// UTF-16 byte order mark is decoded.
 func readSettings(file io.ReadCloser) string {
 	defer file.Close()
 	raw, err := io.ReadAll(io.LimitReader(file, maxSettingsSize))
@@ -57,7 +61,7 @@ func readSettings(file io.ReadCloser) string {
 		return ""
 	}
 	if len(raw) == maxSettingsSize {
-		// The start of a rule, such as the star of *.log, would hide far more than the rule.
+		// Drop a rule that the limit cut short: "*" from "*.log" would hide everything.
 		return content[:strings.LastIndexByte(content, '\n')+1]
 	}
 	return content
@@ -70,13 +74,20 @@ func (r *rules) add(kind int, content string, at anchor) {
 	file := &ruleFile{at: at, foldCase: r.foldCase, outer: r.nearest[kind]}
 	for line := range strings.Lines(content) {
 		if rule, ok := parseRule(line, r.foldCase); ok {
-			for lists := rule.lastBytes(); lists != 0; lists &= lists - 1 {
-				i := bits.TrailingZeros32(lists)
-				file.rules[i] = append(file.rules[i], &rule)
-			}
+			file.addRule(&rule)
 		}
 	}
 	r.nearest[kind] = file
+}
+
+func (f *ruleFile) addRule(r *rule) {
+	last := r.glob[len(r.glob)-1]
+	endsInWildcard := strings.IndexByte("*?]", last) >= 0
+	for i := range f.buckets {
+		if endsInWildcard || i == int(last%ruleBuckets) {
+			f.buckets[i] = append(f.buckets[i], r)
+		}
+	}
 }
 
 func (r *rules) ignores(path string, isDir bool) bool {
@@ -88,9 +99,9 @@ func (r *rules) ignores(path string, isDir bool) bool {
 	return false
 }
 
-// admit drops the rules that exclude a folder which was asked for outright: "build/**" or "*"
-// would otherwise hide all that is in it.
-func (r *rules) admit(folder string) {
+// dropRulesExcluding drops the rules that exclude a folder which the caller named explicitly. Otherwise "build/**" or
+// "*" would hide everything in it.
+func (r *rules) dropRulesExcluding(folder string) {
 	if !r.ignores(folder, true) {
 		return
 	}
@@ -101,29 +112,16 @@ func (r *rules) admit(folder string) {
 	}
 }
 
-// find returns the rule that decides about a path, or nil.
+// find returns the last rule that matches a path, in this file or one further up, or nil.
 func (f *ruleFile) find(path string, isDir bool) *rule {
 	for ; f != nil; f = f.outer {
-		within := f.at.prefix + path[f.at.strip:]
-		if f.foldCase {
-			within = lowerASCII(within)
-		}
+		within := matchForm(f.at.prefix+path[f.at.strip:], f.foldCase)
 		name := within[strings.LastIndexByte(within, '/')+1:]
-		for _, rule := range slices.Backward(f.rules[name[len(name)-1]%32]) {
+		for _, rule := range slices.Backward(f.buckets[name[len(name)-1]%ruleBuckets]) {
 			if rule.matches(within, name, isDir) {
 				return rule
 			}
 		}
 	}
 	return nil
-}
-
-func lowerASCII(s string) string {
-	lower := []byte(s)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return string(lower)
 }

@@ -82,19 +82,21 @@ func TestIgnoreFiles(t *testing.T) {
 		dir, start string
 		found      []string
 	}{
-		"nested":             {contents: files{"pkg/.gitignore": "*.out", "pkg/a.out": "", "b.out": ""}, found: []string{"b.out"}},
-		"UTF-16":             {contents: files{".gitignore": toUTF16("a.out\r\n", false), "a.out": "", "b.out": ""}, found: []string{"b.out"}},
-		"UTF-16 appended":    {contents: files{".gitignore": "a.out\r\n" + toUTF16("x\r\n", false)[2:], "a.out": "", "b.out": ""}, found: []string{"b.out"}},
-		"Latin-1 comment":    {contents: files{".gitignore": "# \xE9t\xE9\né.out", "é.out": "", "b.out": ""}, found: []string{"b.out"}},
-		"a CR ends no rule":  {contents: files{".gitignore": "a.out\rx\n[\rb].out", "a.out": "", "b.out": ""}, found: []string{"a.out"}},
-		"stronger kind":      {contents: files{".agentignore": "a.out", ".ignore": "!*.out", "d/.gitignore": "!a.out\nb.out", "d/a.out": "", "d/b.out": ""}, found: []string{"d/b.out"}},
-		"inner repository":   {contents: files{".gitignore": "a.out", ".ignore": "b.out", "d/.git/": "", "d/a.out": "", "d/b.out": ""}, found: []string{"d/a.out"}},
-		"named file":         {contents: files{".gitignore": "*.out", "a.out": ""}, start: "a.out", found: []string{"a.out"}},
-		"named folder":       {contents: files{".gitignore": "d/**", ".agentignore": "b.out", "d/e/a.out": "", "d/e/b.out": ""}, start: "d/e", found: []string{"d/e/a.out"}},
-		"ignored workspace":  {contents: files{".git/": "", ".gitignore": "*", "w/a.out": ""}, dir: "w", found: []string{"a.out"}},
-		"above a plain tree": {contents: files{".gitignore": "*.out", "w/a.out": ""}, dir: "w", found: []string{"a.out"}},
-		"ignore case":        {contents: files{".git/config": "[core]\n\tignoreCase = true", ".gitignore": "A.OUT\n[B]*", "a.out": "", "B.out": "", "c.out": ""}, found: []string{"c.out"}},
-		"folder as rules":    {contents: files{".gitignore/a.out": ""}, found: []string{".gitignore/a.out"}},
+		"nested":              {contents: files{"pkg/.gitignore": "*.out", "pkg/a.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"UTF-16":              {contents: files{".gitignore": toUTF16("a.out\r\n", false), "a.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"UTF-16 appended":     {contents: files{".gitignore": "a.out\r\n" + toUTF16("x\r\n", false)[2:], "a.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"Latin-1 comment":     {contents: files{".gitignore": "# \xE9t\xE9\né.out", "é.out": "", "b.out": ""}, found: []string{"b.out"}},
+		"a CR ends no rule":   {contents: files{".gitignore": "a.out\rx\n[\rb].out", "a.out": "", "b.out": ""}, found: []string{"a.out"}},
+		"stronger kind":       {contents: files{".agentignore": "a.out", ".ignore": "!*.out", "d/.gitignore": "!a.out\nb.out", "d/a.out": "", "d/b.out": ""}, found: []string{"d/b.out"}},
+		"inner repository":    {contents: files{".gitignore": "a.out", ".ignore": "b.out", "d/.git/": "", "d/a.out": "", "d/b.out": ""}, found: []string{"d/a.out"}},
+		"named file":          {contents: files{".gitignore": "*.out", "a.out": ""}, start: "a.out", found: []string{"a.out"}},
+		"named folder":        {contents: files{".gitignore": "d/**", ".agentignore": "b.out", "d/e/a.out": "", "d/e/b.out": ""}, start: "d/e", found: []string{"d/e/a.out"}},
+		"ignored workspace":   {contents: files{".git/": "", ".gitignore": "*", "w/a.out": ""}, dir: "w", found: []string{"a.out"}},
+		"above a plain tree":  {contents: files{".gitignore": "*.out", "w/a.out": ""}, dir: "w", found: []string{"a.out"}},
+		"ignore case":         {contents: files{".git/config": "[core]\n\tignoreCase = true", ".gitignore": "A.OUT\n[B]*", "a.out": "", "B.out": "", "c.out": ""}, found: []string{"c.out"}},
+		"one byte for each ?": {contents: files{".gitignore": "?.out\na??.out", "é.out": "", "aé.out": "", "b.out": ""}, found: []string{"é.out"}},
+		"a set has no slash":  {contents: files{".gitignore": "/d[!x]a.out\n/d[+-9]b.out", "d/a.out": "", "d/b.out": ""}, found: []string{"d/a.out", "d/b.out"}},
+		"folder as rules":     {contents: files{".gitignore/a.out": ""}, found: []string{".gitignore/a.out"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := newTree(t, c.contents)

@@ -1,235 +1,170 @@
 package search
 
 import (
-	"math"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
-// rule is a line of an ignore file. Git's patterns differ from doublestar's: they go by bytes, have
-// no braces and know classes such as [[:digit:]].
+// rule is one line of an ignore file, translated into a doublestar glob. The translation is needed because git
+// matches bytes rather than characters, has no braces, and knows classes such as [[:digit:]].
 type rule struct {
-	segments []segment
+	glob     string
+	literal  string // text that every match contains, which is far cheaper to test than the glob
 	negated  bool
 	dirOnly  bool
-	anchored bool // matched against the whole path, not only the last name
+	anchored bool // the glob applies to the whole path, not only to its last name
 }
 
-// segment matches one name of a path or, for "**", any number of them.
-type segment struct {
-	tokens   []token
-	anyDepth bool
-}
-
-// token is a run of any bytes, one byte of a set, or else one given byte.
-type token struct {
-	star bool
-	char byte
-	set  *byteSet
-}
-
-type byteSet [4]uint64
-
-func (s *byteSet) has(c byte) bool { return s[c/64]&(1<<(c%64)) != 0 }
-
-func (s *byteSet) add(low, high byte) {
-	for c := int(low); c <= int(high); c++ {
-		s[c/64] |= 1 << (c % 64)
-	}
-}
-
-func (s byteSet) inverse() *byteSet { return &byteSet{^s[0], ^s[1], ^s[2], ^s[3]} }
-
-func (t token) accepts(c byte) bool {
-	if t.set != nil {
-		return t.set.has(c)
-	}
-	return t.char == c
-}
-
-// parseRule reports false for a blank line, a comment, and a pattern that is broken and so matches nothing.
+// parseRule reports false for a blank line, a comment, and a malformed pattern, which git never matches.
 func parseRule(line string, foldCase bool) (r rule, ok bool) {
-	line = trimUnescapedSpaces(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+	line = trimUnescapedSpaces(string(trimLineEnd([]byte(line))))
 	if strings.HasPrefix(line, "#") {
 		return r, false
 	}
 	line, r.negated = strings.CutPrefix(line, "!")
 	line, r.dirOnly = strings.CutSuffix(line, "/")
 	r.anchored = strings.Contains(line, "/")
-	if line = strings.TrimPrefix(line, "/"); line == "" {
-		return r, false
+	r.glob = toDoublestar(strings.TrimPrefix(line, "/"), foldCase)
+	if strings.HasSuffix(r.glob, "/**") {
+		r.glob += "/*" // In git, "a/**" matches what is inside a, but not a itself.
 	}
-	var current segment
-	for line != "" {
-		t := token{char: line[0]}
-		line = line[1:]
-		switch t.char {
-		case '*':
-			t.star = true
-			rest := strings.TrimLeft(line, "*")
-			current.anyDepth = len(rest) < len(line) && len(current.tokens) == 0 && (rest == "" || rest[0] == '/')
-			line = rest
-		case '?':
-			t.set = byteSet{}.inverse()
-		case '[':
-			if t.set, line = parseSet(line, foldCase); t.set == nil {
-				return r, false
-			}
-		case '\\':
-			if line == "" {
-				return r, false
-			}
-			t.char, line = line[0], line[1:]
-		}
-		if foldCase && 'A' <= t.char && t.char <= 'Z' {
-			t.char += 'a' - 'A'
-		}
-		if t.char == '/' {
-			r.segments, current = append(r.segments, current), segment{}
-		} else {
-			current.tokens = append(current.tokens, t)
-		}
-	}
-	r.segments = append(r.segments, current)
-	if current.anyDepth && r.anchored {
-		// "a/**" matches what is in a, and not a itself.
-		r.segments = append(r.segments, segment{tokens: current.tokens})
-	}
-	return r, true
+	plain := strings.TrimLeft(r.glob, "*/")
+	r.literal = strings.TrimSuffix(plain[:strings.IndexAny(plain+"*", `*?[\`)], "/")
+	return r, r.glob != "" && !strings.HasSuffix(r.glob, "/")
 }
 
 func trimUnescapedSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
 		return line[:len(trimmed)+1]
 	}
 	return trimmed
 }
 
-// parseSet parses what follows a "[", and returns a nil set if it is broken.
-func parseSet(s string, foldCase bool) (set *byteSet, rest string) {
-	set = new(byteSet)
+// toDoublestar translates a git pattern, and returns "" if it is malformed. The result matches paths that have
+// been through matchForm.
+func toDoublestar(pattern string, foldCase bool) string {
+	var glob strings.Builder
+	for pattern != "" {
+		part, rest := pattern[:1], pattern[1:]
+		switch part {
+		case "*":
+			rest = strings.TrimLeft(rest, "*")
+			part = pattern[:min(len(pattern)-len(rest), len("**"))]
+		case "?":
+		case "[":
+			part, rest = translateSet(rest, foldCase)
+		case `\`:
+			if rest == "" {
+				return ""
+			}
+			part, rest = rest[:1], rest[1:]
+			fallthrough
+		default:
+			part = matchForm(part, foldCase)
+			if strings.Contains(`*?[{}\`, part) {
+				part = `\` + part
+			}
+		}
+		if part == "" {
+			return ""
+		}
+		glob.WriteString(part)
+		pattern = rest
+	}
+	return glob.String()
+}
+
+// matchForm turns each byte of s into one character, so that doublestar's "?" matches one byte as git's does.
+// With foldCase it also puts ASCII letters in lower case.
+func matchForm(s string, foldCase bool) string {
+	if !foldCase && !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return s
+	}
+	form := make([]byte, 0, len(s))
+	for _, c := range []byte(s) {
+		if foldCase && 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		form = utf8.AppendRune(form, rune(c))
+	}
+	return string(form)
+}
+
+// translateSet reads a bracket expression from just after its "[", and writes it out as a plain list of its
+// members. The list is "" if the expression is malformed or can match nothing.
+func translateSet(s string, foldCase bool) (list, rest string) {
 	negated := strings.HasPrefix(s, "!") || strings.HasPrefix(s, "^")
 	if negated {
 		s = s[1:]
 	}
-	low := -1 // the byte before, where it can start a range
+	var members []byte
+	rangeStart := -1 // the previous member, if a "-" after it would make a range
 	for first := true; s != "" && (first || s[0] != ']'); first = false {
-		if inner, after, ok := strings.Cut(s, "]"); ok && len(inner) > 2 && inner[:2] == "[:" && inner[len(inner)-1] == ':' {
-			ranges := classRanges(inner[2 : len(inner)-1])
-			if ranges == "" {
-				return nil, ""
+		inner, after, closed := strings.Cut(s, "]")
+		if closed && len(inner) > 2 && strings.HasPrefix(inner, "[:") && strings.HasSuffix(inner, ":") {
+			class := posixClass(inner[2 : len(inner)-1])
+			if class == "" {
+				return "", ""
 			}
-			for ; ranges != ""; ranges = ranges[2:] {
-				set.add(ranges[0], ranges[1])
-			}
-			s, low = after, -1
+			members, s, rangeStart = append(members, class...), after, -1
 			continue
 		}
-		isRange := low >= 0 && len(s) > 1 && s[0] == '-' && s[1] != ']'
+		isRange := rangeStart >= 0 && len(s) > 1 && s[0] == '-' && s[1] != ']'
 		if isRange {
 			s = s[1:]
 		}
-		if s = strings.TrimPrefix(s, `\`); s == "" {
+		s = strings.TrimPrefix(s, `\`)
+		if s == "" {
 			break
 		}
 		if isRange {
-			set.add(byte(low), s[0])
-			low = -1
+			for c := rangeStart; c <= int(s[0]); c++ {
+				members = append(members, byte(c))
+			}
+			rangeStart = -1
 		} else {
-			set.add(s[0], s[0])
-			low = int(s[0])
+			members, rangeStart = append(members, s[0]), int(s[0])
 		}
 		s = s[1:]
 	}
-	if s == "" {
-		return nil, ""
+	// In git a set never matches a slash, while in doublestar it can.
+	list = strings.ReplaceAll(matchForm(string(members), foldCase), "/", "")
+	if s == "" || list == "" && !negated {
+		return "", ""
 	}
-	for c := byte('a'); foldCase && c <= 'z'; c++ {
-		if set.has(c - 'a' + 'A') {
-			set.add(c, c)
-		}
-	}
+	list = setEscaper.Replace(list)
 	if negated {
-		set = set.inverse()
+		list = "!/" + list
 	}
-	return set, s[1:]
+	return "[" + list + "]", s[1:]
 }
 
-// classRanges returns a POSIX class as pairs of first and last byte.
-func classRanges(name string) string {
-	return map[string]string{
+var setEscaper = strings.NewReplacer(`\`, `\\`, "]", `\]`, "-", `\-`, "!", `\!`, "^", `\^`)
+
+// posixClass returns the members of a class such as "digit", or "" if there is no such class.
+func posixClass(name string) string {
+	ranges := map[string]string{ // pairs of a first and a last byte
 		"alnum": "09AZaz", "alpha": "AZaz", "blank": "\t\t  ", "cntrl": "\x00\x1f\x7f\x7f",
 		"digit": "09", "graph": "!~", "lower": "az", "print": " ~",
 		"punct": "!/:@[`{~", "space": "\t\n\r\r  ", "upper": "AZ", "xdigit": "09AFaf",
 	}[name]
-}
-
-// lastBytes returns a bit for each value that the last byte of a matching name can have, modulo 32.
-func (r *rule) lastBytes() uint32 {
-	if tokens := r.segments[len(r.segments)-1].tokens; len(tokens) > 0 {
-		if last := tokens[len(tokens)-1]; !last.star && last.set == nil {
-			return 1 << (last.char % 32)
+	var members []byte
+	for ; ranges != ""; ranges = ranges[2:] {
+		for c := ranges[0]; c <= ranges[1]; c++ {
+			members = append(members, c)
 		}
 	}
-	return math.MaxUint32
+	return string(members)
 }
 
+// matches takes a path and its last name, both in matchForm.
 func (r *rule) matches(path, name string, isDir bool) bool {
-	if r.dirOnly && !isDir {
-		return false
+	if !r.anchored {
+		path = name
 	}
-	// The last name rules out most paths at the least cost.
-	return r.segments[len(r.segments)-1].matches(name) && (!r.anchored || r.matchesPath(path))
-}
-
-// matchesPath only ever goes back to the last "**", as matches does to the last star, which keeps
-// the time of both quadratic at worst.
-func (r *rule) matchesPath(path string) bool {
-	next, retryNext, retryPath := 0, -1, ""
-	for path != "" {
-		name, rest, _ := strings.Cut(path, "/")
-		switch {
-		case next < len(r.segments) && r.segments[next].anyDepth:
-			next++
-			retryNext, retryPath = next, path
-		case next < len(r.segments) && r.segments[next].matches(name):
-			next, path = next+1, rest
-		case retryNext >= 0:
-			_, retryPath, _ = strings.Cut(retryPath, "/")
-			next, path = retryNext, retryPath
-		default:
-			return false
-		}
-	}
-	return next == len(r.segments)
-}
-
-func (s *segment) matches(name string) bool {
-	tokens := s.tokens
-	// What follows the last star has its place at the end of the name.
-	for len(tokens) > 0 && !tokens[len(tokens)-1].star {
-		if name == "" || !tokens[len(tokens)-1].accepts(name[len(name)-1]) {
-			return false
-		}
-		tokens, name = tokens[:len(tokens)-1], name[:len(name)-1]
-	}
-	if len(tokens) == 0 {
-		return name == ""
-	}
-	next, retryNext, retryName := 0, -1, ""
-	for next < len(tokens) {
-		switch {
-		case tokens[next].star:
-			next++
-			retryNext, retryName = next, name
-		case name != "" && tokens[next].accepts(name[0]):
-			next, name = next+1, name[1:]
-		case retryNext >= 0 && retryName != "":
-			retryName = retryName[1:]
-			next, name = retryNext, retryName
-		default:
-			return false
-		}
-	}
-	return true
+	return (isDir || !r.dirOnly) && strings.Contains(path, r.literal) && doublestar.MatchUnvalidated(r.glob, path)
 }
