@@ -1,4 +1,4 @@
-// Package pathmatch ranks paths by what the user has typed of one.
+// Package pathmatch ranks paths against a partly typed one, for completion. Start at [Best].
 package pathmatch
 
 import (
@@ -20,7 +20,9 @@ func WithFolders(files []string) []string {
 	return files
 }
 
-// Best returns the paths that match best: by their start, then their name, any part, or scattered letters.
+// Best returns up to limit paths that match the query, ignoring case. Paths that start with it come first, then those
+// whose last name does, then those that contain it, then those that contain its letters in order. Within each group,
+// shallower paths come first.
 func Best(paths []string, query string, limit int) []string {
 	type match struct {
 		path string
@@ -41,6 +43,7 @@ func Best(paths []string, query string, limit int) []string {
 	return best
 }
 
+// rankOf returns the group of a path, as Best describes them, or -1 if it does not match.
 func rankOf(p, query string) int {
 	switch {
 	case strings.HasPrefix(p, query):
@@ -52,7 +55,8 @@ func rankOf(p, query string) int {
 	}
 	for _, r := range query {
 		var found bool
-		if _, p, found = strings.Cut(p, string(r)); !found {
+		_, p, found = strings.Cut(p, string(r))
+		if !found {
 			return -1
 		}
 	}

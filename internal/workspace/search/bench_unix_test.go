@@ -102,7 +102,8 @@ func BenchmarkCancel(b *testing.B) {
 				_, err := Search(ctx, []Tree{tree}, Query{Pattern: `\pL.{900}\d{30}`})
 				deadline, _ := ctx.Deadline()
 				longest = max(longest, time.Since(deadline))
-				if cancel(); err == nil {
+				cancel()
+				if err == nil {
 					b.Fatal("the search ended before the cancel")
 				}
 			}

@@ -8,23 +8,24 @@ import (
 	"unicode/utf8"
 )
 
-// A dfa says where the first match in a line ends, at one table look-up a byte. It builds its states
-// from the pattern's program as the text needs them, and starts afresh when they take too much
-// memory. Unlike package regexp, it can stop in the middle of a line and go on with the next read.
+// dfa is a deterministic finite automaton that finds where the first match in a line ends, with one table lookup
+// for each byte. It builds states from the compiled regexp as the text needs them, and discards them all when they
+// use too much memory. Unlike package regexp, it can pause in the middle of a line and resume after the next read.
 type dfa struct {
 	ctx     context.Context
 	program *syntax.Prog
 
-	// table has a row for each state and a column for each byte. The columns for CR and for what is
-	// not ASCII stay unknown, as those depend on the bytes that follow.
+	// table holds the transitions, with a row for each state and a column for each byte. The columns for CR and for
+	// non-ASCII bytes stay unknown, because their meaning depends on the bytes that follow.
 	table []state
-	wide  map[uint64]state // by state and character, for what the table leaves out
-	// A state's key is a character of the same kind as the one before (0 at the start of a line),
-	// then the instructions that wait for the next.
+	wide  map[uint64]state // the transitions that table leaves out, by state and character
+	// keys describes each state. The first byte is the kind of the previous character, which \b and ^ need: 'a' for
+	// a word character, ' ' for any other, 0 at the start of a line. The rest lists the instructions to run next.
 	keys   []string
-	states map[string]state
-	memory int
+	states map[string]state // by key
+	memory int              // roughly the bytes in use
 
+	// These are scratch space for build, kept to reuse their memory.
 	visited     []bool
 	stack, outs []uint32
 	key         []byte
@@ -39,7 +40,7 @@ const (
 	rowSize         = 256
 	lineStart state = rowSize
 
-	endOfLine    = -1 // as package syntax has it
+	endOfLine    = -1 // the rune that syntax.EmptyOpContext takes for the start or end of a text
 	maxDFAMemory = 8 << 20
 )
 
@@ -56,6 +57,7 @@ func (d *dfa) reset() {
 	d.intern([]byte{0})
 }
 
+// intern returns the state with this key, and adds it if it is new.
 func (d *dfa) intern(key []byte) state {
 	s, ok := d.states[string(key)]
 	if !ok {
@@ -68,18 +70,20 @@ func (d *dfa) intern(key []byte) state {
 	return s
 }
 
-// run reads data from pos until a match ends or it has passed end, and returns the state and the
-// position. It may look a few bytes beyond end. After a cancel the state means nothing.
+// run reads data from pos until a match ends or it reaches end, and returns the state and the position. It may look a
+// few bytes beyond end. If the context is cancelled, the state is meaningless.
 func (d *dfa) run(s state, data []byte, pos, end int) (state, int) {
 	for {
-		if s, pos = runKnown(d.table, s, data[:end], pos); pos >= end {
+		s, pos = runKnown(d.table, s, data[:end], pos)
+		if pos >= end {
 			return s, pos
 		}
 		r, size := decodeChar(data[pos:])
 		if r == '\r' && pos+1 < len(data) && data[pos+1] == '\n' {
 			r, size = '\n', 2
 		}
-		if s = d.follow(s, r); s == matched {
+		s = d.follow(s, r)
+		if s == matched {
 			return s, pos
 		}
 		if d.ctx.Err() != nil {
@@ -89,7 +93,8 @@ func (d *dfa) run(s state, data []byte, pos, end int) (state, int) {
 	}
 }
 
-// runKnown is the hot loop, apart so that its few variables stay in registers.
+// runKnown follows the transitions that the table already has. It is the hot loop, and is not inlined so that its
+// few variables stay in registers.
 //
 //go:noinline
 func runKnown(table []state, s state, data []byte, pos int) (state, int) {
@@ -128,6 +133,7 @@ func (d *dfa) follow(s state, r rune) state {
 	return next
 }
 
+// build computes the state that follows s after the character r.
 func (d *dfa) build(s state, r rune) state {
 	key := d.keys[s/rowSize]
 	before := rune(key[0])
@@ -137,7 +143,7 @@ func (d *dfa) build(s state, r rune) state {
 	if r == '\n' {
 		r = endOfLine
 	}
-	// A match can start anywhere, so the program's start always waits too.
+	// A match can start anywhere, so the program's first instruction always runs too.
 	d.stack = append(d.stack[:0], uint32(d.program.Start))
 	for rest := key[1:]; rest != ""; rest = rest[4:] {
 		d.stack = append(d.stack, binary.LittleEndian.Uint32([]byte(rest[:4])))
@@ -159,8 +165,8 @@ func (d *dfa) build(s state, r rune) state {
 	return d.intern(d.key)
 }
 
-// step runs the instructions on the stack up to and over r, and leaves those that come next in
-// outs. It reports whether one of them completes a match before r.
+// step runs the instructions on the stack until each has consumed r or failed, and collects their successors in outs.
+// It reports whether a match ends just before r. holds says which of ^, $ and \b are true here.
 func (d *dfa) step(r rune, holds syntax.EmptyOp) bool {
 	clear(d.visited)
 	d.outs = d.outs[:0]

@@ -4,6 +4,7 @@ package search
 
 import "os"
 
+// reopen opens the folder again as an os.File, which can list it.
 func (d *dir) reopen() (*os.File, error) {
 	again, err := d.openDir(".")
 	if err != nil {

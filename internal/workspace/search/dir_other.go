@@ -8,8 +8,8 @@ import (
 	"os"
 )
 
-// dir is an open folder. Its methods take one name, never a path. An os.Root follows links that stay
-// inside it, so what was opened is compared with what the name itself stands for.
+// dir is an open folder. Its methods take one name, never a path. An os.Root follows symlinks that stay inside it, so
+// each method checks that what it opened is the entry that Lstat saw.
 type dir struct{ root *os.Root }
 
 func openTop(path string) (*dir, error) {

@@ -10,7 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openFlags keep a link or a FIFO that was swapped in from being followed or from blocking.
+// openFlags make it safe if an entry was replaced after its folder was read: a symlink is not followed, and a FIFO
+// does not block.
 const openFlags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
 
 // dir is an open folder. Its methods take one name, never a path.
@@ -37,19 +38,21 @@ func (d *dir) openFile(name string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	var st unix.Stat_t
-	if _, err = retry(func() (int, error) { return 0, unix.Fstat(fd, &st) }); err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
+	_, err = retry(func() (int, error) { return 0, unix.Fstat(fd, &st) })
+	if err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
 		err = ErrNotRegular
 	}
 	if err != nil {
 		_ = unix.Close(fd)
 		return nil, err
 	}
-	return &openFile{fd: fd, left: st.Size}, nil
+	return &rawFile{fd: fd, left: st.Size}, nil
 }
 
 func (d *dir) stat(name string) (Info, error) {
 	var st unix.Stat_t
-	if _, err := retry(func() (int, error) { return 0, unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
+	_, err := retry(func() (int, error) { return 0, unix.Fstatat(d.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	if err != nil {
 		return Info{}, err
 	}
 	info := Info{
@@ -85,13 +88,14 @@ func (d *dir) readlink(name string) (string, error) {
 	return string(buf[:n]), nil
 }
 
-// openFile is cheaper than an os.File, which tries to join the poller and needs a last read to see the end.
-type openFile struct {
+// rawFile reads a file with fewer system calls than os.File, which registers with the runtime's poller and needs an
+// extra read to see the end.
+type rawFile struct {
 	fd   int
-	left int64
+	left int64 // the bytes not yet read, going by the size when the file was opened
 }
 
-func (f *openFile) Read(p []byte) (int, error) {
+func (f *rawFile) Read(p []byte) (int, error) {
 	n, err := retry(func() (int, error) { return unix.Read(f.fd, p) })
 	if err != nil {
 		return 0, err
@@ -103,8 +107,9 @@ func (f *openFile) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (f *openFile) Close() error { return unix.Close(f.fd) }
+func (f *rawFile) Close() error { return unix.Close(f.fd) }
 
+// retry repeats a system call that a signal interrupted.
 func retry(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); err == nil || !errors.Is(err, unix.EINTR) {

@@ -4,11 +4,13 @@ import "context"
 
 // Find returns the first limit files that match a glob, in the order of [Search], and whether
 // there are more. Globs are as in [Query]. A limit of 0 means all.
-func Find(ctx context.Context, trees []Tree, glob string, includeIgnored bool, limit int) (files []File, truncated bool, err error) {
+func Find(ctx context.Context, trees []Tree, glob string, includeIgnored bool, limit int) ([]File, bool, error) {
 	g, err := parseGlob(glob)
 	if err != nil {
 		return nil, false, err
 	}
+	var files []File
+	truncated := false
 	w := walk[File]{
 		ignore: !includeIgnored,
 		order:  byBytes,
@@ -21,7 +23,8 @@ func Find(ctx context.Context, trees []Tree, glob string, includeIgnored bool, l
 			}
 		},
 		deliver: func(file File) bool {
-			if truncated = limit > 0 && len(files) == limit; !truncated {
+			truncated = limit > 0 && len(files) == limit
+			if !truncated {
 				files = append(files, file)
 			}
 			return !truncated

@@ -43,7 +43,8 @@ func (it *Item) Readlink() (string, error) { return it.parent.dir.readlink(it.na
 type source struct {
 	Tree
 	index int
-	// unsaved holds, by folder, the entries that the buffers imply.
+	// unsaved lists, for each folder, the files that have buffers and the folders that lead to them. They may not
+	// exist on disk.
 	unsaved map[string][]dirent
 	// git is nil where ignore rules do not apply.
 	git *gitSettings
@@ -52,11 +53,11 @@ type source struct {
 // folder is a folder being walked.
 type folder struct {
 	*source
-	dir   *dir // nil where only a buffer's path implies the folder
+	dir   *dir // nil if the folder is not on disk, but holds an unsaved file
 	path  string
-	depth int // of its entries: 1 for those of Start
+	depth int // the depth of its entries, which is 1 directly inside Start
 	rules rules
-	users atomic.Int32 // the tasks that need dir to stay open
+	users atomic.Int32 // a reference count of the tasks that need dir to stay open
 }
 
 func newSource(tree Tree, index int, ignore bool) *source {
@@ -65,16 +66,18 @@ func newSource(tree Tree, index int, ignore bool) *source {
 	if ignore {
 		s.git = userGitSettings()
 	}
-	implied := map[string]bool{}
+	added := map[string]bool{}
 	for p := range tree.Buffers {
-		for typ := TypeFile; isWithin(p) && p != "." && !implied[p]; p, typ = path.Dir(p), TypeDirectory {
-			implied[p] = true
+		for typ := TypeFile; isWithin(p) && p != "." && !added[p]; typ = TypeDirectory {
+			added[p] = true
 			s.unsaved[path.Dir(p)] = append(s.unsaved[path.Dir(p)], dirent{path.Base(p), typ})
+			p = path.Dir(p)
 		}
 	}
 	return s
 }
 
+// isWithin reports whether p is a clean, relative slash path that does not leave its folder.
 func isWithin(p string) bool {
 	return p == path.Clean(p) && filepath.IsLocal(p) && filepath.ToSlash(p) == p
 }
@@ -108,7 +111,8 @@ func (s *source) start() (_ *Item, err error) {
 	}
 	for names := strings.Split(s.Start, "/"); ; names = names[1:] {
 		it := &Item{Path: f.join(names[0]), name: names[0], parent: f}
-		if it.Type, err = it.lookUp(); err != nil {
+		it.Type, err = it.lookUp()
+		if err != nil {
 			f.release()
 			return nil, err
 		}
@@ -129,7 +133,7 @@ func (s *source) start() (_ *Item, err error) {
 	}
 }
 
-// lookUp returns the type of an item that was named rather than read from its folder.
+// lookUp returns the type of an item on the path to Start. Other items get their type when their folder is read.
 func (it *Item) lookUp() (Type, error) {
 	f := it.parent
 	if isGit(it.name) || f.hides(it.Path) {
@@ -189,12 +193,13 @@ func (f *folder) open(name, path string) (io.ReadCloser, error) {
 	return f.dir.openFile(name)
 }
 
-// items reads the folder and returns its entries, less the hidden ones, in the given order.
+// items reads the folder and returns its entries in the given order, without those that Tree.Hidden names.
 func (f *folder) items(ctx context.Context, order func(a, b dirent) int) ([]Item, error) {
 	var entries []dirent
 	if f.dir != nil {
 		var err error
-		if entries, err = f.dir.read(ctx); err != nil {
+		entries, err = f.dir.read(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -223,7 +228,8 @@ func (f *folder) items(ctx context.Context, order func(a, b dirent) int) ([]Item
 	return items, nil
 }
 
-// addRules adds the folder's own ignore files to those above it. mayExist saves looking for absent ones.
+// addRules adds the folder's own ignore files to those inherited from above. It does not try to open a name for which
+// mayExist is false.
 func (f *folder) addRules(mayExist func(name string) bool) {
 	at := anchor{strip: len(f.join(""))}
 	if f.dir != nil && mayExist(".git") {

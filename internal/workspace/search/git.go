@@ -12,12 +12,13 @@ import (
 // maxIncludeDepth ends a loop of includes in git's settings.
 const maxIncludeDepth = 4
 
-// gitSettings are those of git's settings that bear on ignoring.
+// gitSettings holds the parts of git's configuration that affect which files are ignored.
 type gitSettings struct {
 	excludesFile string
 	ignoreCase   bool
 }
 
+// userGitSettings reads the system and global configuration, from the same places as git.
 func userGitSettings() *gitSettings {
 	home, _ := os.UserHomeDir()
 	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
@@ -34,8 +35,8 @@ func userGitSettings() *gitSettings {
 	return g
 }
 
-// rulesAbove returns the rules that a workspace folder inherits: the user's own and, where it lies
-// deeper in a repository, those from that repository's top down.
+// rulesAbove returns the rules that a workspace folder inherits: the user's global ones and, if the folder is inside
+// a repository, the ignore files from the top of that repository down to its parent.
 func (g *gitSettings) rulesAbove(dir string) (r rules) {
 	var names []string
 	top := dir
@@ -53,7 +54,7 @@ func (g *gitSettings) rulesAbove(dir string) (r rules) {
 	if len(names) == 0 {
 		return r
 	}
-	// Until dir is reached, paths are within top.
+	// The ignore files are first anchored relative to top, and then, in the last loop, relative to dir.
 	g.enterRepository(&r, top, anchor{})
 	within := ""
 	for _, name := range slices.Backward(names) {
@@ -71,8 +72,9 @@ func (g *gitSettings) rulesAbove(dir string) (r rules) {
 	return r
 }
 
-// enterRepository replaces git's rules with those that a repository starts from, as the rules of
-// an outer repository do not reach into an inner one.
+// enterRepository replaces the .gitignore rules in r with the repository's exclude files, because the rules of an
+// outer repository do not apply in an inner one. The receiver is a copy, so the repository's configuration applies
+// only here.
 func (g gitSettings) enterRepository(r *rules, top string, at anchor) {
 	gitDir := filepath.Join(top, ".git")
 	if target, ok := strings.CutPrefix(readPath(gitDir), "gitdir:"); ok {
@@ -115,7 +117,7 @@ func parseGitConfig(content string, set func(key, value string)) {
 	}
 }
 
-// gitValue takes the quotes, the escapes and a comment off a value.
+// gitValue removes the quotes, the backslashes and a trailing comment from a value.
 func gitValue(raw string) string {
 	var value []byte
 	quoted := false

@@ -8,7 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// The limits of a glob: its bytes, and the plain globs that its braces stand for.
+// The limits of a glob: its size in bytes, and the number of globs that its braces expand to.
 const (
 	MaxGlobSize         = 4096
 	MaxGlobAlternatives = 1024
@@ -17,11 +17,11 @@ const (
 // glob selects files. The zero value selects all.
 type glob struct {
 	pattern string
-	// verbatim, where set, is the pattern with its brackets as part of a name, as in app/[id]/*.ts.
+	// verbatim is the pattern with its brackets escaped, for names such as app/[id]/page.ts. Either form may match.
 	verbatim string
 	negated  bool
-	byName   bool
-	base     string // the folders that the pattern starts with, ending in a slash
+	byName   bool   // the pattern has no slash, so it matches names at any depth
+	base     string // the folders before the first wildcard, with a final slash
 }
 
 func parseGlob(pattern string) (glob, error) {
@@ -56,7 +56,8 @@ func parseGlob(pattern string) (glob, error) {
 	return g, nil
 }
 
-// alternatives returns an upper bound, and stops counting past the limit.
+// alternatives returns an upper bound on the number of globs that a pattern's braces expand to. It stops counting
+// past the limit.
 func alternatives(pattern string) int {
 	total := 1
 	var open []int
@@ -85,12 +86,13 @@ func (g *glob) selects(it *Item) bool {
 
 func (g *glob) matches(it *Item) bool {
 	test := func(path string) bool {
-		return doublestar.MatchUnvalidated(g.pattern, path) || g.verbatim != "" && doublestar.MatchUnvalidated(g.verbatim, path)
+		return doublestar.MatchUnvalidated(g.pattern, path) ||
+			g.verbatim != "" && doublestar.MatchUnvalidated(g.verbatim, path)
 	}
 	if g.byName {
 		return test(it.name)
 	}
-	return g.anySpelling(it, test)
+	return g.anyPathForm(it, test)
 }
 
 // mayHold reports whether a folder can hold a selected file.
@@ -98,14 +100,14 @@ func (g *glob) mayHold(folder *Item) bool {
 	if g.negated {
 		return !g.matches(folder)
 	}
-	return g.base == "" || g.anySpelling(folder, func(path string) bool {
+	return g.base == "" || g.anyPathForm(folder, func(path string) bool {
 		return strings.HasPrefix(path+"/", g.base) || strings.HasPrefix(g.base, path+"/")
 	})
 }
 
-// anySpelling tests the item's path within Dir and within Start and, for a pattern with a leading
-// slash, its absolute path too.
-func (g *glob) anySpelling(it *Item, test func(path string) bool) bool {
+// anyPathForm reports whether test accepts the item's path relative to Dir, relative to Start or, if the pattern is
+// absolute, its absolute path.
+func (g *glob) anyPathForm(it *Item, test func(path string) bool) bool {
 	root := ""
 	if absolute := strings.HasPrefix(g.pattern, "/"); absolute || filepath.IsAbs(g.pattern) {
 		if test(filepath.ToSlash(filepath.Join(it.parent.Dir, it.Path))) {

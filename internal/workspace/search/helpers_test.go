@@ -114,7 +114,8 @@ func inWalkOrder(a, b string) int {
 func toUTF16(s string, bigEndian bool) string {
 	var raw []byte
 	for _, unit := range utf16.Encode([]rune("\uFEFF" + s)) {
-		if raw = append(raw, byte(unit), byte(unit>>8)); bigEndian {
+		raw = append(raw, byte(unit), byte(unit>>8))
+		if bigEndian {
 			slices.Reverse(raw[len(raw)-2:])
 		}
 	}

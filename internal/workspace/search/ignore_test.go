@@ -138,7 +138,8 @@ func FuzzIgnoreRule(f *testing.F) {
 		}
 		for prefix, ignored := range map[string]bool{"/": true, "!/": false, "**/": true} {
 			r = rules{}
-			if r.add(gitIgnore, line+"\n"+prefix+escaped.String(), anchor{}); r.ignores(path, false) != ignored {
+			r.add(gitIgnore, line+"\n"+prefix+escaped.String(), anchor{})
+			if r.ignores(path, false) != ignored {
 				t.Errorf("a last rule %q for the very path did not decide", prefix+escaped.String())
 			}
 		}

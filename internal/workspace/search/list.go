@@ -20,16 +20,16 @@ type Sort string
 // The orders of a listing.
 const (
 	// SortName is tree order: in each folder its folders, each followed by its contents, then its
-	// files, ignoring case. A cut list keeps the shallowest entries.
+	// files, ignoring case. A cut list keeps the listByLevel entries.
 	SortName Sort = "name"
-	// SortSize and SortModified are flat: greatest first, then by path.
+	// SortSize and SortModified give a flat list: largest or newest first, then by path.
 	SortSize     Sort = "size"
 	SortModified Sort = "modified"
 )
 
 // ListOptions select and order the entries of a listing.
 type ListOptions struct {
-	// Depth is 1, or 0, for the direct children.
+	// Depth is how many levels to list. Both 0 and 1 list only the direct children.
 	Depth int
 	// Limit is the most entries to return; 0 means all.
 	Limit int
@@ -45,9 +45,9 @@ type Entry struct {
 	Path string
 	// Type is TypeFile, TypeDirectory or TypeSymlink.
 	Type Type
-	// Size is that of a file's unsaved text where it has any, and 0 for all but files.
+	// Size is the size of a file, or of its unsaved text if it has any. It is 0 for other types.
 	Size int64
-	// Modified is in UTC, and the time of the listing for what is not yet on disk.
+	// Modified is in UTC. For an entry that is not yet on disk it is the time of the listing.
 	Modified time.Time
 }
 
@@ -60,9 +60,9 @@ func List(ctx context.Context, tree Tree, options ListOptions) (entries []Entry,
 		l.Limit = math.MaxInt / 2
 	}
 	if l.Sort == SortSize || l.Sort == SortModified {
-		err = l.greatest(ctx)
+		err = l.listByRank(ctx)
 	} else {
-		err = l.shallowest(ctx)
+		err = l.listByLevel(ctx)
 	}
 	if err != nil {
 		return nil, false, err
@@ -78,12 +78,13 @@ type lister struct {
 	truncated bool
 }
 
-// shallowest takes one level after another, so that it reads nothing below the one that fills the list.
-func (l *lister) shallowest(ctx context.Context) error {
+// listByLevel lists one level after another, so that it reads no folder below the level that fills the list.
+func (l *lister) listByLevel(ctx context.Context) error {
 	for level, deeper := 1, true; level <= l.Depth && deeper && !l.truncated; level++ {
 		deeper = false
 		err := l.walk(ctx, level, level, byKindAndName, l.describe, func(e Entry) bool {
-			if l.truncated = len(l.entries) == l.Limit; !l.truncated {
+			l.truncated = len(l.entries) == l.Limit
+			if !l.truncated {
 				l.entries = append(l.entries, e)
 				deeper = deeper || e.Type == TypeDirectory
 			}
@@ -118,45 +119,33 @@ func (l *lister) sortAndCut() {
 	}
 }
 
-// thin drops at least half of the entries beyond the limit. The walk waits for it, so it sorts
-// bare numbers, unless too many of them tie.
-func (l *lister) thin() {
-	ranks := make([]int64, len(l.entries))
-	for i, e := range l.entries {
-		ranks[i] = l.rank(e)
-	}
-	slices.Sort(ranks)
-	least := ranks[len(ranks)-l.Limit]
-	l.entries, l.truncated = slices.DeleteFunc(l.entries, func(e Entry) bool { return l.rank(e) < least }), true
-	if len(l.entries) > l.Limit+l.Limit/2 {
-		l.sortAndCut()
-	}
-}
-
-func (l *lister) greatest(ctx context.Context) error {
+// listByRank finds the largest or newest entries. It holds at most twice the limit at a time.
+func (l *lister) listByRank(ctx context.Context) error {
 	defer l.sortAndCut()
-	// Once the list is cut, the workers themselves turn away what comes after its last entry.
-	var last atomic.Pointer[Entry]
+	// cutoff is the last entry of a full list. The workers drop what ranks below it, without taking the walk's lock.
+	var cutoff atomic.Pointer[Entry]
 	describe := func(it *Item) (Entry, bool) {
-		bar := last.Load()
-		if bar != nil && l.Sort == SortSize && bar.Size > 0 && it.Type != TypeFile {
-			return Entry{}, false
+		last := cutoff.Load()
+		if last != nil && l.Sort == SortSize && last.Size > 0 && it.Type != TypeFile {
+			return Entry{}, false // Only files have a size, so this entry needs no stat.
 		}
 		entry, ok := l.describe(it)
-		return entry, ok && (bar == nil || l.byRank(entry, *bar) < 0)
+		return entry, ok && (last == nil || l.byRank(entry, *last) < 0)
 	}
-	// Where many entries tie, meeting them roughly in order lets one comparison turn most away.
+	// Ties are broken by path, so walking in that order lets the cutoff reject most of them.
 	return l.walk(ctx, 1, l.Depth, byBytes, describe, func(e Entry) bool {
-		if l.entries = append(l.entries, e); len(l.entries) == 2*l.Limit {
-			l.thin()
-			last.Store(new(slices.MaxFunc(l.entries, l.byRank)))
+		l.entries = append(l.entries, e)
+		if len(l.entries) == 2*l.Limit {
+			l.sortAndCut()
+			cutoff.Store(new(l.entries[l.Limit-1]))
 		}
 		return true
 	})
 }
 
-// walk delivers the entries from one level to another.
-func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent) int, describe func(*Item) (Entry, bool), deliver func(Entry) bool) error {
+// walk delivers the entries whose depth is between from and to, inclusive.
+func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent) int,
+	describe func(*Item) (Entry, bool), deliver func(Entry) bool) error {
 	shown := func(it *Item) bool { return l.IncludeHidden || it.name[0] != '.' }
 	w := walk[Entry]{
 		foldersOnly: true,
@@ -177,13 +166,15 @@ func (l *lister) walk(ctx context.Context, from, to int, order func(a, b dirent)
 	return w.run(ctx, []Tree{l.tree})
 }
 
+// describe returns the entry for an item, or false if the item has disappeared or cannot be examined.
 func (l *lister) describe(it *Item) (Entry, bool) {
 	entry := Entry{Path: it.Path, Type: it.Type, Modified: l.now}
 	unsaved, isBuffer := l.tree.Buffers[it.Path]
+	existsUnsaved := isBuffer || len(it.parent.unsaved[it.Path]) > 0
 	info, err := it.Stat()
 	if err == nil {
-		entry.Modified = info.modifiedTime()
-	} else if !errors.Is(err, fs.ErrNotExist) || !isBuffer && len(it.parent.unsaved[it.Path]) == 0 {
+		entry.Modified = time.Unix(0, info.Modified).UTC()
+	} else if !errors.Is(err, fs.ErrNotExist) || !existsUnsaved {
 		return entry, false
 	}
 	switch {
@@ -207,6 +198,7 @@ func byKindAndName(a, b dirent) int {
 	return 1
 }
 
+// compareNames orders names without regard to case, and then by their bytes.
 func compareNames(a, b string) int {
 	restA, restB := a, b
 	for restA != "" && restB != "" {
@@ -222,18 +214,21 @@ func compareNames(a, b string) int {
 
 func inTreeOrder(a, b Entry) int {
 	for a.Path != "" && b.Path != "" {
-		if first, second := a.cutName(), b.cutName(); first != second {
-			return byKindAndName(first, second)
+		firstOfA, restOfA := splitFirst(a)
+		firstOfB, restOfB := splitFirst(b)
+		if firstOfA != firstOfB {
+			return byKindAndName(firstOfA, firstOfB)
 		}
+		a.Path, b.Path = restOfA, restOfB
 	}
 	return cmp.Compare(len(a.Path), len(b.Path))
 }
 
-// cutName takes the first name off the path.
-func (e *Entry) cutName() dirent {
+// splitFirst splits an entry's path after its first name.
+func splitFirst(e Entry) (first dirent, rest string) {
 	name, rest, isFolder := strings.Cut(e.Path, "/")
-	if e.Path = rest; isFolder {
-		return dirent{name, TypeDirectory}
+	if isFolder {
+		return dirent{name, TypeDirectory}, rest
 	}
-	return dirent{name, e.Type}
+	return dirent{name, e.Type}, rest
 }

@@ -9,16 +9,18 @@ import (
 	"unicode/utf8"
 )
 
-// Looking for bytes is many times faster than running the pattern, so a search looks first for what
-// every match must hold. A shape is such a run of bytes, each known but for some bits. That covers
-// plain text, text in any letter case, and roughly classes such as \d. A shape may fit more than the
-// pattern does, never less.
+// Looking for fixed bytes is several times faster than running a regexp. So a search first looks for text that every
+// match must contain, and runs the regexp only on the lines that have it. This file works out that text from the
+// regexp's syntax tree; needle.go looks for it.
+
+// A shape is a string of bytes in which some bits may have any value. That is enough for plain text, for text in
+// any letter case and, roughly, for classes such as \d. A shape may accept more than the regexp does, never less.
 type shape []maskedByte
 
 // maskedByte accepts each byte b for which b|mask == value.
 type maskedByte struct {
 	value, mask byte
-	share       float64 // of the bytes in typical text that it accepts
+	frequency   float64 // the fraction of the bytes in typical source code that it accepts
 }
 
 const (
@@ -27,13 +29,14 @@ const (
 	// maxClassSize is the most characters that a class may have to be part of a shape.
 	maxClassSize = 64
 
-	// Costs for a byte of text, where running the pattern over it costs 1.
-	passCost  = 0.025 // of looking for one shape
-	probeCost = 12    // of a place where its probes fit
-	lineCost  = 80    // of a place where all of it fits
+	// These costs are relative to running the regexp over one byte of text.
+	passCost  = 0.025 // looking for one shape, for each byte of text
+	probeCost = 12    // comparing a whole shape, at each place where its probes match
+	lineCost  = 80    // running the regexp on a line, at each place where a whole shape matches
 )
 
-// needlesFor returns nothing where it is cheaper to run the pattern over all the text.
+// needlesFor returns needles of which every match contains at least one. It returns none if running the regexp over
+// all the text would be cheaper.
 func needlesFor(re *syntax.Regexp) (needles []needle) {
 	if shapes := analyze(re).required; cost(shapes) < 1 {
 		for _, s := range shapes {
@@ -43,10 +46,10 @@ func needlesFor(re *syntax.Regexp) (needles []needle) {
 	return needles
 }
 
-// facts are what is known of the matches of an expression. Either set may be nil, for not known.
+// facts describes the matches of a regexp. A nil list means that nothing is known.
 type facts struct {
 	whole    []shape // each match is one of these
-	required []shape // each match holds one of these
+	required []shape // each match contains one of these
 }
 
 func analyze(re *syntax.Regexp) facts {
@@ -55,9 +58,10 @@ func analyze(re *syntax.Regexp) facts {
 		syntax.OpWordBoundary, syntax.OpNoWordBoundary:
 		return facts{whole: []shape{{}}}
 	case syntax.OpLiteral:
+		foldCase := re.Flags&syntax.FoldCase != 0
 		return sequence(len(re.Rune), func(i int) facts {
 			chars := []rune{re.Rune[i]}
-			for r := unicode.SimpleFold(chars[0]); re.Flags&syntax.FoldCase != 0 && r != chars[0]; r = unicode.SimpleFold(r) {
+			for r := unicode.SimpleFold(chars[0]); foldCase && r != chars[0]; r = unicode.SimpleFold(r) {
 				chars = append(chars, r)
 			}
 			return oneOf(chars)
@@ -66,9 +70,10 @@ func analyze(re *syntax.Regexp) facts {
 		var chars []rune
 		for pair := range slices.Chunk(re.Rune, 2) {
 			for r := pair[0]; r <= pair[1]; r++ {
-				if chars = append(chars, r); len(chars) > maxClassSize {
+				if len(chars) == maxClassSize {
 					return facts{}
 				}
+				chars = append(chars, r)
 			}
 		}
 		return oneOf(chars)
@@ -89,7 +94,7 @@ func analyze(re *syntax.Regexp) facts {
 	return facts{}
 }
 
-// oneOf gives a shape for each length that the characters have in a file.
+// oneOf describes a match of any one of chars, with one shape for each length that their encodings have.
 func oneOf(chars []rune) (f facts) {
 	var byLength [utf8.UTFMax + 1]shape
 	add := func(encoded ...byte) {
@@ -111,7 +116,7 @@ func oneOf(chars []rune) (f facts) {
 	}
 	for _, s := range byLength {
 		for i := range s {
-			s[i].share = share(s[i].value, s[i].mask)
+			s[i].frequency = frequency(s[i].value, s[i].mask)
 		}
 		if s != nil {
 			f.whole = append(f.whole, s)
@@ -121,7 +126,8 @@ func oneOf(chars []rune) (f facts) {
 	return f
 }
 
-// sequence joins n parts, and finds the cheapest of the runs that they make.
+// sequence describes n parts that match one after another. Of all the stretches of neighbouring parts, the one that
+// is cheapest to look for becomes the required text.
 func sequence(n int, part func(int) facts) facts {
 	all := facts{whole: []shape{{}}}
 	best := math.Inf(1)
@@ -130,21 +136,18 @@ func sequence(n int, part func(int) facts) facts {
 			all.required, best = shapes, c
 		}
 	}
-	// A run grows until it is too large; a single run also ends where it would branch.
+	// run holds the shapes of the latest parts joined together, and starts again when it grows too large.
+	// single does the same, but also starts again wherever there is more than one shape.
 	var run, single []shape
 	for i := range n {
 		if i > 4*maxShapeLength && best < 2*passCost {
-			return facts{required: all.required}
+			return facts{required: all.required} // The rest of a long pattern cannot do much better.
 		}
 		next := part(i)
 		all.whole = product(all.whole, next.whole)
-		if run = product(run, next.whole); run == nil {
-			run = next.whole
-		}
-		if single = product(single, next.whole); len(single) != 1 {
-			if single = next.whole; len(single) != 1 {
-				single = nil
-			}
+		run, single = extend(run, next.whole), extend(single, next.whole)
+		if len(single) != 1 {
+			single = nil
 		}
 		consider(next.required)
 		consider(run)
@@ -153,6 +156,15 @@ func sequence(n int, part func(int) facts) facts {
 	return all
 }
 
+// extend appends tails to a run of shapes, or starts a new run with them if the result would be too large.
+func extend(run, tails []shape) []shape {
+	if longer := product(run, tails); longer != nil {
+		return longer
+	}
+	return tails
+}
+
+// product returns each head followed by each tail, or nil if that makes too many or too long shapes.
 func product(heads, tails []shape) (shapes []shape) {
 	if len(heads)*len(tails) > maxShapes {
 		return nil
@@ -175,6 +187,7 @@ func union(a, b []shape) []shape {
 	return slices.Concat(a, b)
 }
 
+// cost estimates the work for each byte of text of a search that first looks for these shapes.
 func cost(shapes []shape) (total float64) {
 	if shapes == nil {
 		return math.Inf(1)
@@ -183,8 +196,8 @@ func cost(shapes []shape) (total float64) {
 		probed, whole := 1.0, 1.0
 		rarest := [probes]float64{1, 1, 1}
 		for _, b := range s {
-			// The bytes of a word are far from independent, hence the factor.
-			chance := min(2*b.share, 1)
+			// The factor of 2 allows for the letters of a word tending to occur together.
+			chance := min(2*b.frequency, 1)
 			whole *= chance
 			for i := range rarest {
 				rarest[i], chance = min(rarest[i], chance), max(rarest[i], chance)
@@ -198,9 +211,10 @@ func cost(shapes []shape) (total float64) {
 	return total
 }
 
-// share estimates how much of source code is bytes that a mask accepts.
-func share(value, mask byte) (total float64) {
+// frequency estimates the fraction of the bytes in source code that a masked byte accepts.
+func frequency(value, mask byte) (total float64) {
 	const commonestFirst = " et\t0rnas,io\nc)(ldxupf.m1/g\"=2h:_bv{}AS6y4TR3E8CI5PMwDOLNk9VF7B-*[]U"
+	// The loop visits every subset of the bits of mask.
 	for cleared := mask; ; cleared = (cleared - 1) & mask {
 		if rank := strings.IndexByte(commonestFirst, value&^cleared); rank >= 0 {
 			total += 0.33 / float64(rank+3)

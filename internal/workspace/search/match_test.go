@@ -122,7 +122,8 @@ func TestSearchAgreesWithPlainRegexp(t *testing.T) {
 		for range 12 {
 			path := pick(rng, "", "a/", "a/b/", "a-b/", "é/") + pick(rng, "a.x", "B", "c", ".d")
 			delete(buffers, path)
-			if onDisk[path], meant[path] = randomEncoding(rng, randomText(rng, rng.IntN(30), 900)); rng.IntN(4) == 0 {
+			onDisk[path], meant[path] = randomEncoding(rng, randomText(rng, rng.IntN(30), 900))
+			if rng.IntN(4) == 0 {
 				buffers[path] = randomText(rng, 10, 900)
 				meant[path] = buffers[path]
 			}
@@ -180,7 +181,8 @@ func TestMatchAcrossEveryBoundary(t *testing.T) {
 			for _, filler := range []string{"-", "\n"} {
 				content := strings.Repeat(filler, n) + "pi😀n" + pick(rand.New(rand.NewPCG(uint64(n), 0)), "\r\nend", "", "\r")
 				got := scanString(t, query, content, size)
-				if sameMatches(t, query, got, plainSearch(re, "", content, 1)); !strings.HasSuffix(got[0].Text, "pi😀n") {
+				sameMatches(t, query, got, plainSearch(re, "", content, 1))
+				if !strings.HasSuffix(got[0].Text, "pi😀n") {
 					t.Fatalf("at %d the text lacks the match: %q", n, got[0].Text)
 				}
 			}
@@ -192,7 +194,8 @@ func TestPatternWithMoreStatesThanFit(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	var content strings.Builder
 	for i := range 60_000 {
-		if content.WriteString(pick(rng, "a", "é")); i%100 == 0 {
+		content.WriteString(pick(rng, "a", "é"))
+		if i%100 == 0 {
 			content.WriteByte('\n')
 		}
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// probes is how many bytes of a shape are tested at every place in the text.
+// probes is how many bytes of a shape are tested at every offset of the text. The whole shape is compared only where
+// they all match.
 const probes = 3
 
 // needle is a shape that is ready to be looked for.
@@ -16,7 +17,7 @@ type needle struct {
 	shape shape
 }
 
-// probeSet holds the rarest bytes of a shape.
+// probeSet holds the rarest bytes of a shape and their offsets in it. skip_amd64.s reads its fields.
 type probeSet struct {
 	offsets       [probes]int
 	values, masks [probes]byte
@@ -27,7 +28,7 @@ func newNeedle(s shape) needle {
 	for i := range offsets {
 		offsets[i] = i
 	}
-	slices.SortStableFunc(offsets, func(a, b int) int { return cmp.Compare(s[a].share, s[b].share) })
+	slices.SortStableFunc(offsets, func(a, b int) int { return cmp.Compare(s[a].frequency, s[b].frequency) })
 	n := needle{shape: s}
 	for i := range probes {
 		at := offsets[i%len(s)]
@@ -36,10 +37,11 @@ func newNeedle(s shape) needle {
 	return n
 }
 
-// index returns the first place at or after pos where the shape fits, or len(data).
+// index returns the first offset at or after pos where the shape matches, or len(data).
 func (n *needle) index(data []byte, pos int) int {
 	for last := len(data) - len(n.shape); pos <= last; pos++ {
-		if pos += skip(&n.probe, data[pos:], last-pos); n.fits(data[pos:]) {
+		pos += skip(&n.probe, data[pos:], last-pos)
+		if n.fits(data[pos:]) {
 			return pos
 		}
 	}
@@ -55,8 +57,8 @@ func (n *needle) fits(data []byte) bool {
 	return true
 }
 
-// skipWords returns how many places at the start of data the probes rule out, eight at a time and
-// limit at most. The whole shape must lie within data at each place up to limit.
+// skipWords returns how many offsets at the start of data the probes rule out, at most limit. It tests eight offsets
+// at a time in a 64-bit word. data must have room for the whole shape at the offset limit.
 func skipWords(p *probeSet, data []byte, limit int) (pos int) {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	a, b, c := data[p.offsets[0]:], data[p.offsets[1]:], data[p.offsets[2]:]
@@ -66,6 +68,7 @@ func skipWords(p *probeSet, data []byte, limit int) (pos int) {
 		differ := (binary.LittleEndian.Uint64(a[pos:pos+8]) | maskA) ^ valueA
 		differ |= (binary.LittleEndian.Uint64(b[pos:pos+8]) | maskB) ^ valueB
 		differ |= (binary.LittleEndian.Uint64(c[pos:pos+8]) | maskC) ^ valueC
+		// This sets the high bit of the first byte of differ that is zero, which is where all the probes match.
 		if zeros := (differ - ones) &^ differ & highs; zeros != 0 {
 			return pos + bits.TrailingZeros64(zeros)/8
 		}

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// The limits of a pattern: its bytes, and its parts once repeats such as {30} are written out.
+// The limits of a pattern: its size in bytes, and its number of parts once repeats such as {30} are expanded.
 const (
 	MaxPatternSize  = 32 << 10
 	MaxPatternParts = 64 << 10
@@ -18,9 +18,9 @@ const (
 // pattern is a compiled query, shared by the workers.
 type pattern struct {
 	program *syntax.Prog
-	// needles, if there are any, are such that every match holds one.
+	// Every match contains one of the needles, unless there are none.
 	needles []needle
-	// minLength is the characters of the shortest match.
+	// minLength is the number of characters in the shortest match.
 	minLength int
 }
 
@@ -59,6 +59,7 @@ func compile(query Query) (*pattern, error) {
 	return &pattern{program: program, needles: needlesFor(re), minLength: minLength(re)}, nil
 }
 
+// explain describes a syntax error and how to fix it.
 func explain(err error) string {
 	fix := "put a backslash before each special character, or set literal to search for the text as it is"
 	var fault *syntax.Error
@@ -90,7 +91,7 @@ func parts(re *syntax.Regexp) int {
 	return n
 }
 
-// minLength needs a simplified expression.
+// minLength returns the number of characters in the shortest match. re must have been simplified.
 func minLength(re *syntax.Regexp) (n int) {
 	switch re.Op {
 	case syntax.OpLiteral:

@@ -14,7 +14,8 @@ const direntLength, direntType, direntName = 16, 18, 19
 
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// read returns the folder's entries in no order. It can be called once.
+// read returns the folder's entries in no particular order. It can be called only once. It calls getdents itself,
+// because os.File.ReadDir makes file_find a third slower.
 func (d *dir) read(ctx context.Context) ([]dirent, error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)

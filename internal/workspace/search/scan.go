@@ -12,34 +12,35 @@ import (
 )
 
 const (
-	// readSize is small enough for the processor's cache, and for a cancel to be seen soon.
+	// readSize is small enough to fit the CPU cache, and for a cancellation to be noticed quickly.
 	readSize = 64 << 10
-	// binaryProbe is how much of a file's start must be free of NUL for it to be text, as in package text.
+	// binaryProbe is how many bytes at the start of a file must be free of NUL for it to be text, as in package text.
 	binaryProbe = 32 << 10
-	// margin is what is kept on each side of the place reached in a huge line: more than is ever shown.
+	// margin is how many bytes stay in the buffer on each side of the current position in a line that does not fit.
+	// It is more than an excerpt can show.
 	margin = (MaxLineLength + 2) * utf8.UTFMax
 )
 
-// scanner searches one file after another, in a buffer of fixed size.
+// scanner searches one file after another, in a buffer of fixed size. Each worker has its own.
 type scanner struct {
 	ctx          context.Context
 	pattern      *pattern
 	dfa          *dfa
 	contextLines int
 	buf          []byte
-	hits         []int // where each needle is next found in the block
+	hits         []int // the offset in the current block at which each needle next occurs
 
-	// The rest is of the current file.
-	reader io.Reader
-	report func(Match)
-	data   []byte  // what was read and not yet dropped, from the start of buf
-	err    error   // io.EOF once data holds the file's last byte
-	line   int     // the number of the line that is next
-	recent []Line  // the lines before it, as far as the context goes
-	open   []Match // matches that still lack lines after them
+	// The remaining fields describe the current file.
+	reader  io.Reader
+	report  func(Match)
+	data    []byte  // the filled part of buf
+	err     error   // io.EOF once data holds the file's last byte
+	line    int     // the number of the next line
+	recent  []Line  // up to contextLines lines before the next line
+	pending []Match // matches that are waiting for the context lines after them
 }
 
-// newScanner needs a size well over twice the margin.
+// newScanner returns a scanner with a buffer of size bytes, which must be well over twice the margin.
 func newScanner(ctx context.Context, p *pattern, contextLines, size int) *scanner {
 	return &scanner{
 		ctx: ctx, pattern: p, dfa: newDFA(ctx, p.program), contextLines: contextLines,
@@ -57,9 +58,10 @@ func (s *scanner) scanItem(it *Item, report func(Match)) error {
 	return s.scan(file, report)
 }
 
+// scan reports the matching lines of one file in order. A binary file has none.
 func (s *scanner) scan(reader io.Reader, report func(Match)) error {
 	s.reader, s.report = reader, report
-	s.err, s.line, s.recent, s.open = nil, 1, nil, nil
+	s.err, s.line, s.recent, s.pending = nil, 1, nil, nil
 	s.begin()
 	if bytes.IndexByte(s.data[:min(len(s.data), binaryProbe)], 0) >= 0 {
 		return nil
@@ -72,7 +74,7 @@ func (s *scanner) scan(reader io.Reader, report func(Match)) error {
 			s.scanHugeLine()
 		}
 	}
-	for _, match := range s.open {
+	for _, match := range s.pending {
 		report(match)
 	}
 	if errors.Is(s.err, io.EOF) {
@@ -81,19 +83,20 @@ func (s *scanner) scan(reader io.Reader, report func(Match)) error {
 	return s.err
 }
 
-// advance drops n bytes and fills the buffer.
+// advance drops the first n bytes of the buffer and refills it.
 func (s *scanner) advance(n int) {
 	s.fill(copy(s.buf, s.data[n:]))
 	s.endLastLine()
 }
 
+// endLastLine adds a newline at the end of a file that lacks one, so that all lines look alike.
 func (s *scanner) endLastLine() {
 	if last := len(s.data) - 1; s.err != nil && last >= 0 && s.data[last] != '\n' {
 		s.data = append(s.data, '\n')
 	}
 }
 
-// fill reads on after the bytes that the buffer keeps.
+// fill reads into the buffer after its first kept bytes, until it is full or the file ends.
 func (s *scanner) fill(kept int) {
 	for size := len(s.buf) - 1; s.err == nil && kept < size; {
 		var n int
@@ -103,7 +106,7 @@ func (s *scanner) fill(kept int) {
 	s.data = s.buf[:kept]
 }
 
-// begin reads the start of the file as UTF-8, without a byte order mark.
+// begin reads the first block. It drops a byte order mark, and arranges for UTF-16 to be converted to UTF-8.
 func (s *scanner) begin() {
 	s.fill(0)
 	switch {
@@ -117,7 +120,7 @@ func (s *scanner) begin() {
 	s.endLastLine()
 }
 
-// scanBlock searches whole lines.
+// scanBlock searches a block of whole lines.
 func (s *scanner) scanBlock(block []byte) {
 	for i := range s.hits {
 		s.hits[i] = -1
@@ -129,18 +132,18 @@ func (s *scanner) scanBlock(block []byte) {
 			break
 		}
 		start, end := lineAround(block, pos, matchEnd)
-		s.pass(block[pos:start])
+		s.skipLines(block[pos:start])
 		line := trimLineEnd(block[start:end])
 		s.addLine(line, excerpt(line, matchEnd-start, s.pattern.minLength), true)
 		pos = end
 	}
-	// Most files are one block without a match, and their lines need no counting.
-	if s.err == nil || len(s.open) > 0 {
-		s.pass(block[pos:])
+	// Line numbers do not matter after the last block. Most files are a single block without a match.
+	if s.err == nil || len(s.pending) > 0 {
+		s.skipLines(block[pos:])
 	}
 }
 
-// nextMatch returns where the first match in the lines from pos ends, or -1.
+// nextMatch returns the offset at which the first match after pos ends, or -1.
 func (s *scanner) nextMatch(block []byte, pos int) int {
 	for pos < len(block) {
 		start, end := pos, len(block)
@@ -175,7 +178,8 @@ func (s *scanner) scanHugeLine() {
 			line, stop = s.data, len(s.data)-margin
 		}
 		if state != matched {
-			if state, pos = s.dfa.run(state, s.data, pos, stop); state == matched {
+			state, pos = s.dfa.run(state, s.data, pos, stop)
+			if state == matched {
 				shown = excerpt(line, pos, s.pattern.minLength)
 			}
 		}
@@ -189,14 +193,14 @@ func (s *scanner) scanHugeLine() {
 	}
 }
 
-// pass goes over lines without a match, and looks only at those that can be context.
-func (s *scanner) pass(lines []byte) {
+// skipLines counts lines that have no match, and records those that are needed as context.
+func (s *scanner) skipLines(lines []byte) {
 	take := func() {
 		end := bytes.IndexByte(lines, '\n') + 1
 		s.addLine(trimLineEnd(lines[:end]), "", false)
 		lines = lines[end:]
 	}
-	for len(lines) > 0 && len(s.open) > 0 {
+	for len(lines) > 0 && len(s.pending) > 0 {
 		take()
 	}
 	tail := len(lines)
@@ -209,21 +213,21 @@ func (s *scanner) pass(lines []byte) {
 	}
 }
 
-// addLine takes the next line, with the text to show if it is a match.
+// addLine records the next line as context and, if isMatch is set, as a match with the text shown.
 func (s *scanner) addLine(raw []byte, shown string, isMatch bool) {
 	var line Line
 	if s.contextLines > 0 {
 		line = Line{s.line, excerpt(raw, 0, 0)}
 	}
-	for i := range s.open {
-		s.open[i].After = append(s.open[i].After, line)
+	for i := range s.pending {
+		s.pending[i].After = append(s.pending[i].After, line)
 	}
 	if isMatch {
-		s.open = append(s.open, Match{Line: s.line, Text: shown, Before: slices.Clone(s.recent)})
+		s.pending = append(s.pending, Match{Line: s.line, Text: shown, Before: slices.Clone(s.recent)})
 	}
-	if len(s.open) > 0 && len(s.open[0].After) == s.contextLines {
-		s.report(s.open[0])
-		s.open = slices.Delete(s.open, 0, 1)
+	if len(s.pending) > 0 && len(s.pending[0].After) == s.contextLines {
+		s.report(s.pending[0])
+		s.pending = slices.Delete(s.pending, 0, 1)
 	}
 	if s.contextLines > 0 {
 		s.recent = append(s.recent[max(len(s.recent)+1-s.contextLines, 0):], line)
@@ -231,7 +235,8 @@ func (s *scanner) addLine(raw []byte, shown string, isMatch bool) {
 	s.line++
 }
 
-// lineAround returns the bounds, with its newline, of the line that holds at. A line starts at from.
+// lineAround returns the bounds of the line that contains the offset at, including its newline. from must be the
+// start of that line or of an earlier one.
 func lineAround(block []byte, from, at int) (start, end int) {
 	return from + bytes.LastIndexByte(block[from:at], '\n') + 1, at + bytes.IndexByte(block[at:], '\n') + 1
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// MaxLineLength is the most characters shown of a line, beside the marks where it was cut.
+	// MaxLineLength is how many characters of a line are shown, not counting CutMark.
 	MaxLineLength = 500
 	// CutMark stands for what was cut from the start or the end of a line.
 	CutMark = "…"
@@ -19,24 +19,24 @@ const (
 type Query struct {
 	// Pattern is RE2, or plain text with Literal, and matches within a line.
 	Pattern string
-	// Glob is doublestar. With no slash it matches names at any depth; with one, paths within Start
-	// or within Dir. A leading "!" selects the other files. Empty selects all.
+	// Glob selects files, in the syntax of package doublestar. Without a slash it matches names at any depth. With
+	// one it matches paths relative to Start or to Dir. A leading "!" inverts it. An empty glob selects all files.
 	Glob string
 
 	IgnoreCase, Literal, IncludeIgnored bool
 
-	// Context is the lines to give on each side of a match.
+	// Context is how many lines to return on each side of a match.
 	Context int
-	// Offset is the matches to skip, and Limit the most to return after those; 0 means all.
+	// Offset is how many matches to skip, and Limit how many to return after those. A Limit of 0 means all.
 	Offset, Limit int
 }
 
-// Result holds the first matches by tree, path (bytewise, folder by folder) and line.
+// Result holds the first matches, sorted by tree, then by path (bytewise, folder by folder), then by line.
 type Result struct {
 	Matches []Match
 	// Truncated says that there are more matches.
 	Truncated bool
-	// SkippedSecrets are the secret files that were passed over, whether they would match or not.
+	// SkippedSecrets are the secret files that were not searched.
 	SkippedSecrets []File
 	// Unreadable are the files and folders that could not be read, or lie deeper than MaxDepth.
 	Unreadable []File
@@ -50,7 +50,7 @@ type Match struct {
 	Line int
 	// Text is valid UTF-8 without CR, cut to MaxLineLength around the match.
 	Text string
-	// Before and After are complete for each match, so those of near matches overlap.
+	// Before and After are the context. Each match has its own, so the context of nearby matches overlaps.
 	Before, After []Line
 }
 
@@ -115,7 +115,7 @@ func searchItem(s *scanner, it *Item, emit func(finding) bool) {
 	}
 }
 
-// add counts the query's Offset down, and reports whether more is wanted.
+// add records a finding, and reports whether the search should continue. It uses up query.Offset as it skips matches.
 func (r *Result) add(f finding, query *Query) bool {
 	note := func(files *[]File) {
 		if len(*files) < MaxSkipped {

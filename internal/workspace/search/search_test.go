@@ -46,7 +46,8 @@ func TestSearchPagesInOrder(t *testing.T) {
 		for i, line := range lines(result) {
 			got = append(got, fmt.Sprint(result.Matches[i].Tree, " ", line))
 		}
-		if more = result.Truncated; more != (offset < 4) {
+		more = result.Truncated
+		if more != (offset < 4) {
 			t.Fatalf("at offset %d Truncated is %v", offset, more)
 		}
 	}
@@ -145,7 +146,8 @@ type endless struct {
 }
 
 func (e *endless) Read(p []byte) (int, error) {
-	if e.reads++; e.reads == 3 {
+	e.reads++
+	if e.reads == 3 {
 		e.cancel()
 	} else if e.reads > 10 {
 		return 0, io.ErrNoProgress

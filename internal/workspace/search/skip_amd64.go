@@ -9,7 +9,7 @@ func skip(p *probeSet, data []byte, limit int) int {
 	return skipWords(p, data, limit)
 }
 
-// skipVectors is skipWords with 32 places at a time.
+// skipVectors does what skipWords does with AVX2, 32 offsets at a time.
 //
 //go:noescape
 func skipVectors(p *probeSet, data *byte, limit int) int

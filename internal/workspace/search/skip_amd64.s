@@ -8,7 +8,7 @@ TEXT ·skipVectors(SB), NOSPLIT, $0-32
 	MOVQ limit+16(FP), CX
 	SUBQ $32, CX
 
-	// R8 to R10 point at each probe's byte for place 0, and AX is the place.
+	// R8 to R10 point at each probe's byte for offset 0, and AX is the offset.
 	MOVQ (probeSet_offsets+0)(DI), R8
 	MOVQ (probeSet_offsets+8)(DI), R9
 	MOVQ (probeSet_offsets+16)(DI), R10

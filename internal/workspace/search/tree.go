@@ -1,13 +1,16 @@
 // Package search walks workspace folders to search, find and list their files. It keeps no index.
 //
-// Paths are slash paths within a [Tree]'s Dir. No link below Dir is ever followed.
+// Start at [Search], [Find] or [List]. All three use the parallel walk in walk.go, which reads folders (folder.go)
+// and applies ignore rules (ignore.go). Search passes each file to a scanner (scan.go), which looks for text that
+// every match must contain (literals.go) and runs the regexp on the lines that have it (dfa.go).
+//
+// Paths use slashes and are relative to a [Tree]'s Dir. A symlink below Dir is never followed.
 package search
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"time"
 )
 
 // MaxDepth is how many levels below its start a walk goes.
@@ -21,7 +24,7 @@ type Tree struct {
 	Start string
 	// Buffers holds unsaved text by path, also of files that are not yet on disk.
 	Buffers map[string]string
-	// Hidden says what is never entered or reported. It may be nil.
+	// Hidden reports whether a path must never be entered or listed. It may be nil.
 	Hidden func(path string) bool
 	// Secret says which files Search skips and reports as skipped. It may be nil.
 	Secret func(path string) bool
@@ -45,7 +48,7 @@ const (
 	TypeOther Type = "other"
 )
 
-// Info is what the file system says of an entry. Equal values mean that it shows no change.
+// Info is an entry's metadata. Two equal values mean that the file system shows no change between them.
 type Info struct {
 	Type Type
 	// Mode holds the permission, setuid, setgid and sticky bits.
@@ -60,18 +63,18 @@ type Info struct {
 type ArgumentError struct {
 	// Argument is "pattern" or "glob".
 	Argument string
-	// Message gives the fault and the fix.
+	// Message says what is wrong and how to fix it.
 	Message string
 }
 
 func (e *ArgumentError) Error() string { return e.Argument + ": " + e.Message }
 
 var (
-	// ErrNotDirectory is a Start that is no folder where one is needed, or that leads through a file or link.
+	// ErrNotDirectory means that Start, or a name on the path to it, must be a folder but is not.
 	ErrNotDirectory = errors.New("not a directory")
-	// ErrNotRegular is a FIFO, socket, device or link where a file is needed.
+	// ErrNotRegular means that a FIFO, socket, device or symlink was found in place of a file.
 	ErrNotRegular = errors.New("not a regular file")
-	// ErrProtected is a Start that is hidden or lies in .git. It is also an [fs.ErrPermission].
+	// ErrProtected means that Start is hidden or inside .git. It is also an [fs.ErrPermission].
 	ErrProtected = fmt.Errorf("%w: .git and protected folders are never entered", fs.ErrPermission)
 
 	errTooDeep = fmt.Errorf("more than %d folders deep", MaxDepth)
@@ -82,5 +85,3 @@ type dirent struct {
 	name string
 	typ  Type
 }
-
-func (i Info) modifiedTime() time.Time { return time.Unix(0, i.Modified).UTC() }

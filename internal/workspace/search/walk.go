@@ -10,19 +10,15 @@ import (
 	"github.com/sourcegraph/conc"
 )
 
-// A walk is a list of tasks in the order of their results. Each worker takes the first task that
-// waits; one that reads a folder puts the tasks for its entries right after itself. The results of
-// the first task are delivered as they come, and those of the others are held until their turn.
-// So the work stays close to the front, which bounds the open folders (maxWorkers × MaxDepth) and
-// wastes little when the walk is stopped.
 const (
 	maxWorkers   = 8
 	itemsPerTask = 32
-	maxHeld      = 1024
+	// maxHeld is how many results may wait for their turn before the workers that produce them pause.
+	maxHeld = 1024
 )
 
-// workerCount leaves Go two more processors than a walk takes: one that the read of the editor's pipe
-// holds, and one for other requests. Without them a request waits up to 20 ms for Go's scheduler.
+// workerCount also raises GOMAXPROCS to two more than the number of workers. The goroutine that reads the editor's
+// pipe holds one of those, and the other serves requests, which would otherwise wait up to 20 ms for the scheduler.
 var workerCount = sync.OnceValue(func() int {
 	processors := runtime.GOMAXPROCS(0)
 	workers := min(processors, maxWorkers)
@@ -47,7 +43,7 @@ func Walk(ctx context.Context, tree Tree, visit func(*Item)) error {
 	return w.run(ctx, []Tree{tree})
 }
 
-// Visit visits the tree's Start alone, whatever its type.
+// Visit visits only the tree's Start, whatever its type.
 func Visit(tree Tree, visit func(*Item)) error {
 	it, err := newSource(tree, 0, false).start()
 	if err != nil {
@@ -61,11 +57,16 @@ func Visit(tree Tree, visit func(*Item)) error {
 // A visitor turns an item into results. Once emit returns false the walk is over.
 type visitor[T any] func(it *Item, emit func(T) bool)
 
+// walk visits a tree in parallel, yet delivers the results in order. It keeps a linked list of tasks in the order of
+// their results. Each worker takes the first task that is not taken. A task that reads a folder inserts the tasks for
+// its entries right after itself. The results of the first task are delivered at once, and those of later tasks are
+// held until it is their turn. So the workers stay near the front of the list, which bounds the number of open
+// folders (maxWorkers × MaxDepth) and wastes little work when the walk stops early.
 type walk[T any] struct {
 	ignore      bool                  // whether ignore rules apply
 	foldersOnly bool                  // whether Start must be a folder
-	order       func(a, b dirent) int // of a folder's entries; nil for any
-	enters      func(*Item) bool      // nil for every folder
+	order       func(a, b dirent) int // the order of a folder's entries, or nil for any
+	enters      func(*Item) bool      // whether to enter a folder, or nil to enter all
 	// newVisitor is called once for each worker, with a context that ends when the walk does.
 	newVisitor func(context.Context) visitor[T]
 	// deliver gets the results one at a time and in order, and returns false to end the walk.
@@ -76,10 +77,11 @@ type walk[T any] struct {
 
 	mu       sync.Mutex // guards all below, and the tasks' links, flags and results
 	progress sync.Cond
-	front    task[T] // stands before the first task
-	held     int
+	front    task[T] // a sentinel before the first task
+	held     int     // results that wait for their turn
 }
 
+// task is either one folder to read, or up to itemsPerTask other entries of one folder to visit.
 type task[T any] struct {
 	prev, next  *task[T]
 	items       []Item // of one folder
@@ -104,7 +106,8 @@ func (w *walk[T]) run(ctx context.Context, trees []Tree) error {
 	last := &w.front
 	for i, tree := range trees {
 		var err error
-		if last, err = w.addTree(newSource(tree, i, w.ignore), last); err != nil {
+		last, err = w.addTree(newSource(tree, i, w.ignore), last)
+		if err != nil {
 			return err
 		}
 	}
@@ -116,7 +119,7 @@ func (w *walk[T]) run(ctx context.Context, trees []Tree) error {
 	return ctx.Err()
 }
 
-// addTree puts a tree's first tasks after last, and returns the new last.
+// addTree inserts a tree's first tasks after last, and returns the new last task.
 func (w *walk[T]) addTree(s *source, last *task[T]) (*task[T], error) {
 	it, err := s.start()
 	if err != nil {
@@ -127,7 +130,8 @@ func (w *walk[T]) addTree(s *source, last *task[T]) (*task[T], error) {
 	}
 	defer it.parent.release()
 	var tasks []*task[T]
-	if err = ErrNotRegular; it.Type == TypeDirectory || w.foldersOnly {
+	err = ErrNotRegular
+	if it.Type == TypeDirectory || w.foldersOnly {
 		tasks, err = w.read(it)
 	}
 	if err != nil {
@@ -160,7 +164,7 @@ func (w *walk[T]) read(it *Item) ([]*task[T], error) {
 
 func (w *walk[T]) work() {
 	defer func() {
-		// Also after a panic, so that no worker waits for this one.
+		// This also runs after a panic, so that the other workers do not wait for ever.
 		w.stop()
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -174,6 +178,7 @@ func (w *walk[T]) work() {
 	}
 }
 
+// do runs a task, and returns the tasks for the entries of the folder that it read, if any.
 func (w *walk[T]) do(t *task[T], visit visitor[T], emit func(T) bool) (added []*task[T]) {
 	defer t.items[0].parent.release()
 	if t.enter {
@@ -185,14 +190,15 @@ func (w *walk[T]) do(t *task[T], visit visitor[T], emit func(T) bool) (added []*
 	return added
 }
 
-// next finishes a task and takes another, or returns nil at the end. Doing both under one lock
-// ensures that the first task always has a worker, which those that wait in emit rely on.
+// next finishes a task and takes another, or returns nil when the walk is over. Doing both under one lock ensures
+// that the first task always has a worker, so that workers which are paused in emit will be woken.
 func (w *walk[T]) next(finished *task[T], added []*task[T]) *task[T] {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if finished != nil {
 		finished.insert(added)
-		if finished.done = true; len(finished.results) == 0 {
+		finished.done = true
+		if len(finished.results) == 0 {
 			finished.remove()
 		}
 		w.flush()
@@ -212,6 +218,7 @@ func (w *walk[T]) next(finished *task[T], added []*task[T]) *task[T] {
 	return nil
 }
 
+// emit adds a result to a task. It pauses while too many results are held, unless the task is the first.
 func (w *walk[T]) emit(t *task[T], result T) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -224,7 +231,7 @@ func (w *walk[T]) emit(t *task[T], result T) bool {
 	return w.ctx.Err() == nil
 }
 
-// flush delivers the results whose turn has come.
+// flush delivers the results at the front of the list, up to the first unfinished task. w.mu must be held.
 func (w *walk[T]) flush() {
 	for t := w.front.next; t != nil; t = t.next {
 		for _, result := range t.results {
