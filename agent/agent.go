@@ -1,26 +1,19 @@
-// Package agent runs turns: it asks the model, passes each tool call through the gate,
-// applies and journals what is allowed, and reports all of it as events.
+// Package agent runs turns. A turn asks the model, takes each of its tool calls through the pipeline,
+// and repeats until the model is done. All of it is stored, and reported as events.
+//
+// Start with Chat (chat.go), which sets up a turn, then loop (turn.go), then runCalls (pipeline.go).
 package agent
 
 import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"reflect"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/config"
-	"agent-ls/internal/llm/models"
-	"agent-ls/internal/mcp"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/shell/snapshot"
-	"agent-ls/internal/store"
-	"agent-ls/internal/store/history"
-	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )
@@ -31,6 +24,9 @@ type Options struct {
 	Language  tools.Language
 	// FilesChanged is told of every change of files, by a turn or an undo.
 	FilesChanged func(turnID string, uris []string)
+	// RefreshSettings, if set, is called before each decision about a call. It should call Configure where the
+	// settings have changed, so that a new deny rule binds the turns that are already running.
+	RefreshSettings func()
 	// Editor names the client, for the model.
 	Editor   string
 	StateDir string
@@ -40,36 +36,18 @@ type Options struct {
 
 // Agent is safe for concurrent use.
 type Agent struct {
-	opts        Options
-	ws          *workspace.Workspace
-	tracker     *snapshot.Tracker
-	commandTurn chan struct{}
-	turns       atomic.Int32
+	opts    Options
+	ws      *workspace.Workspace
+	tracker *snapshot.Tracker
+	// commandSlot is held by the one command that may run at a time.
+	commandSlot  chan struct{}
+	turnsRunning atomic.Int32
 
 	mu      sync.Mutex
 	setup   *setup
-	running map[string]*running // by turn
+	running map[string]*runningTurn // by turn id
 	// granted holds the allowances that last for a conversation, by its id.
-	granted map[string][]allowance
-	// warnedIn holds the conversation that last showed each warning.
-	warnedIn map[string]string
-}
-
-// setup is what follows from the settings and the first folder. A turn keeps the one that it began with.
-type setup struct {
-	settings config.Settings
-	catalog  *models.Catalog
-	pool     *mcp.Pool
-	*state
-}
-
-// state is a workspace's stored state.
-type state struct {
-	dir           string
-	conversations *history.Store
-	journal       *journal.Journal
-	approvals     approvalFile
-	pruned        time.Time // guarded by Agent.mu
+	granted map[string][]policy.Allowance
 }
 
 // New does no I/O. Configure must be called before anything else.
@@ -77,95 +55,41 @@ func New(opts Options) *Agent {
 	return &Agent{
 		opts: opts, ws: opts.Workspace,
 		tracker:     snapshot.New(filepath.Join(opts.StateDir, "scratch")),
-		commandTurn: make(chan struct{}, 1),
-		running:     map[string]*running{},
-		granted:     map[string][]allowance{},
-		warnedIn:    map[string]string{},
+		commandSlot: make(chan struct{}, 1),
+		running:     map[string]*runningTurn{},
+		granted:     map[string][]policy.Allowance{},
 	}
-}
-
-// Configure takes up new settings or workspace folders. The function that it returns ends what
-// they replaced, which can take a moment.
-func (a *Agent) Configure(settings config.Settings) (retire func()) {
-	a.ws.SetSecrets(settings.Secrets)
-	first := ""
-	if folders := a.ws.Folders(); len(folders) > 0 {
-		first = folders[0].Real
-	}
-	dir := store.Dir(a.opts.StateDir, first)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	old, next := a.setup, &setup{settings: settings, catalog: models.New(settings, a.opts.Getenv)}
-	sameFolder := old != nil && old.dir == dir
-	if sameFolder {
-		next.state = old.state
-	} else {
-		next.state = &state{
-			dir:           dir,
-			conversations: history.NewStore(filepath.Join(dir, "conversations")),
-			journal:       journal.New(filepath.Join(dir, "journal"), a.ws),
-			approvals:     approvalFile(filepath.Join(dir, "approvals.jsonl")),
-		}
-	}
-	if sameFolder && reflect.DeepEqual(old.settings.MCP, settings.MCP) {
-		next.pool = old.pool
-	} else if len(settings.MCP) > 0 {
-		next.pool = mcp.NewPool(settings.MCP, first, a.environWithoutKeys(next.catalog))
-	} else {
-		next.pool = mcp.NewPool(nil, first, nil)
-	}
-	a.setup = next
-	return func() {
-		if old == nil {
-			return
-		}
-		if old.catalog.Close(); old.pool != next.pool {
-			old.pool.Close()
-		}
-	}
-}
-
-func (a *Agent) current() *setup {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.setup
-}
-
-func (a *Agent) environWithoutKeys(catalog *models.Catalog) []string {
-	names := catalog.KeyVariables()
-	return slices.DeleteFunc(slices.Clone(a.opts.Environ), func(entry string) bool {
-		name, value, _ := strings.Cut(entry, "=")
-		return catalog.Redact(value) != value || slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
-	})
 }
 
 // Close ends the MCP servers. Turns end with their contexts.
 func (a *Agent) Close() {
 	current := a.current()
-	current.pool.Close()
+	current.mcp.Close()
 	current.catalog.Close()
 	_ = a.tracker.Close()
 }
 
 // Status describes the model and the sandbox, and lists the problems of both and of MCP servers.
 func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
-	current := a.current()
-	status := agentproto.Status{Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
-	var err error
-	if status.Model, err = current.catalog.DefaultID(ctx); err != nil {
+	current, release := a.hold()
+	defer release()
+	model, err := current.catalog.DefaultID(ctx)
+	status := agentproto.Status{Model: model, Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
+	if err != nil {
 		status.Problems = append(status.Problems, err.Error())
 	}
+	registry := current.registry(ctx, startMCP)
+	status.Problems = append(status.Problems, current.mcp.Problems()...)
 	if startMCP {
-		current.pool.Tools(ctx)
+		status.Problems = append(status.Problems, current.idleDenyRules(registry)...)
 	}
-	status.Problems = append(status.Problems, current.pool.Problems()...)
 	if _, err := current.approvals.read(); err != nil {
 		status.Problems = append(status.Problems, err.Error())
 	}
 	return status
 }
 
-// Models lists what the providers that are set up offer.
+// Models lists the models of every provider that is set up.
 func (a *Agent) Models(ctx context.Context) (result agentproto.ListModelsResult) {
 	listed, failures := a.current().catalog.List(ctx)
 	for _, model := range listed {
@@ -175,6 +99,13 @@ func (a *Agent) Models(ctx context.Context) (result agentproto.ListModelsResult)
 		result.Problems = append(result.Problems, err.Error())
 	}
 	return result
+}
+
+// Tools describes every tool. It starts the MCP servers, and includes the tools of those that are ready in time.
+func (a *Agent) Tools(ctx context.Context) []agentproto.Tool {
+	current, release := a.hold()
+	defer release()
+	return current.registry(ctx, true).List(&tools.Env{Workspace: a.ws, Language: a.opts.Language})
 }
 
 // The reasons of an Error, beside those of llm.Reason.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/models"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/store/journal"
@@ -22,14 +24,14 @@ type Asker func(context.Context, agentproto.Question) (agentproto.Answer, error)
 type Request struct {
 	Message        string
 	ConversationID string
-	// The turn follows the conversation's latest, unless one of these names another place.
+	// The new turn follows the conversation's latest turn, unless it is to replace a turn or to follow an earlier one.
 	ReplaceTurnID, AfterTurnID string
 	Model                      string
 	Mode                       agentproto.Mode
 	Attachments                []Attachment
-	// EditRange may be changed unasked.
+	// EditRange makes the turn an inline edit: the text in this range may be changed without a question.
 	EditRange *workspace.Selection
-	// Instruction is text within EditRange that is removed once the turn has carried it out.
+	// Instruction is an ai: comment within EditRange. It is removed once the turn has carried it out.
 	Instruction string
 
 	// Emit gets the events, one call at a time.
@@ -41,7 +43,8 @@ func (r Request) check() error {
 	if !slices.Contains([]agentproto.Mode{"", agentproto.ModeAgent, agentproto.ModeAutoEdit, agentproto.ModePlan}, r.Mode) {
 		return failure(ReasonInvalid, "", "mode is %q; use agent, autoEdit or plan", r.Mode)
 	}
-	if err := checkMessage(r.Message); err != nil && (r.Message != "" || len(r.Attachments) == 0) {
+	onlyAttachments := r.Message == "" && len(r.Attachments) > 0
+	if err := checkMessage(r.Message); err != nil && !onlyAttachments {
 		return err
 	}
 	return checkAttachments(r.Attachments)
@@ -53,12 +56,14 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 		return agentproto.ChatResult{}, err
 	}
 	a.awaitEnding(ctx, req.ConversationID)
-	defer a.turns.Add(-1)
-	if a.turns.Add(1) > maxTurnsAtOnce {
-		return agentproto.ChatResult{}, failure(reasonBusy, req.ConversationID, "The limit of %d turns is already running. Stop one, or wait for one to end.", maxTurnsAtOnce)
+	defer a.turnsRunning.Add(-1)
+	if a.turnsRunning.Add(1) > maxTurnsAtOnce {
+		return agentproto.ChatResult{}, failure(reasonBusy, req.ConversationID,
+			"The limit of %d turns is already running. Stop one, or wait for one to end.", maxTurnsAtOnce)
 	}
-	current := a.current()
-	conversation, err := takeConversation(current, req)
+	current, release := a.hold()
+	defer release()
+	conversation, model, err := openConversation(ctx, current, req)
 	if err != nil {
 		return agentproto.ChatResult{}, err
 	}
@@ -66,31 +71,50 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 	ctx, live, unregister := a.register(ctx, ref.Turn, conversation.ID)
 	defer unregister()
 	defer conversation.Release()
+
 	parent, err := parentOf(conversation, req)
 	if err != nil {
 		return agentproto.ChatResult{}, err
 	}
-	t, err := a.newTurn(ctx, current, conversation, ref, parent, req)
-	if err != nil {
-		return agentproto.ChatResult{}, err
-	}
+	t := newTurn(a.newRunner(current, ref, req.Ask, req.Emit), conversation, parent, model)
 	defer t.close()
-	t.live = live
+	t.live, t.mode = live, cmp.Or(req.Mode, agentproto.ModeAgent)
 	stop, err := t.run(ctx, req, parent)
 	return t.finish(ctx, stop, err)
 }
 
-func takeConversation(current *setup, req Request) (*history.Conversation, error) {
+// openConversation finds the request's model, and takes its conversation or starts a new one.
+func openConversation(ctx context.Context, current *setup, req Request) (*history.Conversation, *models.Model, error) {
 	if req.ConversationID == "" {
-		return current.conversations.Create(current.catalog.Redact(req.Message)), nil
+		// The model comes first. Finding it runs api_key_command, and only then can that key be taken out of the title.
+		model, err := current.resolveModel(ctx, req.Model, "")
+		if err != nil {
+			return nil, nil, err
+		}
+		return current.conversations.Create(current.catalog.Redact(req.Message)), model, nil
 	}
 	conversation, err := current.conversations.Take(req.ConversationID)
 	if err != nil {
-		return nil, conversationError(req.ConversationID, err)
+		return nil, nil, conversationError(req.ConversationID, err)
 	}
-	return conversation, nil
+	model, err := current.resolveModel(ctx, req.Model, req.ConversationID)
+	if err != nil {
+		conversation.Release()
+		return nil, nil, err
+	}
+	return conversation, model, nil
 }
 
+// resolveModel returns the model with this id, or the default for "". conversationID is only for the error.
+func (s *setup) resolveModel(ctx context.Context, id, conversationID string) (*models.Model, error) {
+	if s.settings.Broken != "" {
+		return nil, failure(string(llm.ReasonNoModel), conversationID, "%s", s.settings.Broken)
+	}
+	model, err := s.catalog.Resolve(ctx, id)
+	return model, turnError(conversationID, err)
+}
+
+// parentOf returns the id of the turn that the new one follows, or "" where it is the first.
 func parentOf(conversation *history.Conversation, req Request) (string, error) {
 	named := cmp.Or(req.ReplaceTurnID, req.AfterTurnID)
 	start, found := conversation.Start(named)
@@ -105,43 +129,33 @@ func parentOf(conversation *history.Conversation, req Request) (string, error) {
 	return named, nil
 }
 
-func (a *Agent) newTurn(ctx context.Context, current *setup, conversation *history.Conversation, ref journal.Ref, parent string, req Request) (*turn, error) {
-	if current.settings.Broken != "" {
-		return nil, failure(string(llm.ReasonNoModel), req.ConversationID, "%s", current.settings.Broken)
-	}
-	model, err := current.catalog.Resolve(ctx, req.Model)
-	if err != nil {
-		return nil, turnError(req.ConversationID, err)
-	}
-	t := &turn{conversation: conversation, known: conversation.Context(parent), model: model, window: model.ContextWindow}
-	t.runner = a.newRunner(current, ref, req.Ask, req.Emit)
-	t.mode, t.env.Seen = cmp.Or(req.Mode, agentproto.ModeAgent), t.known.Seen
+// newTurn makes a turn whose model knows the conversation up to and including the turn parent.
+func newTurn(r *runner, conversation *history.Conversation, parent string, model *models.Model) *turn {
+	t := &turn{runner: r, conversation: conversation, known: conversation.Context(parent), model: model, window: model.ContextWindow}
+	t.env.Seen = t.known.Seen
 	for _, stored := range t.known.Attached {
-		if p, err := a.ws.ResolveRecorded(stored); err == nil {
+		if p, err := t.agent.ws.ResolveRecorded(stored); err == nil {
 			t.env.Attached = append(t.env.Attached, p)
 		}
 	}
-	return t, nil
+	return t
 }
 
+// run announces the turn, gives the model the user's message, and runs the loop.
 func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.StopReason, error) {
 	previous, _ := t.conversation.Start(parent)
 	message := t.setup.catalog.Redact(req.Message)
 	attachments := withoutRepeats(slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message)))
-	t.show(history.Record{Start: &history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.mode}}, agentproto.Event{
+	start := history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.mode}
+	t.recordAndEmit(history.Record{Start: &start}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
 		Model: t.model.ID, Mode: t.mode, Message: message, Attachments: t.labelsOf(attachments),
 	})
-	t.registry = newRegistry(ctx, t.setup, true)
-	t.offer = t.registry.Offer(&t.env)
-	warnings := slices.Concat(t.model.Warnings, t.setup.pool.Problems(), []string{t.conversation.Damage()})
-	for _, warning := range warnings {
-		if warning != "" && t.agent.isNews(t.ref.Conversation, warning) {
-			t.notice(agentproto.LevelWarning, warning)
-		}
-	}
-	t.fixPrefix()
-	t.tell(ctx, message, attachments, req.EditRange, previous)
+	t.registry = t.setup.registry(ctx, true)
+	t.offeredTools = t.registry.Offer(&t.env)
+	t.warnOfProblems()
+	t.ensureSystemPrompt()
+	t.addUserMessage(ctx, message, attachments, req.EditRange, previous)
 	stop, err := t.loop(ctx)
 	if stop == agentproto.StopEnd && req.Instruction != "" && t.recorder.Used() {
 		t.removeInstruction(ctx, req.Instruction)
@@ -149,19 +163,27 @@ func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.
 	return stop, err
 }
 
-// isNews reports whether a conversation has yet to show a warning, so that none repeats every turn.
-func (a *Agent) isNews(conversationID, warning string) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	news := a.warnedIn[warning] != conversationID
-	a.warnedIn[warning] = conversationID
-	return news
+// warnOfProblems shows what is wrong with the model, the MCP servers, the rules or the stored conversation.
+func (t *turn) warnOfProblems() {
+	for _, problem := range t.model.Warnings {
+		t.warn(agentproto.NoticeModel, problem)
+	}
+	for _, problem := range t.setup.mcp.Problems() {
+		t.warn(agentproto.NoticeMCP, problem)
+	}
+	for _, problem := range t.setup.idleDenyRules(t.registry) {
+		t.warn(agentproto.NoticeRule, problem)
+	}
+	if damage := t.conversation.Damage(); damage != "" {
+		t.warn(agentproto.NoticeDamaged, damage)
+	}
 }
 
+// finish ends a turn, however it stopped, with its done event.
 func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error) (agentproto.ChatResult, error) {
-	// What was accepted is kept, though this turn can no longer act on it.
-	for t.steer(ctx, true) {
-		continue
+	// Steering messages that were accepted go into the conversation, though this turn can no longer act on them.
+	for steered := true; steered; {
+		steered = t.addSteeringOrClose(ctx)
 	}
 	done := agentproto.Event{Type: agentproto.EventDone, StopReason: stop}
 	switch {
@@ -172,21 +194,44 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 		err = turnError(t.ref.Conversation, err)
 		done.StopReason, done.Message = agentproto.StopError, err.Error()
 	}
-	result := agentproto.ChatResult{ConversationID: t.ref.Conversation, TurnID: t.ref.Turn, Text: t.text.String(), StopReason: stop, Usage: t.usage}
+	result := agentproto.ChatResult{
+		ConversationID: t.ref.Conversation, TurnID: t.ref.Turn, Text: joinStepTexts(t.stepTexts), StopReason: stop, Usage: t.usage,
+	}
 	if t.recorder.Used() {
 		result.Changes, _ = t.setup.journal.Changes(t.ref, agentproto.ChangesParams{}, false)
 		t.redactChanges(result.Changes)
-		if unsaved := t.unsavedOf(result.Changes); unsaved != "" && !t.agent.ws.CanSave() {
-			t.notice(agentproto.LevelWarning, agentproto.UnsavedNotice+unsaved)
-		}
+		t.warnOfUnsaved(result.Changes)
 	}
-	if t.unstored != nil {
-		t.notice(agentproto.LevelWarning, "This conversation could not be stored, so it will not outlive the editor: "+t.unstored.Error())
+	if t.storeErr != nil {
+		t.warn(agentproto.NoticeNotStored, "This conversation could not be stored, so it will not outlive the editor: "+t.storeErr.Error())
 	}
-	t.show(history.Record{}, done)
+	t.show(done)
 	return result, err
 }
 
+// joinStepTexts puts a blank line between what the model said in one step and in the next.
+func joinStepTexts(texts []string) string {
+	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
+	for i := 1; i < len(texts); i++ {
+		texts[i-1], texts[i] = strings.TrimRight(texts[i-1], " \r\n"), strings.TrimLeft(texts[i], "\r\n")
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// warnOfUnsaved names the buffers that the user has to save, in an editor that does not let us do it.
+func (t *turn) warnOfUnsaved(changes []agentproto.Change) {
+	unsaved := t.unsavedAmong(changes)
+	if len(unsaved) == 0 || t.agent.ws.CanSave() {
+		return
+	}
+	notice := warning(agentproto.NoticeUnsaved, "Edited in the editor, and still unsaved: "+namesOf(unsaved))
+	for _, buffer := range unsaved {
+		notice.Locations = append(notice.Locations, agentproto.CallLocation{URI: buffer.URI})
+	}
+	t.show(notice)
+}
+
+// turnError turns a provider's failure into an *Error, and returns any other error as it is.
 func turnError(conversationID string, err error) error {
 	if failed, ok := errors.AsType[*llm.Error](err); ok {
 		return failure(string(failed.Reason), conversationID, "%s", failed.Message)

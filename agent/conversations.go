@@ -9,10 +9,10 @@ import (
 	"agent-ls/internal/store/history"
 )
 
-// Conversations lists this workspace's, newest first.
+// Conversations lists this workspace's conversations, newest first.
 func (a *Agent) Conversations() []agentproto.Conversation { return a.current().conversations.List() }
 
-// Replay returns a conversation's events as they were streamed, less command output.
+// Replay returns a conversation's events as they were streamed, without the output of commands.
 func (a *Agent) Replay(id string) (events []agentproto.Event, err error) {
 	err = a.current().conversations.View(id, func(c *history.Conversation, running bool) { events = c.Events(running) })
 	if err != nil {

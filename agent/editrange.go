@@ -9,20 +9,26 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// withinEditRange reports whether changes leave all but the inline edit's range as it is,
-// and returns that range as it will be afterwards.
+// withinEditRange reports whether changes touch nothing but the range of an inline edit.
+// If so, it also returns that range as it will be after them.
 func (r *runner) withinEditRange(changes []workspace.Change) (workspace.Span, bool) {
-	if r.editRange == nil || len(changes) != 1 || changes[0].Path.Real != r.editRange.Path.Real || changes[0].Kind() != agentproto.ChangeEdit {
+	if r.editRange == nil || len(changes) != 1 {
 		return workspace.Span{}, false
 	}
-	before, after, isText := changes[0].Texts()
+	change := changes[0]
+	if change.Path.Real != r.editRange.Path.Real || change.Kind() != agentproto.ChangeEdit {
+		return workspace.Span{}, false
+	}
+	before, after, isText := change.Texts()
 	span := r.editRange.In(before)
 	head, tail := before[:span.Start], before[span.End:]
 	span.Text, span.End = after, len(after)-len(tail)
-	return span, isText && span.End >= span.Start && strings.HasPrefix(after, head) && strings.HasSuffix(after, tail)
+	keepsTheRest := span.End >= span.Start && strings.HasPrefix(after, head) && strings.HasSuffix(after, tail)
+	return span, isText && keepsTheRest
 }
 
-// removeInstruction takes out a comment that the turn has carried out, unless the model did.
+// removeInstruction deletes the ai: comment that the turn has carried out, if the model left it there.
+// That is no tool call: the user asked for it by choosing the code action.
 func (t *turn) removeInstruction(ctx context.Context, instruction string) {
 	for attempt := 1; t.editRange != nil; attempt++ {
 		change, found := t.planRemoval(instruction)
@@ -35,7 +41,7 @@ func (t *turn) removeInstruction(ctx context.Context, instruction string) {
 			return
 		}
 		if workspace.CodeOf(err) != agentproto.CodeConflict || attempt == editAttempts {
-			t.notice(agentproto.LevelWarning, "The instruction comment could not be removed: "+err.Error())
+			t.warn(agentproto.NoticeInstructionKept, "The instruction comment could not be removed: "+err.Error())
 			return
 		}
 	}
@@ -52,9 +58,13 @@ func (t *turn) planRemoval(instruction string) (workspace.Change, bool) {
 	at += span.Start
 	edit := text.Edit{Start: len(strings.TrimRight(content[:at], " \t")), End: at + len(instruction)}
 	rest, _, _ := strings.Cut(content[edit.End:], "\n")
-	if (edit.Start == 0 || content[edit.Start-1] == '\n') && strings.TrimSpace(rest) == "" {
+	startsLine := edit.Start == 0 || content[edit.Start-1] == '\n'
+	switch {
+	case startsLine && strings.TrimSpace(rest) == "":
+		// The comment is alone on its line, so the whole line goes.
 		edit.End = min(edit.End+len(rest)+1, len(content))
-	} else if edit.Start == 0 || content[edit.Start-1] == '\n' {
+	case startsLine:
+		// Code follows the comment, and keeps the indentation.
 		edit.Start = at
 	}
 	edits := []text.Edit{edit}

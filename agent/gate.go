@@ -2,66 +2,84 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
-	"agent-ls/tools"
 )
 
-// admit is the gate. It leaves a call that may run without a result, and fails any other.
+// admit acts on the policy's decision about a call. It gives a call that may not run its result, and leaves any other without.
 func (r *runner) admit(ctx context.Context, c *call) {
-	switch {
-	case c.result != nil:
-	case ctx.Err() != nil:
-		c.fail(ctx.Err())
-	case r.mode == agentproto.ModePlan && c.plan.Risk != agentproto.RiskSafe:
-		c.fail(workspace.Errorf(agentproto.CodeDenied, "Not run: in plan mode only calls that look are allowed. Describe the change instead."))
-	case !r.runsUnasked(c.plan):
-		r.askAbout(ctx, c)
+	if c.result != nil {
+		return
 	}
-}
-
-func (r *runner) runsUnasked(plan *tools.Plan) bool {
-	if plan.Risk == agentproto.RiskCritical || plan.MustAsk {
-		return false
-	}
-	approval := r.setup.settings.Approval
-	if plan.Risk == agentproto.RiskSafe || !plan.Risk.Above(agentproto.Risk(approval.Auto)) ||
-		r.mode == agentproto.ModeAutoEdit && plan.Writes && !plan.Risk.Above(agentproto.RiskMedium) {
-		return true
-	}
-	if _, within := r.withinEditRange(plan.Changes); within {
-		return true
-	}
-	return r.isAllowed(plan, approval.Allow, r.allowances())
-}
-
-func (r *runner) askAbout(ctx context.Context, c *call) {
-	lasting := allowancesFor(c.plan)
-	question := agentproto.Question{
-		ConversationID: r.ref.Conversation, CallID: c.ID, Tool: c.plan.Tool, Arguments: r.shownArguments(c),
-		Summary: c.plan.Summary, Risk: c.plan.Risk, Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
-	}
-	detail := slices.Clone(c.plan.Warnings)
-	if len(lasting) > 0 {
-		if r.ref.Conversation != "" {
-			question.Decisions = append(question.Decisions, agentproto.AllowConversation)
+	decision, err := r.decide(c)
+	if err == nil && decision.Verdict == policy.Ask && ctx.Err() == nil {
+		r.askUser(ctx, c)
+		if c.result != nil {
+			return
 		}
-		question.Decisions = append(question.Decisions, agentproto.AllowAlways)
-		detail = append(detail, "A lasting allowance would cover "+describeAll(lasting)+".")
+		// The user may have added a deny rule while the question was open.
+		_, err = r.decide(c)
 	}
-	question.Detail = strings.Join(detail, "\n")
-	if c.plan.Command != nil {
-		question.Command = c.plan.Command.Line
+	if err != nil {
+		c.fail(err)
 	}
-	if len(c.plan.Changes) > 0 {
-		question.Changes = r.agent.ws.Describe(c.plan.Changes, true)
-		// A chat file keeps the diff.
-		r.redactChanges(question.Changes)
+}
+
+// decide puts a call to the policy, under the settings as they are now. It fails where the call cannot or may not run.
+func (r *runner) decide(c *call) (policy.Decision, error) {
+	now := r.agent.refreshed()
+	if broken := now.settings.Broken; broken != "" {
+		return policy.Decision{}, &workspace.Error{Code: agentproto.CodeFailed, Message: broken, Summary: broken}
 	}
+	_, withinInlineEdit := r.withinEditRange(c.plan.Changes)
+	decision := policy.Decide(c.plan.Effects, policy.Situation{
+		Mode: r.mode, AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
+		Allowances: r.allowances(), WithinInlineEdit: withinInlineEdit, AfterDenial: c.afterDenial,
+	})
+	switch {
+	// A deny rule comes before the tool's own error, which could reveal what the rule hides.
+	case c.planErr != nil && decision.Reason != policy.DenyRule:
+		return decision, c.planErr
+	case decision.Verdict == policy.Refuse:
+		return decision, refusal(decision)
+	}
+	return decision, nil
+}
+
+// denyRules returns the current deny rules, and also those that the turn began with. So a turn that
+// edits the workspace's settings file cannot lift a rule for itself.
+func (r *runner) denyRules(now *setup) []policy.Rule {
+	if now == r.setup {
+		return now.deny
+	}
+	return slices.Concat(now.deny, r.setup.deny)
+}
+
+func refusal(decision policy.Decision) error {
+	switch decision.Reason {
+	case policy.DenyRule:
+		return denial(fmt.Sprintf("Forbidden by the rule %q in approval.deny", decision.Rule),
+			fmt.Sprintf("Not run: the rule %q in approval.deny forbids it. Do not work around it.", decision.Rule))
+	case policy.PlanMode:
+		return denial("Not run in plan mode", "Not run: in plan mode only calls that look are allowed. Describe the change instead.")
+	}
+	return denial("Skipped, as you denied an earlier call", "Skipped, as the user denied an earlier call of this step.")
+}
+
+func denial(forUser, forModel string) error {
+	return &workspace.Error{Code: agentproto.CodeDenied, Summary: forUser, Message: forModel}
+}
+
+// askUser waits for the user's answer about a call. It fails the call unless they allow it.
+func (r *runner) askUser(ctx context.Context, c *call) {
+	lasting := policy.AllowancesFor(c.plan.Effects)
+	question := r.questionAbout(c, lasting)
 	c.asked = true
 	answer, err := r.ask(ctx, question)
 	switch {
@@ -69,7 +87,7 @@ func (r *runner) askAbout(ctx context.Context, c *call) {
 		c.fail(ctx.Err())
 	case err != nil || !slices.Contains(question.Decisions, answer.Decision):
 		c.deniedByUser = true
-		c.fail(workspace.Errorf(agentproto.CodeDenied, "Not run: the question about it got no valid answer, which allows nothing."))
+		c.fail(denial("Not run, as the question got no answer", "Not run: the question about it got no valid answer, which allows nothing."))
 	case answer.Decision == agentproto.Deny:
 		c.deny(answer.Feedback)
 	case answer.Decision != agentproto.Allow:
@@ -77,11 +95,44 @@ func (r *runner) askAbout(ctx context.Context, c *call) {
 	}
 }
 
+// questionAbout words a permission prompt. lasting is what an answer other than "once" would allow.
+func (r *runner) questionAbout(c *call, lasting []policy.Allowance) agentproto.Question {
+	effects := c.plan.Effects
+	question := agentproto.Question{
+		ConversationID: r.ref.Conversation, CallID: c.ID, Tool: c.plan.Tool, Arguments: r.shownArguments(c), Summary: c.plan.Summary,
+		Risk: effects.Risk(), Kind: effects.Action.Kind(), Locations: r.shownLocations(c),
+		Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
+	}
+	detail := slices.Clone(c.plan.Warnings)
+	if len(lasting) > 0 {
+		if r.ref.Conversation != "" {
+			question.Decisions = append(question.Decisions, agentproto.AllowConversation)
+		}
+		question.Decisions = append(question.Decisions, agentproto.AllowAlways)
+		var covered []string
+		for _, allowance := range lasting {
+			covered = append(covered, allowance.String())
+		}
+		detail = append(detail, "A lasting allowance would cover "+strings.Join(covered, ", and ")+".")
+	}
+	question.Detail = strings.Join(detail, "\n")
+	if effects.Command != nil {
+		question.Command = effects.Command.Line
+	}
+	if len(c.plan.Changes) > 0 {
+		question.Changes = r.agent.ws.Describe(c.plan.Changes, true)
+		// The diff may be written into a chat file, so it must hold no key.
+		r.redactChanges(question.Changes)
+	}
+	return question
+}
+
 func (c *call) deny(feedback string) {
 	c.deniedByUser, c.feedback = true, strings.TrimSpace(text.Cut(feedback, maxMessageBytes))
 	if c.feedback == "" {
-		c.fail(workspace.Errorf(agentproto.CodeDenied, "The user denied this call. Do not try it again unless they ask."))
-	} else {
-		c.fail(workspace.Errorf(agentproto.CodeDenied, "The user denied this call, and said: %s", c.feedback))
+		c.fail(denial("You denied this call", "The user denied this call. Do not try it again unless they ask."))
+		return
 	}
+	firstLine, _, _ := strings.Cut(c.feedback, "\n")
+	c.fail(denial("You denied this call, and said: "+firstLine, "The user denied this call, and said: "+c.feedback))
 }

@@ -37,7 +37,7 @@ func TestStreamOfATurn(t *testing.T) {
 		wantSame(t, [4]string{start.ConversationID, start.TurnID, start.Model, start.Message}, [4]string{turn.ConversationID, turn.TurnID, llmtest.ModelID, "look"})
 		wantSame(t, fmt.Sprintf("%s %s %s %s", call.Tool, call.Arguments, call.Summary, call.Risk), `file_read {"path":"a.txt"} Read 'a.txt' safe`)
 		wantSame(t, turn.AwaitEvent("toolResult").CallID, call.CallID)
-		wantSame(t, turn.Text, "Let me look. It says one.")
+		wantSame(t, turn.Text, "Let me look.\n\nIt says one.")
 		wantSame(t, turn.StopReason, agentproto.StopEnd)
 		wantSame(t, turn.Usage, agentproto.Usage{InputTokens: 250, CachedTokens: 140, OutputTokens: 15, ContextTokens: 155, ContextWindow: 200_000})
 	})

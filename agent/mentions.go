@@ -16,7 +16,7 @@ var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"(\S*)|(\S+))`)
 })
 
-// mentionsIn attaches each @path, @"a path" or @path:3-9 that exists. Code blocks are only quoted text.
+// mentionsIn returns an attachment for each @path, @"a path" or @path:3-9 that exists. It skips code blocks.
 func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachment) {
 	if !strings.Contains(message, "@") {
 		return nil
@@ -41,6 +41,7 @@ func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachme
 	return attachments
 }
 
+// findMention tries a mention as written, and then without the punctuation, the line numbers or the 's that may follow it.
 func findMention(ws *workspace.Workspace, mention string) (workspace.Selection, bool) {
 	trimmed := strings.TrimRight(mention, ".,;:!?)]'\"")
 	name, lines := splitLines(trimmed)
@@ -53,13 +54,14 @@ func findMention(ws *workspace.Workspace, mention string) (workspace.Selection, 
 			continue
 		}
 		if node, err := ws.Stat(p); err == nil && node.Kind != workspace.Absent {
-			// The name as written, as that of a link may be the secret one.
+			// Links stay unresolved, because a link named .env is a secret whatever it leads to.
 			return ws.Select(ws.SpelledURI(p), candidate.lines), true
 		}
 	}
 	return workspace.Selection{}, false
 }
 
+// splitLines splits "path:3-9" or "path:3". The range is nil where the mention has no line numbers.
 func splitLines(mention string) (string, *text.Range) {
 	colon := strings.LastIndexByte(mention, ':')
 	from, to, isRange := strings.Cut(mention[colon+1:], "-")

@@ -15,14 +15,15 @@ import (
 	"agent-ls/tools"
 )
 
-// Of the files that the model has read, so many, up to this size, are checked for changes each turn.
+// Each turn checks whether the files that the model has read have changed. These bound that work.
 const (
 	maxWatchedFiles = 200
 	maxWatchedBytes = 1 << 20
 )
 
-// tell gives the model the user's message, with all that varies from turn to turn and so has no place in the prefix.
-func (t *turn) tell(ctx context.Context, message string, attachments []Attachment, editRange *workspace.Selection, previous history.Start) {
+// addUserMessage gives the model the user's message. Whatever varies from turn to turn, such as the mode or the files
+// that changed, travels with it as notes, so that the system prompt can stay the same. previous is the turn before.
+func (t *turn) addUserMessage(ctx context.Context, message string, attachments []Attachment, editRange *workspace.Selection, previous history.Start) {
 	notes := slices.Clone(t.known.Untold)
 	seen := map[string]history.Seen{}
 	if !previous.At.IsZero() {
@@ -47,15 +48,19 @@ func (t *turn) tell(ctx context.Context, message string, attachments []Attachmen
 	t.record(record)
 }
 
+// startInlineEdit lets the turn change a selection unasked, and returns the note that tells the model so.
 func (t *turn) startInlineEdit(selection workspace.Selection) []string {
 	span, err := t.agent.ws.SpanOf(selection)
 	if err != nil {
-		return nil // attaching the range reports it
+		return nil // The range is also an attachment, and the failure is reported there.
 	}
 	t.editRange = &span
-	return []string{fmt.Sprintf("This is an inline edit of the selection in %s. Make the change there with file_edit, and keep any remarks to a sentence.", span.Path.Name)}
+	return []string{"This is an inline edit of the selection in " + span.Path.Name +
+		". Make the change there with file_edit, and keep any remarks to a sentence."}
 }
 
+// changedSinceRead returns a note on the files that have changed since the model read them.
+// It marks them as stale in seen, so that each is mentioned once.
 func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
 	var names []string
 	checked := 0
@@ -63,7 +68,8 @@ func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
 		if file.Stale || file.Sum == "" || file.Instructions {
 			continue
 		}
-		if checked++; checked > maxWatchedFiles {
+		checked++
+		if checked > maxWatchedFiles {
 			break
 		}
 		p, err := t.agent.ws.ResolveRecorded(stored)
@@ -72,14 +78,16 @@ func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
 		}
 		node, err := t.agent.ws.LoadUpTo(p, maxWatchedBytes)
 		content, _, _ := node.Text()
-		if err == nil && (node.Kind != workspace.File || node.Loaded && tools.SumOf(content) != file.Sum) {
+		isGone, isEdited := node.Kind != workspace.File, node.Loaded && tools.SumOf(content) != file.Sum
+		if err == nil && (isGone || isEdited) {
 			file.Stale, names = true, append(names, p.Name)
 			seen[stored] = file
 		}
 	}
-	if slices.Sort(names); len(names) == 0 {
+	if len(names) == 0 {
 		return nil
 	}
+	slices.Sort(names)
 	return []string{"These files have changed since you saw them: " + workspace.ListNames(names)}
 }
 
@@ -90,13 +98,14 @@ func (t *turn) compose(ctx context.Context, notes []string, attachments []Attach
 		b.parts = append(b.parts, "<notes>\n"+strings.Join(notes, "\n")+"\n</notes>")
 	}
 	for i, attachment := range attachments {
-		if err := t.attach(ctx, &b, attachment, max(b.room/(len(attachments)-i), minResultRoom)); err != nil && ctx.Err() == nil {
-			left := fmt.Sprintf("%s was not attached: %v", attachment.label(t.agent.ws), err)
-			b.parts = append(b.parts, "["+left+"]")
-			t.notice(agentproto.LevelWarning, left)
+		share := max(b.room/(len(attachments)-i), minResultRoom)
+		if err := t.attach(ctx, &b, attachment, share); err != nil && ctx.Err() == nil {
+			problem := fmt.Sprintf("%s was not attached: %v", attachment.label(t.agent.ws), err)
+			b.parts = append(b.parts, "["+problem+"]")
+			t.warn(agentproto.NoticeNotAttached, problem)
 		}
 	}
 	message := llm.Message{Role: llm.RoleUser, Text: strings.Join(append(b.parts, said), "\n\n"), Images: b.images}
 	t.redact(&message.Text)
-	return history.Record{Message: &message, Said: said, Seen: b.seen, Attached: b.attached}
+	return history.Record{Message: &message, Said: said, Seen: b.seen, Attached: b.outside}
 }

@@ -14,6 +14,7 @@ import (
 // A provider's key can turn up in a file, a command's output or a pasted message.
 // It is taken out before anything is shown, stored or sent on.
 
+// redact replaces the keys in texts, and reports whether there were any.
 func (r *runner) redact(texts ...*string) (found bool) {
 	for _, s := range texts {
 		clean := r.setup.catalog.Redact(*s)
@@ -22,18 +23,19 @@ func (r *runner) redact(texts ...*string) (found bool) {
 	return found
 }
 
-// deltas streams events of one type at a time, with no key in them however they are split.
-type deltas struct {
+// deltaStream emits text that arrives in pieces. It holds back what could be the start of
+// a key, so that a key is taken out even when it is split between pieces.
+type deltaStream struct {
 	redactor *models.Redactor
 	emit     func(agentproto.Event)
 	last     agentproto.Event
 }
 
-func (r *runner) newDeltas(emit func(agentproto.Event)) *deltas {
-	return &deltas{redactor: r.setup.catalog.Redactor(), emit: emit}
+func (r *runner) newDeltaStream(emit func(agentproto.Event)) *deltaStream {
+	return &deltaStream{redactor: r.setup.catalog.Redactor(), emit: emit}
 }
 
-func (d *deltas) add(delta agentproto.Event) {
+func (d *deltaStream) add(delta agentproto.Event) {
 	if delta.Type != d.last.Type {
 		d.flush()
 	}
@@ -41,16 +43,18 @@ func (d *deltas) add(delta agentproto.Event) {
 	d.send(d.redactor.Next(delta.Text))
 }
 
-func (d *deltas) flush() { d.send(d.redactor.Rest()) }
+func (d *deltaStream) flush() { d.send(d.redactor.Rest()) }
 
-func (d *deltas) send(text string) {
-	if d.last.Text = text; text != "" {
+func (d *deltaStream) send(text string) {
+	d.last.Text = text
+	if text != "" {
 		d.emit(d.last)
 	}
 }
 
 func (r *runner) redactResult(result *tools.Result) {
 	r.redactChanges(result.Changes)
+	r.redact(&result.Summary)
 	if !r.redact(&result.Content, &result.Message) {
 		return
 	}
@@ -79,7 +83,7 @@ func (r *runner) redactMessage(message *llm.Message) (found bool) {
 	return found
 }
 
-// shownArguments is always JSON: what a model wrote that is none becomes a string.
+// shownArguments returns a call's arguments for an event or a question. If the model's text is not JSON, it becomes a JSON string.
 func (r *runner) shownArguments(c *call) json.RawMessage {
 	arguments := r.setup.catalog.Redact(c.Arguments)
 	if strings.TrimSpace(arguments) == "" {
@@ -90,4 +94,12 @@ func (r *runner) shownArguments(c *call) json.RawMessage {
 	}
 	quoted, _ := json.Marshal(arguments)
 	return quoted
+}
+
+func (r *runner) shownLocations(c *call) []agentproto.CallLocation {
+	locations := c.plan.Locations(r.agent.ws)
+	for i := range locations {
+		r.redact(&locations[i].URI)
+	}
+	return locations
 }

@@ -11,20 +11,30 @@ const (
 	maxSteering = 100
 )
 
-// running is a turn as other requests see it. Agent.mu guards steering and closed.
-type running struct {
+// runningTurn is what other requests can do with a turn while it runs: steer it, stop it and wait for it.
+type runningTurn struct {
 	conversationID string
+	ctx            context.Context
 	cancel         context.CancelFunc
-	cancelled      func() error
 	done           chan struct{}
 
+	// Agent.mu guards these. steering holds the messages that wait for the turn's next
+	// step, and closed says that the turn is about to end and accepts no more of them.
 	steering []string
 	closed   bool
 }
 
-func (a *Agent) register(ctx context.Context, turnID, conversationID string) (context.Context, *running, func()) {
+func (r *runningTurn) belongsTo(conversationID string) bool {
+	return conversationID != "" && r.conversationID == conversationID
+}
+
+// isEnding must be called with Agent.mu held.
+func (r *runningTurn) isEnding() bool { return r.closed || r.ctx.Err() != nil }
+
+// register makes a turn known to other requests until the returned function is called. The turn must use the returned context.
+func (a *Agent) register(ctx context.Context, turnID, conversationID string) (context.Context, *runningTurn, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &running{conversationID: conversationID, cancel: cancel, cancelled: ctx.Err, done: make(chan struct{})}
+	r := &runningTurn{conversationID: conversationID, ctx: ctx, cancel: cancel, done: make(chan struct{})}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.running[turnID] = r
@@ -54,13 +64,13 @@ func (a *Agent) stop(ctx context.Context, turnID string) error {
 	}
 }
 
-// awaitEnding lets a conversation's turn finish tidying up, where it has been cancelled or has
-// said all that it will. A client may go on at that moment, and should not find it busy.
+// awaitEnding waits for a conversation's turn if that is about to end. A client may send its next request
+// the moment that it has cancelled or has seen the done event, and should not find the conversation busy.
 func (a *Agent) awaitEnding(ctx context.Context, conversationID string) {
 	var done chan struct{}
 	a.mu.Lock()
 	for _, r := range a.running {
-		if r.conversationID == conversationID && conversationID != "" && (r.closed || r.cancelled() != nil) {
+		if r.belongsTo(conversationID) && r.isEnding() {
 			done = r.done
 		}
 	}
@@ -81,9 +91,10 @@ func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, r := range a.running {
-		if r.conversationID == conversationID && conversationID != "" && !r.closed && r.cancelled() == nil {
+		if r.belongsTo(conversationID) && !r.isEnding() {
 			if len(r.steering) == maxSteering {
-				return false, failure(reasonBusy, conversationID, "The limit of %d messages already waits for this turn. Wait for its next step, or stop it.", maxSteering)
+				return false, failure(reasonBusy, conversationID,
+					"The limit of %d messages already waits for this turn. Wait for its next step, or stop it.", maxSteering)
 			}
 			r.steering = append(r.steering, message)
 			return true, nil
@@ -92,9 +103,9 @@ func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	return false, nil
 }
 
-// takeSteering returns the waiting messages. With closeIfNone, finding none closes the turn
-// in the same moment, so that no accepted message is left unread.
-func (a *Agent) takeSteering(r *running, closeIfNone bool) []string {
+// takeSteering returns the waiting messages. With closeIfNone, finding none also closes the turn to new ones.
+// Both happen under one lock, so that no message is accepted and then never read.
+func (a *Agent) takeSteering(r *runningTurn, closeIfNone bool) []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	messages := r.steering

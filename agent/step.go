@@ -1,95 +1,90 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
-	"agent-ls/internal/workspace"
 )
 
 const (
 	maxCallsPerStep = 128
-	callsAtOnce     = 8
-	// A low guess, so that sizes in tokens are overestimated.
-	bytesPerToken = 3
+	// However many calls share a step, each result gets this many bytes.
 	minResultRoom = 400
 )
 
 // stepRoom is the bytes that one step's results, or a message's attachments, may take.
 func (t *turn) stepRoom() int { return t.window / 4 * bytesPerToken }
 
-// runStep gives every call a result. Calls that only look run side by side, the others alone and in order.
+// runStep runs the calls of one reply, and gives each a result. Neighbouring calls that
+// only look run side by side. The others run alone and in order.
 func (t *turn) runStep(ctx context.Context, requested []llm.Call) []*call {
-	var calls []*call
-	room, denied := t.stepRoom(), false
-	for len(calls) < len(requested) {
-		rest := requested[len(calls):]
-		size := slices.IndexFunc(rest, func(c llm.Call) bool { return !t.registry.OnlyLooks(c.Name) })
-		if size < 0 {
-			size = len(rest)
-		}
-		group, share := make([]*call, max(size, 1)), max(room/len(rest), minResultRoom)
+	var done []*call
+	room := t.stepRoom()
+	for len(done) < len(requested) {
+		rest := requested[len(done):]
+		share := max(room/len(rest), minResultRoom)
+		afterDenial := slices.ContainsFunc(done, func(c *call) bool { return c.deniedByUser })
+		group := make([]*call, t.groupSize(rest))
 		for i := range group {
-			group[i] = t.announce(ctx, rest[i], share, len(calls)+i)
-		}
-		for _, c := range group {
-			if denied && c.result == nil && c.plan.Risk != agentproto.RiskSafe {
-				c.fail(workspace.Errorf(agentproto.CodeDenied, "Skipped, as the user denied an earlier call of this step."))
+			group[i] = &call{Call: rest[i], room: share, afterDenial: afterDenial}
+			if len(done)+i >= maxCallsPerStep {
+				group[i].fail(fmt.Errorf("Not run: a step may have at most %d calls. Call it again in the next.", maxCallsPerStep))
 			}
-			t.admit(ctx, c)
-			denied = denied || c.deniedByUser
 		}
-		iter.Iterator[*call]{MaxGoroutines: callsAtOnce}.ForEach(group, func(c **call) { t.execute(ctx, *c) })
+		t.runCalls(ctx, group, t.announce)
 		for _, c := range group {
-			room -= t.report(c, share)
+			room -= t.report(c)
 		}
-		calls = append(calls, group...)
+		done = append(done, group...)
 	}
-	return calls
+	return done
 }
 
-func (t *turn) announce(ctx context.Context, requested llm.Call, room, index int) *call {
-	c := t.prepare(ctx, requested, room)
-	if index >= maxCallsPerStep {
-		c.fail(fmt.Errorf("Not run: a step may have at most %d calls. Call it again in the next.", maxCallsPerStep))
+// groupSize counts the calls at the start of a list that can run side by side. It is at least 1.
+func (t *turn) groupSize(calls []llm.Call) int {
+	firstChange := slices.IndexFunc(calls, func(c llm.Call) bool { return !t.registry.OnlyLooks(c.Name) })
+	if firstChange < 0 {
+		return len(calls)
 	}
-	// A tool that cuts its own result can say how to read on, so it leaves room for what comes with it.
-	c.env.MaxContentBytes = max(room-len(t.nestedInstructions(c.plan.Paths, map[string]history.Seen{}, room/2)), 1)
-	t.show(history.Record{}, agentproto.Event{
-		Type: agentproto.EventToolCall, CallID: c.ID, Tool: c.plan.Tool, Arguments: t.shownArguments(c), Summary: c.plan.Summary, Risk: c.plan.Risk,
+	return max(firstChange, 1)
+}
+
+// announce tells the user of a call that has been planned.
+func (t *turn) announce(c *call) {
+	// A folder's instructions will be added to the result. The tool is given less room, rather than
+	// being cut afterwards, because only the tool can tell the model how to read on.
+	instructions, _ := t.nestedInstructions(c.plan.Paths, c.room/2)
+	c.env.MaxContentBytes = max(c.room-len(instructions), 1)
+	t.show(agentproto.Event{
+		Type: agentproto.EventToolCall, CallID: c.ID, Tool: c.plan.Tool, Arguments: t.shownArguments(c), Summary: c.plan.Summary,
+		Risk: c.plan.Effects.Risk(), Kind: c.plan.Effects.Action.Kind(), Locations: t.shownLocations(c),
 	})
-	return c
 }
 
-// report gives a result to the model and the user, and returns the room that it took.
-func (t *turn) report(c *call, room int) int {
-	content := c.result.Content
-	if content == "" {
-		content = c.result.Message
-	}
-	var instructions string
-	told := map[string]history.Seen{}
+// report gives a call's result to the model and the user, and returns the bytes that the model got.
+func (t *turn) report(c *call) int {
+	const cutNote = "\n[Truncated to fit the context window. Ask for a smaller part, or make fewer calls at once, to read on.]"
+	content := cmp.Or(c.result.Content, c.result.Message)
+	instructions, seen := "", map[string]history.Seen{}
 	if c.result.OK {
-		instructions = t.nestedInstructions(c.plan.Paths, told, room/2)
+		instructions, seen = t.nestedInstructions(c.plan.Paths, c.room/2)
 	}
-	if room -= len(instructions); len(content) > room {
-		content = text.Cut(content, max(room-150, 0)) + "\n[Truncated to fit the context window. Ask for a smaller part, or make fewer calls at once, to read on.]"
+	if room := c.room - len(instructions); len(content) > room {
+		content = text.Cut(content, max(room-150, 0)) + cutNote
 		c.result.Incomplete = true
 	}
 	content += instructions
-	maps.Copy(told, c.result.Seen(t.known.Seen))
-	record := history.Record{Seen: told}
-	record.Result = &llm.Result{CallID: c.ID, Text: content, Images: c.result.Images, IsError: !c.result.OK}
-	t.show(record, agentproto.Event{Type: agentproto.EventToolResult, CallID: c.ID, Result: &c.result.ToolResult})
+	maps.Copy(seen, c.result.Seen(t.known.Seen))
+	record := history.Record{Seen: seen, Result: &llm.Result{CallID: c.ID, Text: content, Images: c.result.Images, IsError: !c.result.OK}}
+	t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventToolResult, CallID: c.ID, Result: &c.result.ToolResult})
 	return len(content)
 }
 
@@ -98,12 +93,13 @@ func endsTurn(calls []*call) bool {
 	return slices.ContainsFunc(calls, func(c *call) bool { return c.deniedByUser && c.feedback == "" })
 }
 
-// repeats spots a model that goes round in circles: the same step, with no file changed in between.
-type repeats struct {
+// loopDetector notices a model that goes round in circles: the same calls with the same results, and no file changed in between.
+type loopDetector struct {
 	recent [][sha256.Size]byte
 }
 
-func (r *repeats) add(calls []*call) (looping bool) {
+// add takes in a step, and reports whether the same step has now occurred 4 times among the last 16.
+func (r *loopDetector) add(calls []*call) (looping bool) {
 	const window, limit = 16, 4
 	hash := sha256.New()
 	for _, c := range calls {

@@ -15,41 +15,47 @@ import (
 // turn is one message of the user and all that the model does about it.
 type turn struct {
 	*runner
-	live         *running
+	live         *runningTurn
 	conversation *history.Conversation
+	// known is what the model knows: the system prompt, the messages and the files that it has seen.
 	known        *history.Context
 	model        *models.Model
-	offer        []llm.Tool
-	// window starts as the model's, and shrinks where the provider proves it smaller.
+	offeredTools []llm.Tool
+	// window is the context window in tokens. It starts as the model's, and shrinks if the provider proves it smaller.
 	window int
-	// compactedTo is the size of the context after this turn's last compaction.
+	// compactedTo is the tokens that were left after this turn's last compaction.
 	compactedTo int
 
-	text     strings.Builder
-	usage    agentproto.Usage
-	repeats  repeats
-	unstored error
+	// stepTexts holds what the model said in each step.
+	stepTexts []string
+	usage     agentproto.Usage
+	loops     loopDetector
+	// storeErr says why part of this turn could not be written to disk.
+	storeErr error
 }
 
+// loop asks the model and runs its calls, step after step, until something ends the turn.
 func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	for step := range t.setup.settings.MaxSteps {
-		t.steer(ctx, false)
+		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
 		if err != nil {
 			return "", err
 		}
 		switch reply.Stop {
 		case llm.StopLength:
-			t.record(history.Record{Untold: "Your last reply was cut off at the output limit, and no tool call in it was run. Work in smaller pieces."})
+			t.record(history.Record{
+				Untold: "Your last reply was cut off at the output limit, and no tool call in it was run. Work in smaller pieces.",
+			})
 			return agentproto.StopLength, nil
 		case llm.StopRefusal:
 			return agentproto.StopRefusal, nil
 		case llm.StopEnd:
-			if t.steer(ctx, true) {
+			if t.addSteeringOrClose(ctx) {
 				continue
 			}
 			if step == 0 && strings.TrimSpace(reply.Message.Text) == "" {
-				t.notice(agentproto.LevelWarning, "The model sent an empty reply. Ask again, or choose another model.")
+				t.warn(agentproto.NoticeEmptyReply, "The model sent an empty reply. Ask again, or choose another model.")
 			}
 			return agentproto.StopEnd, nil
 		}
@@ -57,28 +63,36 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		switch {
 		case ctx.Err() != nil:
 			return "", ctx.Err()
-		case endsTurn(calls) && !t.steer(ctx, true):
+		case endsTurn(calls) && !t.addSteeringOrClose(ctx):
 			return agentproto.StopDenied, nil
-		case t.repeats.add(calls):
-			t.stopEarly("The model kept making the same call with the same result, so the turn was stopped.")
+		case t.loops.add(calls):
+			t.stopEarly(agentproto.NoticeLoop, "The model kept making the same call with the same result, so the turn was stopped.")
 			return agentproto.StopLoop, nil
 		}
 	}
-	t.stopEarly(fmt.Sprintf("The turn reached its limit of %d model requests (max_steps). Send a message to go on.", t.setup.settings.MaxSteps))
+	t.stopEarly(agentproto.NoticeStepLimit,
+		fmt.Sprintf("The turn reached its limit of %d model requests (max_steps). Send a message to go on.", t.setup.settings.MaxSteps))
 	return agentproto.StopStepLimit, nil
 }
 
-func (t *turn) stopEarly(why string) {
-	t.show(history.Record{Untold: why}, agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelWarning, Message: why})
+// stopEarly tells the user now, and the model in its next turn, why this turn was stopped.
+func (t *turn) stopEarly(code, why string) {
+	t.recordAndEmit(history.Record{Untold: why}, warning(code, why))
 }
 
-// steer adds the messages that the user sent meanwhile, and reports whether there were any.
-func (t *turn) steer(ctx context.Context, closeIfNone bool) bool {
-	messages := t.agent.takeSteering(t.live, closeIfNone)
+// addSteering gives the model the messages that the user has sent since the last step.
+func (t *turn) addSteering(ctx context.Context, messages []string) {
 	for _, message := range messages {
 		record := t.compose(ctx, t.known.Untold, withoutRepeats(mentionsIn(t.agent.ws, message)), t.setup.catalog.Redact(message))
-		t.show(record, agentproto.Event{Type: agentproto.EventSteered, Message: record.Said})
+		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: record.Said})
 	}
+}
+
+// addSteeringOrClose is for a turn that would end now. It adds any waiting messages and returns true,
+// so that the turn goes on. With none waiting, the turn stops accepting them.
+func (t *turn) addSteeringOrClose(ctx context.Context) bool {
+	messages := t.agent.takeSteering(t.live, true)
+	t.addSteering(ctx, messages)
 	return len(messages) > 0
 }
 
@@ -86,7 +100,7 @@ func (t *turn) steer(ctx context.Context, closeIfNone bool) bool {
 func (t *turn) askModel(ctx context.Context) (llm.Reply, error) {
 	if t.isNearlyFull() {
 		if err := t.compact(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
-			t.notice(agentproto.LevelWarning, "The conversation could not be compacted: "+err.Error())
+			t.warn(agentproto.NoticeNotCompacted, "The conversation could not be compacted: "+err.Error())
 		}
 	}
 	for attempt := 1; ; attempt++ {
@@ -103,26 +117,30 @@ func (t *turn) askModel(ctx context.Context) (llm.Reply, error) {
 	}
 }
 
+// stream makes one request, shows the reply as it arrives, and records it.
 func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return llm.Reply{}, err
 	}
 	var visible strings.Builder
 	streamed := false
-	shown := t.newDeltas(func(delta agentproto.Event) {
-		if streamed = true; delta.Type == agentproto.EventText {
+	shown := t.newDeltaStream(func(delta agentproto.Event) {
+		streamed = true
+		if delta.Type == agentproto.EventText {
 			visible.WriteString(delta.Text)
 		}
 		t.emit(delta)
 	})
+	// reset takes back what the user has seen of a reply that will be asked for again.
 	reset := func() {
-		if shown.flush(); streamed {
+		shown.flush()
+		if streamed {
 			t.emit(agentproto.Event{Type: agentproto.EventReset})
 		}
 		visible.Reset()
 		streamed = false
 	}
-	request := llm.Request{System: t.known.Prefix.System, Tools: t.offer, Messages: t.known.Messages, CacheKey: t.ref.Conversation}
+	request := llm.Request{System: t.known.Prefix.System, Tools: t.offeredTools, Messages: t.known.Messages, CacheKey: t.ref.Conversation}
 	reply, err := t.model.Provider.Stream(ctx, request, func(chunk llm.Chunk) {
 		switch chunk.Kind {
 		case llm.ChunkText:
@@ -131,14 +149,16 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 			shown.add(agentproto.Event{Type: agentproto.EventReasoning, Text: chunk.Text})
 		case llm.ChunkRetry:
 			reset()
-			t.notice(agentproto.LevelWarning, chunk.Text)
+			t.warn(agentproto.NoticeRetry, chunk.Text)
 		}
 	})
-	if shown.flush(); isOverflow(err) {
+	shown.flush()
+	if isOverflow(err) {
 		reset()
 	}
-	t.text.WriteString(visible.String())
+	t.stepTexts = append(t.stepTexts, visible.String())
 	if reply.OpaqueRejected {
+		// Recording the prefix again drops the signed reasoning that the provider refused.
 		prefix := t.known.Prefix
 		t.record(history.Record{Prefix: &prefix})
 	}
@@ -154,18 +174,22 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	return reply, err
 }
 
+// keepReply adds a reply to the model's history, unless it is empty.
 func (t *turn) keepReply(reply llm.Reply) {
 	message := reply.Message
 	if strings.TrimSpace(message.Text) == "" && len(message.Calls) == 0 {
 		return
 	}
 	message.Role = llm.RoleAssistant
-	if t.redactMessage(&message) || reply.Stop == llm.StopLength {
+	hadKey := t.redactMessage(&message)
+	if hadKey || reply.Stop == llm.StopLength {
+		// The provider's signed copy of the reply no longer matches what we keep.
 		message.Opaque = nil
 	}
 	t.record(history.Record{Message: &message, Tokens: reply.Usage.Input + reply.Usage.Output})
 }
 
+// countUsage adds a request's tokens to the turn's, and shows the total.
 func (t *turn) countUsage(usage llm.Usage) {
 	t.usage.InputTokens += usage.Input
 	t.usage.CachedTokens += usage.Cached
@@ -175,24 +199,5 @@ func (t *turn) countUsage(usage llm.Usage) {
 		t.usage.ContextTokens = usage.Input + usage.Output
 	}
 	snapshot := t.usage
-	t.show(history.Record{}, agentproto.Event{Type: agentproto.EventUsage, Usage: &snapshot})
-}
-
-func (t *turn) record(record history.Record) {
-	record.Turn = t.ref.Turn
-	t.known.Add(record)
-	if err := t.conversation.Append(record); err != nil {
-		t.unstored = err
-	}
-}
-
-// show records an event, with what it means to the model, before the user sees it.
-func (t *turn) show(record history.Record, event agentproto.Event) {
-	t.redact(&event.Message, &event.Tool)
-	t.record(record.WithEvent(event))
-	t.emit(event)
-}
-
-func (t *turn) notice(level, message string) {
-	t.show(history.Record{}, agentproto.Event{Type: agentproto.EventNotice, Level: level, Message: message})
+	t.show(agentproto.Event{Type: agentproto.EventUsage, Usage: &snapshot})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"agent-ls/internal/agentproto"
@@ -12,7 +11,7 @@ import (
 	"agent-ls/internal/store/journal"
 )
 
-// Changes shows what stands of a turn's changes, for review.
+// Changes returns those of a turn's changes that have not been undone, for review.
 func (a *Agent) Changes(params agentproto.ChangesParams) (agentproto.ChangesResult, error) {
 	current := a.current()
 	ref, found, err := findTurn(current, params, journal.Undo)
@@ -64,7 +63,7 @@ func (a *Agent) Keep(params agentproto.ChangesParams) error {
 	return err
 }
 
-// CanRestore reports whether any turn has something to take that way.
+// CanRestore reports whether any turn has something to undo, or to redo.
 func (a *Agent) CanRestore(way journal.Direction) bool {
 	if way == journal.Redo {
 		return a.current().journal.CanRedo()
@@ -73,18 +72,19 @@ func (a *Agent) CanRestore(way journal.Direction) bool {
 	return err == nil
 }
 
-// findTurn does not fail for a turn that changed nothing, which leaves no journal.
+// findTurn finds the turn that the params mean. A turn that changed nothing has no journal; that is not an error.
 func findTurn(current *setup, params agentproto.ChangesParams, way journal.Direction) (ref journal.Ref, found bool, err error) {
 	if params.TurnID != "" && !store.IsID(params.TurnID) {
 		return ref, false, failure(reasonNotFound, params.ConversationID, "There is no turn %q.", params.TurnID)
 	}
-	if ref, err = current.journal.Find(params, way); errors.Is(err, journal.ErrNoTurn) {
+	ref, err = current.journal.Find(params, way)
+	if errors.Is(err, journal.ErrNoTurn) {
 		return ref, false, nil
 	}
 	return ref, err == nil, err
 }
 
-func (a *Agent) pruneNowAndThen(s *state) {
+func (a *Agent) pruneHourly(s *stores) {
 	a.mu.Lock()
 	due := time.Since(s.pruned) > time.Hour
 	if due {
@@ -94,12 +94,4 @@ func (a *Agent) pruneNowAndThen(s *state) {
 	if due {
 		s.journal.Prune()
 	}
-}
-
-func urisOf(changes []agentproto.Change) []string {
-	var uris []string
-	for _, c := range changes {
-		uris = append(uris, c.OldURI, c.URI)
-	}
-	return slices.DeleteFunc(uris, func(uri string) bool { return uri == "" })
 }

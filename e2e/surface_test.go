@@ -163,6 +163,15 @@ func (s *surface) exported(pkg string) func(ast.Node) {
 			if ast.IsExported(name) && declared.Name.IsExported() {
 				s.add("go %s.%s %s", pkg, name, types.ExprString(declared.Type))
 			}
+		case *ast.TypeSpec:
+			// An alias offers the fields and methods of the internal type that it stands for.
+			if target, isAlias := declared.Type.(*ast.SelectorExpr); isAlias && declared.Assign.IsValid() {
+				s.addGo("internal/"+types.ExprString(target.X), func(inner ast.Node) {
+					if name, _ := fieldsOf(inner); name == target.Sel.Name {
+						s.exported(pkg)(&ast.TypeSpec{Name: declared.Name, Type: inner.(*ast.TypeSpec).Type})
+					}
+				})
+			}
 		case *ast.ValueSpec:
 			if declared.Names[0].IsExported() {
 				s.add("go %s.%s", pkg, declared.Names[0])

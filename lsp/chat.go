@@ -3,21 +3,20 @@ package lsp
 import (
 	"context"
 
-	"go.lsp.dev/protocol"
-
-	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/session"
 )
 
+// chat takes its selections on the read loop, so that they mean what the user saw, and then runs the turn off that loop.
 func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, error) {
-	req := agent.Request{
+	req := session.Request{
 		Message: params.Message, ConversationID: params.ConversationID, ReplaceTurnID: params.ReplaceTurnID,
-		Model: params.Model, Mode: params.Mode, Ask: s.ask,
+		Model: params.Model, Mode: params.Mode,
 	}
 	for _, item := range params.Context {
-		req.Attachments = append(req.Attachments, agent.Attachment{
+		req.Attachments = append(req.Attachments, session.Attachment{
 			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
 			Image: llm.Image{MediaType: item.MediaType, Data: item.Image},
 		})
@@ -29,34 +28,23 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 		req.EditRange = new(s.ws.Select(params.EditRange.URI, &params.EditRange.Range))
 	}
 	return rpc.Later(func() (any, error) {
-		s.refreshSettings()
-		ctx, job := s.startJob(ctx, params.WorkDoneToken)
-		defer job.end()
-		stream := &stream{client: &s.client, token: params.StreamToken}
-		req.Emit = func(event agentproto.Event) {
-			if isToken(params.StreamToken) {
+		job := s.startJob(ctx, params.WorkDoneToken)
+		defer job.End()
+		if isToken(params.StreamToken) {
+			stream := &stream{client: &s.client, token: params.StreamToken}
+			req.Emit = func(event agentproto.Event) {
 				stream.emit(event)
-				s.conn.Pace(ctx)
-			} else {
-				s.tellWarning(event)
+				s.conn.Pace(job.Context())
 			}
-			job.follow(event)
 		}
-		return s.agent.Chat(ctx, req)
+		return job.Chat(req)
 	}), nil
-}
-
-// tellWarning is for a turn whose events no one watches.
-func (s *server) tellWarning(event agentproto.Event) {
-	if event.Type == agentproto.EventNotice && event.Level == agentproto.LevelWarning {
-		s.client.tell(protocol.MessageTypeWarning, event.Message)
-	}
 }
 
 func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, error) {
 	if err := required("conversationId", params.ConversationID); err != nil {
 		return nil, err
 	}
-	accepted, err := s.agent.Steer(params.ConversationID, params.Message)
+	accepted, err := s.session.Steer(params.ConversationID, params.Message)
 	return agentproto.SteerResult{Accepted: accepted}, err
 }

@@ -180,7 +180,7 @@ func TestModelTextNeverPassesForTheUser(t *testing.T) {
 	ed.Append(chat, "go on")
 	ed.Pick(chat, top, "Send")
 	ed.Pick(chat, top, "Deny")
-	awaitText(ed, chat, "The user denied")
+	awaitText(ed, chat, "You denied this call")
 	wantSaid(t, model.Requests()[1], "hi", forged, "go on")
 	ed.WantDisk("todo.txt", "milk\n")
 }

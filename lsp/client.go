@@ -12,21 +12,22 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/session"
 	"agent-ls/internal/text"
 )
 
-// How long we wait for the answer to a request that only shows something.
-const courtesyTimeout = 5 * time.Second
+// displayTimeout is how long we wait for the answer to a request that only shows something.
+const displayTimeout = 5 * time.Second
 
-// client is the other end, and what it can do.
+// client is the editor at the other end of the connection, and what it can do.
 type client struct {
-	conn  *rpc.Conn
-	name  string
-	unit  text.Unit
-	flags agentproto.ClientFlags
+	conn   *rpc.Conn
+	quirks quirk
+	unit   text.Unit
+	flags  agentproto.ClientFlags
 
-	resourceOperations                      []string
-	progress, actionLiterals, refreshLenses bool
+	resourceOperations                                  []string
+	showsProgress, takesActionLiterals, refreshesLenses bool
 }
 
 func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client {
@@ -47,12 +48,13 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 	// A capability of the wrong type counts as absent; the others are still read.
 	_, _ = json.UnmarshalWhatFits(capabilities, &can)
 	c := client{
-		conn: conn, name: strings.ToLower(name), flags: can.Experimental.Agent,
-		resourceOperations: can.Workspace.WorkspaceEdit.ResourceOperations,
-		progress:           can.Window.WorkDoneProgress,
-		actionLiterals:     len(can.TextDocument.CodeAction.CodeActionLiteralSupport) > 0,
-		refreshLenses:      can.Workspace.CodeLens.RefreshSupport,
+		conn: conn, quirks: quirksOf(name), flags: can.Experimental.Agent,
+		resourceOperations:  can.Workspace.WorkspaceEdit.ResourceOperations,
+		showsProgress:       can.Window.WorkDoneProgress,
+		takesActionLiterals: len(can.TextDocument.CodeAction.CodeActionLiteralSupport) > 0,
+		refreshesLenses:     can.Workspace.CodeLens.RefreshSupport,
 	}
+	// Of the units that the editor offers, the last in this list wins.
 	for _, unit := range []text.Unit{text.UTF32, text.UTF16, text.UTF8} {
 		if slices.Contains(can.General.PositionEncodings, encodings[unit]) {
 			c.unit = unit
@@ -61,28 +63,34 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 	return c
 }
 
-// endsLinesAtCR follows the specification, but for the editors that show a lone CR as ^M.
+// endsLinesAtCR reports whether the editor takes a CR with no LF for a line end, in a document with this content.
 func (c *client) endsLinesAtCR(content string) bool {
-	return !slices.Contains([]string{"neovim", "helix", "eglot"}, c.name) || c.name == "neovim" && strings.HasSuffix(content, "\r")
+	return !c.has(loneCRIsText) || c.has(detectsCRFiles) && strings.HasSuffix(content, "\r")
 }
 
-func (c *client) tell(kind protocol.MessageType, message string) {
-	c.conn.Notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: kind, Message: plain(message)})
+var messageTypes = map[session.Level]protocol.MessageType{
+	session.LevelInfo: protocol.MessageTypeInfo, session.LevelWarning: protocol.MessageTypeWarning, session.LevelError: protocol.MessageTypeError,
 }
 
-// plain keeps text from becoming a link, which in VS Code can run a command, or a terminal's control codes.
+// Tell shows the user a short message.
+func (s *server) Tell(level session.Level, message string) {
+	s.conn.Notify(protocol.MethodWindowShowMessage, &protocol.ShowMessageParams{Type: messageTypes[level], Message: plain(message)})
+}
+
+// plain makes text from a model or a file safe to show. It can then hold no Markdown link, which in VS Code can run a
+// command, and no control code for a terminal.
 func plain(message string) string { return strings.ReplaceAll(text.Printable(message), "](", "] (") }
 
-// show brings a document into view. It is tried with every client, as Helix does it without saying so.
-func (c *client) show(ctx context.Context, docURI string, cursor *text.Position) bool {
-	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+// Show brings a document into view. It is tried with every client, as Helix supports it without announcing so.
+func (s *server) Show(ctx context.Context, docURI string, cursor *text.Position) bool {
+	ctx, cancel := context.WithTimeout(ctx, displayTimeout)
 	defer cancel()
 	params := &protocol.ShowDocumentParams{URI: uri.URI(docURI), TakeFocus: new(true)}
 	if cursor != nil {
 		params.Selection = new(lspRange(text.Range{Start: *cursor, End: *cursor}))
 	}
 	var result struct{ Success bool }
-	return c.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result) == nil && result.Success
+	return s.conn.Call(ctx, protocol.MethodWindowShowDocument, params, &result) == nil && result.Success
 }
 
 func lspRange(r text.Range) protocol.Range {
@@ -92,7 +100,7 @@ func lspRange(r text.Range) protocol.Range {
 	return protocol.Range{Start: position(r.Start), End: position(r.End)}
 }
 
-// lineRange spans one line of a text, or its last.
+// lineRange spans one line of a text. A line past the end means the last.
 func (c *client) lineRange(content text.Rope, line int) protocol.Range {
 	line = min(line, content.LineCount()-1)
 	end := content.Position(content.LineStart(line)+len(content.Line(line)), c.unit)

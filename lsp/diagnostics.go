@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"agent-ls/internal/session"
 	"agent-ls/internal/workspace"
 )
 
@@ -28,23 +29,24 @@ func (s *server) publishDiagnostics() {
 	wanted := map[string][]protocol.Diagnostic{}
 	add := func(docURI string, line int, severity protocol.DiagnosticSeverity, message string) {
 		diagnostic := protocol.Diagnostic{Severity: severity, Source: protocol.NewOptional(diagnosticSource), Message: protocol.String(plain(message))}
-		if doc := s.ws.Latest(docURI); doc != nil {
+		if doc := s.docs.Latest(docURI); doc != nil {
 			diagnostic.Range = s.client.lineRange(doc.Text, line)
 		}
 		wanted[docURI] = append(wanted[docURI], diagnostic)
 	}
-	for _, q := range s.questions.list() {
+	for _, q := range s.session.Questions() {
 		for docURI, line := range s.placesOf(q) {
-			message := q.describe()
-			if q.chat != nil && q.chat.uri() == docURI {
-				message = q.headline()
+			message := describe(q)
+			if q.IsShownIn(docURI) {
+				message = headline(q)
 			}
 			add(docURI, line, protocol.DiagnosticSeverityWarning, message)
 		}
 	}
-	for docURI, problem := range s.chats.problems() {
+	for docURI, problem := range s.chats.Problems() {
 		add(docURI, problem.Line, protocol.DiagnosticSeverityError, problem.Message)
 	}
+	// A document whose diagnostics are all gone is sent an empty list.
 	for docURI := range s.diagnostics.sent {
 		if _, still := wanted[docURI]; !still {
 			wanted[docURI] = nil
@@ -65,10 +67,10 @@ func (s *server) publishDiagnostics() {
 
 // placesOf says on which line of which documents a question shows: its chat file and the open
 // documents that it would change, else every open document, else the files that it is about.
-func (s *server) placesOf(q *question) map[string]int {
-	places, open := map[string]int{}, s.ws.OpenURIs()
-	if q.chat != nil && slices.Contains(open, q.chat.uri()) {
-		places[q.chat.uri()] = q.chat.line()
+func (s *server) placesOf(q *session.Question) map[string]int {
+	places, open := map[string]int{}, s.docs.OpenURIs()
+	if q.Place != nil && slices.Contains(open, q.Place.URI()) {
+		places[q.Place.URI()] = q.Place.Line()
 	}
 	for _, change := range q.Changes {
 		if slices.Contains(open, change.URI) {
@@ -89,6 +91,7 @@ func (s *server) placesOf(q *question) map[string]int {
 	return places
 }
 
+// firstHunk matches the start line of a diff's first hunk, and the unchanged lines that open it.
 var firstHunk = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^@@ -(\d+).*\n((?: .*\n)*)`) })
 
 func firstChangedLine(diff string) int {

@@ -7,12 +7,49 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/session"
 )
 
+var notifications = map[string]handler{
+	protocol.MethodInitialized:                        notified((*server).initialized),
+	protocol.MethodTextDocumentDidOpen:                notified((*server).didOpen),
+	protocol.MethodTextDocumentDidChange:              notified((*server).didChange),
+	protocol.MethodTextDocumentDidSave:                notified((*server).didSave),
+	protocol.MethodTextDocumentDidClose:               notified((*server).didClose),
+	protocol.MethodWorkspaceDidChangeConfiguration:    notified((*server).didChangeConfiguration),
+	protocol.MethodWorkspaceDidChangeWorkspaceFolders: notified((*server).didChangeFolders),
+	protocol.MethodWindowWorkDoneProgressCancel:       notified((*server).cancelProgress),
+}
+
+var requests = map[string]handler{
+	protocol.MethodShutdown:                inOrder((*server).shutdown),
+	protocol.MethodTextDocumentCodeAction:  inOrder((*server).codeActions),
+	protocol.MethodTextDocumentCodeLens:    inOrder((*server).codeLenses),
+	protocol.MethodTextDocumentCompletion:  inOrder((*server).completion),
+	protocol.MethodWorkspaceExecuteCommand: inOrder((*server).executeCommand),
+	agentproto.MethodChat:                  inOrder((*server).chat),
+	agentproto.MethodSteer:                 inOrder((*server).steer),
+	agentproto.MethodListTools:             concurrent((*server).listTools),
+	agentproto.MethodCallTool:              concurrent((*server).callTool),
+	agentproto.MethodListModels:            concurrent((*server).listModels),
+	agentproto.MethodStatus:                concurrent((*server).status),
+	agentproto.MethodCompletePath:          concurrent((*server).completePath),
+	agentproto.MethodListConversations:     concurrent((*server).listConversations),
+	agentproto.MethodGetConversation:       concurrent((*server).getConversation),
+	agentproto.MethodDeleteConversation:    concurrent((*server).deleteConversation),
+	agentproto.MethodCompact:               concurrent((*server).compact),
+	agentproto.MethodChanges:               concurrent((*server).changes),
+	agentproto.MethodUndo:                  concurrent((*server).undo),
+	agentproto.MethodRedo:                  concurrent((*server).redo),
+	agentproto.MethodKeep:                  concurrent((*server).keep),
+	agentproto.MethodListApprovals:         concurrent((*server).listApprovals),
+	agentproto.MethodRevokeApproval:        concurrent((*server).revokeApproval),
+}
+
+// phase is where the connection is in the life cycle that LSP lays down.
 type phase int
 
 const (
@@ -21,7 +58,8 @@ const (
 	shutDown
 )
 
-type handler func(ctx context.Context, params json.RawMessage) (any, error)
+// handler runs on the read loop. To do slow work, it returns an rpc.Later.
+type handler func(s *server, ctx context.Context, params json.RawMessage) (any, error)
 
 func (s *server) handle(ctx context.Context, msg rpc.Message) (any, error) {
 	switch {
@@ -32,7 +70,7 @@ func (s *server) handle(ctx context.Context, msg rpc.Message) (any, error) {
 		s.exit(errNoShutdown)
 		return nil, nil
 	case msg.Method == protocol.MethodInitialize && msg.IsCall && s.phase == uninitialized:
-		return inOrder(s.initialize)(ctx, msg.Params)
+		return inOrder((*server).initialize)(s, ctx, msg.Params)
 	case s.phase == uninitialized:
 		return nil, jsonrpc2.NewError(rpc.CodeNotInitialized, "Send initialize first")
 	case s.phase == shutDown:
@@ -40,100 +78,28 @@ func (s *server) handle(ctx context.Context, msg rpc.Message) (any, error) {
 	case msg.Method == protocol.MethodInitialize:
 		return nil, jsonrpc2.NewError(jsonrpc2.InvalidRequest, "The server is already initialized")
 	case !msg.IsCall:
-		if handle := s.notification(msg.Method); handle != nil {
-			return handle(ctx, msg.Params)
+		if handle := notifications[msg.Method]; handle != nil {
+			return handle(s, ctx, msg.Params)
 		}
 		return nil, nil
 	}
-	if handle := s.request(msg.Method); handle != nil {
-		return handle(ctx, msg.Params)
+	if handle := requests[msg.Method]; handle != nil {
+		return handle(s, ctx, msg.Params)
 	}
 	return nil, jsonrpc2.Errorf(jsonrpc2.MethodNotFound, "Unknown method %q", msg.Method)
-}
-
-func (s *server) notification(method string) handler {
-	switch method {
-	case protocol.MethodInitialized:
-		return notified(s.initialized)
-	case protocol.MethodTextDocumentDidOpen:
-		return notified(s.didOpen)
-	case protocol.MethodTextDocumentDidChange:
-		return notified(s.didChange)
-	case protocol.MethodTextDocumentDidSave:
-		return notified(s.didSave)
-	case protocol.MethodTextDocumentDidClose:
-		return notified(s.didClose)
-	case protocol.MethodWorkspaceDidChangeConfiguration:
-		return notified(s.didChangeConfiguration)
-	case protocol.MethodWorkspaceDidChangeWorkspaceFolders:
-		return notified(s.didChangeFolders)
-	case protocol.MethodWindowWorkDoneProgressCancel:
-		return notified(s.cancelProgress)
-	}
-	return nil
-}
-
-func (s *server) request(method string) handler {
-	switch method {
-	case protocol.MethodShutdown:
-		return inOrder(s.shutdown)
-	case protocol.MethodTextDocumentCodeAction:
-		return inOrder(s.codeActions)
-	case protocol.MethodTextDocumentCodeLens:
-		return inOrder(s.codeLenses)
-	case protocol.MethodTextDocumentCompletion:
-		return inOrder(s.completion)
-	case protocol.MethodWorkspaceExecuteCommand:
-		return inOrder(s.executeCommand)
-	case agentproto.MethodChat:
-		return inOrder(s.chat)
-	case agentproto.MethodSteer:
-		return inOrder(s.steer)
-	case agentproto.MethodListTools:
-		return aside(s.listTools)
-	case agentproto.MethodCallTool:
-		return aside(s.callTool)
-	case agentproto.MethodListModels:
-		return aside(s.listModels)
-	case agentproto.MethodStatus:
-		return aside(s.status)
-	case agentproto.MethodCompletePath:
-		return aside(s.completePath)
-	case agentproto.MethodListConversations:
-		return aside(s.listConversations)
-	case agentproto.MethodGetConversation:
-		return aside(s.getConversation)
-	case agentproto.MethodDeleteConversation:
-		return aside(s.deleteConversation)
-	case agentproto.MethodCompact:
-		return aside(s.compact)
-	case agentproto.MethodChanges:
-		return aside(s.changes)
-	case agentproto.MethodUndo:
-		return aside(s.undoChanges)
-	case agentproto.MethodRedo:
-		return aside(s.redoChanges)
-	case agentproto.MethodKeep:
-		return aside(s.keep)
-	case agentproto.MethodListApprovals:
-		return aside(s.listApprovals)
-	case agentproto.MethodRevokeApproval:
-		return aside(s.revokeApproval)
-	}
-	return nil
 }
 
 // none stands for params that are ignored.
 type none = any
 
 // inOrder runs a handler on the read loop, where it sees the documents as the client did.
-func inOrder[P any](handle func(context.Context, P) (any, error)) handler {
-	return func(ctx context.Context, raw json.RawMessage) (any, error) {
+func inOrder[P any](handle func(*server, context.Context, P) (any, error)) handler {
+	return func(s *server, ctx context.Context, raw json.RawMessage) (any, error) {
 		params, err := rpc.Decode[P](raw)
 		if err != nil {
 			return nil, err
 		}
-		result, err := handle(ctx, params)
+		result, err := handle(s, ctx, params)
 		if later, ok := result.(rpc.Later); ok && err == nil {
 			return rpc.Later(func() (any, error) {
 				result, err := later()
@@ -144,29 +110,31 @@ func inOrder[P any](handle func(context.Context, P) (any, error)) handler {
 	}
 }
 
-// aside runs a handler beside the messages that follow.
-func aside[P any](handle func(context.Context, P) (any, error)) handler {
-	return inOrder(func(ctx context.Context, params P) (any, error) {
-		return rpc.Later(func() (any, error) { return handle(ctx, params) }), nil
+// concurrent runs a handler on a goroutine of its own, so that the messages after it need not wait.
+func concurrent[P any](handle func(*server, context.Context, P) (any, error)) handler {
+	return inOrder(func(s *server, ctx context.Context, params P) (any, error) {
+		return rpc.Later(func() (any, error) { return handle(s, ctx, params) }), nil
 	})
 }
 
-func notified[P any](handle func(P) error) handler {
-	return inOrder(func(_ context.Context, params P) (any, error) { return nil, handle(params) })
+// notified is inOrder for a notification, which has no result.
+func notified[P any](handle func(*server, P) error) handler {
+	return inOrder(func(s *server, _ context.Context, params P) (any, error) { return nil, handle(s, params) })
 }
 
+// protocolError gives an error of the session its JSON-RPC code and data.
 func protocolError(err error) error {
-	failed, ok := errors.AsType[*agent.Error](err)
+	failed, ok := errors.AsType[*session.Error](err)
 	switch {
 	case !ok:
 		return err
-	case failed.Reason == agent.ReasonInvalid:
+	case failed.Reason == session.ReasonInvalid:
 		return rpc.InvalidParams("%s", failed.Message)
 	}
 	return &jsonrpc2.Error{Code: rpc.CodeFailed, Message: failed.Message, Data: jsonrpc2.RawMessage(encode(failed.Failure))}
 }
 
-// encode is for our own types, which always encode.
+// encode is for values of our own types, whose encoding cannot fail.
 func encode(value any) protocol.LSPAny {
 	encoded, _ := protocol.Marshal(value)
 	return encoded

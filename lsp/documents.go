@@ -3,9 +3,9 @@ package lsp
 import (
 	"fmt"
 
-	"go.lsp.dev/protocol"
-
+	"agent-ls/internal/session"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
 type textDocument struct {
@@ -14,10 +14,10 @@ type textDocument struct {
 	Text    string `json:"text"`
 }
 
-// documentParams is our own, as the library reads a change with a bad range as a whole new text.
+// documentParams replaces the library's types, which take a change with a malformed range for a whole new text.
 type documentParams struct {
-	TextDocument   textDocument              `json:"textDocument"`
-	ContentChanges []workspace.ContentChange `json:"contentChanges"`
+	TextDocument   textDocument           `json:"textDocument"`
+	ContentChanges []mirror.ContentChange `json:"contentChanges"`
 }
 
 func (s *server) didOpen(params documentParams) error {
@@ -25,56 +25,56 @@ func (s *server) didOpen(params documentParams) error {
 	if err := required("textDocument.uri", doc.URI); err != nil {
 		return err
 	}
-	s.ws.DidOpen(doc.URI, doc.Version, doc.Text, s.client.endsLinesAtCR(doc.Text))
-	if s.ws.Latest(doc.URI) == nil {
-		s.outgrown(doc.URI)
+	s.docs.DidOpen(doc.URI, doc.Version, doc.Text, s.client.endsLinesAtCR(doc.Text))
+	if s.docs.Latest(doc.URI) == nil {
+		s.warnTooLarge(doc.URI)
 		return nil
 	}
 	if workspace.IsChat(doc.URI) {
-		s.chatOpened(doc.URI)
+		s.chats.DidOpen(doc.URI)
 	}
 	s.publishDiagnostics()
-	s.undo.looked.Do(func() { s.spawn(s.refreshUndo) })
+	s.session.LoadUndoState()
 	return nil
 }
 
 func (s *server) didChange(params documentParams) error {
 	doc := params.TextDocument
-	wasMirrored := s.ws.Latest(doc.URI) != nil
-	if err := s.ws.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil || !wasMirrored {
+	wasMirrored := s.docs.Latest(doc.URI) != nil
+	if err := s.docs.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil || !wasMirrored {
 		return err
 	}
-	if s.ws.Latest(doc.URI) == nil {
-		s.outgrown(doc.URI)
+	if s.docs.Latest(doc.URI) == nil {
+		s.warnTooLarge(doc.URI)
 		return nil
 	}
-	// Where an answer streams, its writer tells the user's changes from its own.
-	if s.chats.state(doc.URI).writer == nil && looksTyped(params.ContentChanges) {
-		s.typing.note(doc.URI)
+	// While an answer streams into the document, only its writer can tell the user's changes from its own.
+	if s.chats.Get(doc.URI).Job() == nil && looksTyped(params.ContentChanges) {
+		s.NoteTyping(doc.URI)
 	}
 	if workspace.IsChat(doc.URI) {
-		s.chatChanged(doc.URI)
+		s.chats.DidChange(doc.URI)
 		s.publishDiagnostics()
 	}
 	return nil
 }
 
-func (s *server) outgrown(docURI string) {
-	s.chatClosed(docURI)
+func (s *server) warnTooLarge(docURI string) {
+	s.chats.DidClose(docURI)
 	s.publishDiagnostics()
-	s.client.tell(protocol.MessageTypeWarning, fmt.Sprintf(
+	s.Tell(session.LevelWarning, fmt.Sprintf(
 		"%s is over the limit of %d MiB for an open document. Until you close it, the agent sees only what is saved, and cannot change it.",
-		baseNames([]string{docURI}), workspace.MaxDocumentBytes>>20))
+		workspace.BaseName(docURI), workspace.MaxDocumentBytes>>20))
 }
 
 func (s *server) didSave(params documentParams) error {
-	s.ws.DidSave(params.TextDocument.URI)
+	s.docs.DidSave(params.TextDocument.URI)
 	return nil
 }
 
 func (s *server) didClose(params documentParams) error {
-	s.ws.DidClose(params.TextDocument.URI)
-	s.chatClosed(params.TextDocument.URI)
+	s.docs.DidClose(params.TextDocument.URI)
+	s.chats.DidClose(params.TextDocument.URI)
 	s.publishDiagnostics()
 	return nil
 }

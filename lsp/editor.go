@@ -12,9 +12,10 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
-// editor carries the workspace's changes to the client, one document to a request.
+// editor is the mirror.Editor of an LSP client. Each request changes one document, so that its outcome is clear.
 type editor struct{ *client }
 
 func (e editor) Abilities() workspace.Abilities {
@@ -22,18 +23,17 @@ func (e editor) Abilities() workspace.Abilities {
 	return workspace.Abilities{Create: can("create"), Rename: can("rename"), Delete: can("delete"), Save: e.flags.Save}
 }
 
-func (e editor) Edit(ctx context.Context, docURI string, base *workspace.Revision, edits []text.Edit) (bool, error) {
+func (e editor) Edit(ctx context.Context, docURI string, base *mirror.Revision, edits []text.Edit) (bool, error) {
 	version := base.Version
-	// Neovim does not check version 0. An untouched buffer accepts 1, and a touched one drops it.
-	if version == 0 && e.name == "neovim" {
+	// Version 1 does get checked: a buffer that is still untouched accepts it, and one that was typed in refuses it.
+	if version == 0 && e.has(skipsCheckOfVersionZero) {
 		version = 1
 	}
 	return e.apply(ctx, e.textEdit(docURI, &version, base.Text, edits))
 }
 
 func (e editor) EditUnopened(ctx context.Context, docURI string, base text.Rope, edits []text.Edit, create bool) (bool, error) {
-	// Emacs holds every file with LF, and would save a CRLF as CR CR LF.
-	if e.name == "eglot" {
+	if e.has(holdsOnlyLF) {
 		for i := range edits {
 			edits[i].New = text.WithEOL(edits[i].New, "\n")
 		}
@@ -47,7 +47,7 @@ func (e editor) EditUnopened(ctx context.Context, docURI string, base text.Rope,
 func (e editor) textEdit(docURI string, version *int32, base text.Rope, edits []text.Edit) *protocol.TextDocumentEdit {
 	change := &protocol.TextDocumentEdit{}
 	change.TextDocument.URI, change.TextDocument.Version = uri.URI(docURI), version
-	if e.name == "neovim" {
+	if e.has(addsLineAfterAppend) {
 		edits = appendBeforeLastEOL(base, edits)
 	}
 	for _, edit := range edits {
@@ -57,14 +57,15 @@ func (e editor) textEdit(docURI string, version *int32, base text.Rope, edits []
 	return change
 }
 
-// appendBeforeLastEOL restates lines added at the very end, after which Neovim would add an empty one.
+// appendBeforeLastEOL turns an edit that adds lines after the last line end into one that adds them before it. The
+// text comes out the same, and the editor adds no empty line.
 func appendBeforeLastEOL(base text.Rope, edits []text.Edit) []text.Edit {
 	last, lines := len(edits)-1, base.LineCount()
 	if last < 0 || lines < 2 || edits[last].Start != base.Len() || base.LineStart(lines-1) != base.Len() {
 		return edits
 	}
 	at := base.LineStart(lines-2) + len(base.Line(lines-2))
-	eol := "\r\n"[max(0, 2-(base.Len()-at)):]
+	eol := base.Slice(at, base.Len())
 	added, endsLine := strings.CutSuffix(edits[last].New, eol)
 	if !endsLine || last > 0 && edits[last-1].End > at {
 		return edits
@@ -77,7 +78,8 @@ func (e editor) Rename(ctx context.Context, oldURI, newURI string) (bool, error)
 }
 
 func (e editor) Delete(ctx context.Context, docURI string) (bool, error) {
-	return e.apply(ctx, &protocol.DeleteFile{Kind: "delete", URI: uri.URI(docURI), Options: &protocol.DeleteFileOptions{IgnoreIfNotExists: new(true)}})
+	options := &protocol.DeleteFileOptions{IgnoreIfNotExists: new(true)}
+	return e.apply(ctx, &protocol.DeleteFile{Kind: "delete", URI: uri.URI(docURI), Options: options})
 }
 
 // apply sets no label, which Neovim would print for every edit.
@@ -86,7 +88,8 @@ func (e editor) apply(ctx context.Context, changes ...protocol.DocumentChange) (
 		Applied       bool
 		FailureReason string
 	}
-	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, &protocol.ApplyWorkspaceEditParams{Edit: protocol.WorkspaceEdit{DocumentChanges: changes}}, &result)
+	params := &protocol.ApplyWorkspaceEditParams{Edit: protocol.WorkspaceEdit{DocumentChanges: changes}}
+	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result)
 	if err == nil && !result.Applied && result.FailureReason != "" {
 		err = errors.New(shorten(result.FailureReason))
 	}

@@ -2,25 +2,23 @@ package lsp
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"go.lsp.dev/protocol"
 
-	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/config"
+	"agent-ls/internal/chatfile"
 	"agent-ls/internal/json"
+	"agent-ls/internal/language"
+	"agent-ls/internal/session"
 	"agent-ls/internal/text"
-	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
 const editorCheckInterval = 2 * time.Second
-
-type folder struct {
-	URI string `json:"uri"`
-}
 
 type initializeParams struct {
 	ProcessID             int                   `json:"processId"`
@@ -33,8 +31,7 @@ type initializeParams struct {
 }
 
 func (p initializeParams) dirs() []string {
-	var folders []folder
-	_, _ = json.UnmarshalWhatFits(p.WorkspaceFolders, &folders) // Lua sends {} for an empty list
+	folders := foldersIn(p.WorkspaceFolders)
 	if len(folders) == 0 && p.RootURI != "" {
 		folders = []folder{{p.RootURI}}
 	}
@@ -44,36 +41,19 @@ func (p initializeParams) dirs() []string {
 	return dirsOf(folders)
 }
 
-func dirsOf(folders []folder) (dirs []string) {
-	for _, f := range folders {
-		if dir, isFile := workspace.FilePath(f.URI); isFile {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
 func (s *server) initialize(_ context.Context, params initializeParams) (any, error) {
 	s.client = newClient(s.conn, params.ClientInfo.Name, params.Capabilities)
-	stateDir, settingsFile := config.StateDir(s.getenv), config.UserFile(s.getenv)
-	if stateDir == "" {
-		return nil, &agent.Error{Message: "agent-ls has nowhere to keep its state. Set HOME or XDG_STATE_HOME."}
-	}
-	own := []string{stateDir}
-	if settingsFile != "" {
-		// The file may be a link into a repository of dotfiles.
-		own = append(own, filepath.Dir(settingsFile), settingsFile)
-	}
-	s.ws = workspace.New(workspace.Options{Editor: editor{&s.client}, Unit: s.client.unit, Home: config.Home(s.getenv), Own: own})
-	s.mu.Lock()
-	s.agent = agent.New(agent.Options{
-		Workspace: s.ws, Language: language{&s.client}, FilesChanged: s.filesChanged,
-		Editor: params.ClientInfo.Name, StateDir: stateDir, Environ: s.opts.Environ, Getenv: s.getenv,
+	s.docs = mirror.New(editor{&s.client}, s.client.unit, func(work func()) { s.session.Go(work) })
+	started, err := session.New(s.life, session.Options{
+		Frontend: s, Buffers: s.docs, Language: language.Borrowed{Offered: s.client.flags, Call: s.conn.Call},
+		Unit: s.client.unit, Version: s.opts.Version, Editor: params.ClientInfo.Name, Environ: s.opts.Environ,
 	})
-	s.mu.Unlock()
-	s.reconfigure(func(sources *settingSources) {
-		sources.dirs, sources.initial = params.dirs(), params.InitializationOptions
-	})
+	if err != nil {
+		return nil, err
+	}
+	s.session, s.ws, s.chats = started, started.Workspace(), chatfile.New(started, s.docs, s)
+	s.session.SetFolders(params.dirs(), params.InitializationOptions)
+	s.toClose.Store(started)
 	s.watchEditor(params.ProcessID)
 	s.phase = serving
 	return &protocol.InitializeResult{
@@ -90,10 +70,12 @@ func capabilities(unit text.Unit) protocol.ServerCapabilities {
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{
 			OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindIncremental), Save: &protocol.SaveOptions{IncludeText: new(false)},
 		},
-		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix, protocol.CodeActionKindRefactor, protocol.CodeActionKindRefactorRewrite}},
+		CodeActionProvider: &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{
+			protocol.CodeActionKindQuickFix, protocol.CodeActionKindRefactor, protocol.CodeActionKindRefactorRewrite,
+		}},
 		CodeLensProvider:       &protocol.CodeLensOptions{},
 		CompletionProvider:     &protocol.CompletionOptions{TriggerCharacters: []string{"@", "/"}},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Clone(commandIDs)},
+		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
@@ -101,19 +83,20 @@ func capabilities(unit text.Unit) protocol.ServerCapabilities {
 	}
 }
 
-// watchEditor covers an editor that dies while a child of its own keeps our input open.
-// A process that we cannot see from the start is on another machine or in another container.
+// watchEditor exits when the editor's process has died. The end of our input is not enough, as a child of the editor
+// may keep it open. A process that cannot be seen even at the start is on another machine or in another container,
+// and is not watched.
 func (s *server) watchEditor(pid int) {
 	if pid <= 0 || !isAlive(pid) {
 		return
 	}
-	s.spawn(func() {
+	s.session.Go(func() {
 		ticker := time.NewTicker(editorCheckInterval)
 		defer ticker.Stop()
 		for isAlive(pid) {
 			select {
 			case <-ticker.C:
-			case <-s.life.Done():
+			case <-s.session.Context().Done():
 				return
 			}
 		}
@@ -122,12 +105,12 @@ func (s *server) watchEditor(pid int) {
 }
 
 func (s *server) initialized(none) error {
-	s.announceProblems()
+	s.session.AnnounceProblems()
 	return nil
 }
 
 func (s *server) shutdown(context.Context, none) (any, error) {
 	s.phase = shutDown
-	s.endWork()
+	s.session.Stop()
 	return nil, nil
 }

@@ -14,8 +14,9 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// The menu is built on the read loop, from memory alone.
+// The menu of code actions is built on the read loop, so nothing in this file may touch the disk.
 
+// automaticTrigger is the triggerKind of a request that the editor made by itself, as the cursor moved.
 const automaticTrigger = 2
 
 type codeActionParams struct {
@@ -47,7 +48,7 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 			continue
 		}
 		command := a.asCommand()
-		if !s.client.actionLiterals {
+		if !s.client.takesActionLiterals {
 			menu = append(menu, &command)
 			continue
 		}
@@ -64,11 +65,11 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 func (s *server) menu(params codeActionParams) []action {
 	here := commandArgs{URI: params.TextDocument.URI, Range: &params.Range}
 	menu := s.questionActions(here.URI)
-	isChat, doc := workspace.IsChat(here.URI), s.ws.Latest(here.URI)
+	isChat, doc := workspace.IsChat(here.URI), s.docs.Latest(here.URI)
 	if !isChat && doc != nil {
-		menu = append(menu, s.pertinentActions(here, doc.Text, params.Context.Diagnostics)...)
+		menu = append(menu, s.quickFixes(here, doc.Text, params.Context.Diagnostics)...)
 	}
-	// A light bulb that follows the cursor is noise.
+	// The other actions apply everywhere. Offering them unasked would make a light bulb follow the cursor.
 	if params.Context.TriggerKind == automaticTrigger {
 		return menu
 	}
@@ -87,7 +88,7 @@ func (s *server) menu(params codeActionParams) []action {
 }
 
 func (s *server) questionActions(docURI string) (menu []action) {
-	pending := s.questions.list()
+	pending := s.session.Questions()
 	for _, q := range pending {
 		// Where the question is not in view, the title has to say what is being allowed.
 		about := ""
@@ -96,17 +97,19 @@ func (s *server) questionActions(docURI string) (menu []action) {
 		}
 		for _, decision := range []agentproto.Decision{agentproto.Allow, agentproto.Deny, agentproto.AllowConversation, agentproto.AllowAlways} {
 			if slices.Contains(q.Decisions, decision) {
-				menu = append(menu, action{decisionTitles[decision] + about, commandAnswer, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id, Decision: decision}})
+				args := commandArgs{Question: q.ID, Decision: decision}
+				menu = append(menu, action{decisionTitles[decision] + about, commandAnswer, protocol.CodeActionKindQuickFix, args})
 			}
 		}
-		if (q.chat == nil || q.chat.uri() != docURI) && len(s.ws.Folders()) > 0 {
-			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, commandArgs{Question: q.id}})
+		if !q.IsShownIn(docURI) && len(s.ws.Folders()) > 0 {
+			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, commandArgs{Question: q.ID}})
 		}
 	}
 	return menu
 }
 
-func (s *server) pertinentActions(here commandArgs, content text.Rope, diagnostics []agentproto.Diagnostic) (menu []action) {
+// quickFixes offers to carry out an ai: comment, and to fix what other language servers report here.
+func (s *server) quickFixes(here commandArgs, content text.Rope, diagnostics []agentproto.Diagnostic) (menu []action) {
 	if instruction, _, found := instructionIn(content, *here.Range); found {
 		menu = append(menu, action{`Do "` + shorten(instruction.Text) + `"`, commandInstruction, protocol.CodeActionKindQuickFix, here})
 	}
@@ -126,24 +129,24 @@ func shorten(s string) string {
 }
 
 func (s *server) turnActions(here commandArgs) (menu []action) {
-	chat := s.chats.state(here.URI)
-	if chat.open && chat.writer == nil {
+	chat := s.chats.Get(here.URI)
+	if chat.Open && chat.Job() == nil {
 		menu = append(menu, action{title: "Send", command: commandSend, args: here})
-		if chat.file.LastAnswered(len(chat.file.Exchanges)) >= 0 {
+		if chat.File.LastAnswer() != nil {
 			menu = append(menu, action{title: "Retry", command: commandRetry, args: here})
 		}
 	}
-	if len(s.jobs.list()) > 0 {
+	if len(s.session.Jobs()) > 0 {
 		menu = append(menu, action{title: "Stop", command: commandStop, args: here})
 	}
 	return menu
 }
 
 func (s *server) undoActions(here commandArgs) (menu []action) {
-	if s.undo.canUndo.Load() {
+	if s.session.CanUndo() {
 		menu = append(menu, action{title: "Undo the last turn", command: commandUndo, args: here})
 	}
-	if s.undo.canRedo.Load() {
+	if s.session.CanRedo() {
 		menu = append(menu, action{title: "Redo", command: commandRedo, args: here})
 	}
 	return menu
@@ -155,7 +158,7 @@ func (s *server) selectionActions(here commandArgs, content text.Rope) []action 
 		{"Refactor", commandRefactor, protocol.CodeActionKindRefactorRewrite, here},
 		{"Add documentation", commandDocument, protocol.CodeActionKindRefactorRewrite, here},
 	}
-	settings, _ := s.currentSettings()
+	settings := s.session.Settings()
 	for _, name := range slices.Sorted(maps.Keys(settings.Actions)) {
 		own := here
 		own.Action = name
@@ -174,24 +177,24 @@ func (s *server) selectionActions(here commandArgs, content text.Rope) []action 
 // codeLenses offers a chat file's actions above the place to type.
 func (s *server) codeLenses(_ context.Context, params documentParams) (any, error) {
 	lenses := []protocol.CodeLens{}
-	chat := s.chats.state(params.TextDocument.URI)
-	if !chat.open {
+	chat := s.chats.Get(params.TextDocument.URI)
+	if !chat.Open {
 		return lenses, nil
 	}
-	line := chat.file.Exchanges[len(chat.file.Exchanges)-1].Line
+	line := chat.File.Exchanges[len(chat.File.Exchanges)-1].Line
 	here := commandArgs{URI: params.TextDocument.URI}
 	for _, a := range slices.Concat(s.questionActions(here.URI), s.turnActions(here), s.undoActions(here)) {
-		lenses = append(lenses, protocol.CodeLens{Range: s.client.lineRange(chat.revision.Text, line), Command: a.asCommand()})
+		lenses = append(lenses, protocol.CodeLens{Range: s.client.lineRange(chat.Revision.Text, line), Command: a.asCommand()})
 	}
 	return lenses, nil
 }
 
 func (s *server) refreshLenses() {
-	if !s.client.refreshLenses || !slices.ContainsFunc(s.ws.OpenURIs(), workspace.IsChat) {
+	if !s.client.refreshesLenses || !slices.ContainsFunc(s.docs.OpenURIs(), workspace.IsChat) {
 		return
 	}
-	s.spawn(func() {
-		ctx, cancel := context.WithTimeout(s.life, courtesyTimeout)
+	s.session.Go(func() {
+		ctx, cancel := context.WithTimeout(s.session.Context(), displayTimeout)
 		defer cancel()
 		_ = s.conn.Call(ctx, protocol.MethodWorkspaceCodeLensRefresh, nil, nil)
 	})

@@ -9,23 +9,24 @@ import (
 	"agent-ls/internal/text/source"
 )
 
-// How far from the cursor a block or a comment is looked for.
+// These limits keep the menu quick in a huge file.
 const (
-	nearbyLines     = 400
+	nearbyLines     = 400 // how far from the cursor a block or a comment is looked for
 	maxLineBytes    = 4000
 	maxScannedBytes = 64 << 10
 	maxTermBytes    = 200
-	commentWindow   = 20
+	maxCommentLines = 20
 )
 
-// isCursor reports whether a range selects nothing. Helix always selects at least one character.
+// isCursor reports whether a range selects nothing.
 func (s *server) isCursor(content text.Rope, r text.Range) bool {
 	start, end := content.Offset(r.Start, s.client.unit), content.Offset(r.End, s.client.unit)
 	if end-start > utf8.UTFMax {
 		return false
 	}
 	selected := content.Slice(start, max(start, end))
-	return selected == "" || s.client.name == "helix" && (utf8.RuneCountInString(selected) == 1 || selected == "\r\n")
+	isOneCharacter := utf8.RuneCountInString(selected) == 1 || selected == "\r\n"
+	return selected == "" || isOneCharacter && s.client.has(cursorSelectsCharacter)
 }
 
 func linesOf(content text.Rope, first, end int) []string {
@@ -47,12 +48,17 @@ func blockAt(content text.Rope, line int) text.Range {
 // instructionIn finds the first instruction comment on the lines of a range.
 func instructionIn(content text.Rope, r text.Range) (source.Instruction, int, bool) {
 	first := max(r.Start.Line, 0)
-	last := min(max(first, r.End.Line-1+min(r.End.Character, 1)), first+nearbyLines)
+	last := r.End.Line
+	if r.End.Character == 0 {
+		last-- // A selection of whole lines ends at the start of the next.
+	}
+	last = min(max(first, last), first+nearbyLines)
 	start := content.LineStart(first)
-	lines := slices.Collect(strings.Lines(content.Slice(start, min(content.LineStart(last+commentWindow), start+maxScannedBytes))))
+	lines := slices.Collect(strings.Lines(content.Slice(start, min(content.LineStart(last+maxCommentLines), start+maxScannedBytes))))
 	for i := range min(last-first+1, len(lines)) {
-		// The last line may be cut short, and no one writes a comment in minified code.
-		if len(lines[i]) > maxLineBytes || i == len(lines)-1 && content.LineStart(first+i+1) > start+maxScannedBytes {
+		isMinified := len(lines[i]) > maxLineBytes
+		isCutShort := content.LineStart(first+i+1) > start+maxScannedBytes
+		if isMinified || isCutShort {
 			continue
 		}
 		if instruction, found := source.InstructionAt(lines[i:]); found {

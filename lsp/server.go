@@ -1,23 +1,21 @@
-// Package lsp is the language server. Its handlers decode, delegate and encode; a file holds one feature.
+// Package lsp is the front end for editors: it speaks the Language Server Protocol, and our agent/* methods on top of it.
+// Its handlers decode a message, delegate to internal/session or internal/chatfile, and encode the result.
+//
+// Start with the tables of methods in dispatch.go. Each other file holds one feature.
 package lsp
 
 import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
-	"runtime"
-	"slices"
-	"strings"
-	"sync"
+	"sync/atomic"
 
-	"github.com/sourcegraph/conc"
-	"github.com/sourcegraph/conc/panics"
-
-	"agent-ls/agent"
+	"agent-ls/internal/chatfile"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/session"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
 // Options configure Serve.
@@ -35,10 +33,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 	}
 	ctx, exit := context.WithCancelCause(ctx)
 	defer exit(nil)
-	s := &server{opts: opts, conn: rpc.New(in, out), exit: exit}
-	s.life, s.endWork = context.WithCancel(ctx)
+	s := &server{opts: opts, conn: rpc.New(in, out), life: ctx, exit: exit}
 	err := s.conn.Serve(ctx, s.handle)
-	s.close()
+	if started := s.toClose.Load(); started != nil {
+		started.Close()
+	}
 	if cause := context.Cause(ctx); errors.Is(cause, errNoShutdown) {
 		return cause
 	}
@@ -47,66 +46,34 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, opts Options) error
 
 var errNoShutdown = errors.New("the client sent exit without shutdown")
 
+// server is one connection to an editor. It is the session's Frontend, and the Editor of the chat files.
 type server struct {
 	opts Options
 	conn *rpc.Conn
+	// life ends when exit is called.
+	life context.Context
 	exit context.CancelCauseFunc
-	// life ends at shutdown, and all work with it.
-	life    context.Context
-	endWork context.CancelFunc
 
 	// Only the read loop uses phase. The rest of this group is set once, by initialize.
-	phase  phase
-	client client
-	ws     *workspace.Workspace
-	agent  *agent.Agent
+	phase   phase
+	client  client
+	docs    *mirror.Mirror
+	session *session.Session
+	ws      *workspace.Workspace
+	chats   *chatfile.Chats
+	// toClose is the session again, for Serve, which can return while the read loop is still in initialize.
+	toClose atomic.Pointer[session.Session]
 
-	settings    settings
-	jobs        jobs
-	questions   questions
-	chats       chats
-	typing      typing
-	diagnostics diagnostics
-	undo        undoState
-	paths       pathCache
-
-	mu         sync.Mutex
-	background conc.WaitGroup
-	closed     bool
+	typing         typing
+	diagnostics    diagnostics
+	progressTokens atomic.Int64
 }
 
-func (s *server) getenv(name string) string {
-	for _, entry := range slices.Backward(s.opts.Environ) {
-		key, value, _ := strings.Cut(entry, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
-			return value
-		}
-	}
-	return ""
+// StateChanged updates the two places that show questions and actions without being asked.
+func (s *server) StateChanged() {
+	s.publishDiagnostics()
+	s.refreshLenses()
 }
 
-// spawn runs work that no request waits for. It must end with s.life.
-func (s *server) spawn(work func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return
-	}
-	s.background.Go(func() {
-		if p := panics.Try(work); p != nil {
-			slog.Error("panic", "value", p.Value, "stack", string(p.Stack))
-		}
-	})
-}
-
-func (s *server) close() {
-	s.endWork()
-	s.mu.Lock()
-	s.closed = true
-	running := s.agent
-	s.mu.Unlock()
-	s.background.Wait()
-	if running != nil {
-		running.Close()
-	}
-}
+// AnswerMoved keeps a question's diagnostic on the last line of its answer.
+func (s *server) AnswerMoved() { s.publishDiagnostics() }

@@ -10,25 +10,26 @@ import (
 	"agent-ls/internal/json"
 )
 
-// Neovim reads all that waits in one go, and a burst of thousands of messages freezes it for seconds.
-// So it gets at most one an interval, and deltas that come faster are joined, up to a size.
+// An editor that freezes on bursts gets at most one piece of text in each burstInterval.
+// Pieces that come faster are joined, up to maxJoinedBytes.
 const (
-	neovimInterval = time.Millisecond
+	burstInterval  = time.Millisecond
 	maxJoinedBytes = 32
 )
 
-// stream sends a turn's events.
+// stream sends a turn's events as $/progress under the client's streamToken.
 type stream struct {
 	client *client
 	token  json.RawMessage
 
 	mu     sync.Mutex
 	sentAt time.Time
-	held   *agentproto.Event
+	// held is a piece of text that waits for the interval to pass.
+	held *agentproto.Event
 }
 
 func (s *stream) emit(event agentproto.Event) {
-	if s.client.name != "neovim" {
+	if !s.client.has(freezesOnBursts) {
 		s.send(event)
 		return
 	}
@@ -39,7 +40,7 @@ func (s *stream) emit(event agentproto.Event) {
 		return
 	}
 	s.release()
-	wait := neovimInterval - time.Since(s.sentAt)
+	wait := burstInterval - time.Since(s.sentAt)
 	if wait <= 0 || event.Type != agentproto.EventText && event.Type != agentproto.EventReasoning {
 		s.send(event)
 		return
@@ -54,9 +55,10 @@ func (s *stream) emit(event agentproto.Event) {
 	})
 }
 
+// release sends the held text, once the interval has passed. The caller holds s.mu.
 func (s *stream) release() {
 	if s.held != nil {
-		time.Sleep(neovimInterval - time.Since(s.sentAt))
+		time.Sleep(burstInterval - time.Since(s.sentAt))
 		s.send(*s.held)
 		s.held = nil
 	}

@@ -7,24 +7,25 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
 // After this long without a keystroke, the user is no longer typing.
 const typingPause = 1500 * time.Millisecond
 
-// typing is the user's last keystroke since they last picked an action. An editor's prompt takes
-// the keyboard, so it would swallow their words, or take a digit among them for an answer.
+// typing remembers the user's last keystroke since they last chose a command. No prompt is opened while they type: it
+// would take the keyboard and swallow their words, or take a digit among them for an answer.
 type typing struct {
 	mu     sync.Mutex
 	at     time.Time
 	docURI string
 }
 
-func (t *typing) note(docURI string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.at, t.docURI = time.Now(), docURI
+// NoteTyping records a keystroke of the user's.
+func (s *server) NoteTyping(docURI string) {
+	s.typing.mu.Lock()
+	defer s.typing.mu.Unlock()
+	s.typing.at, s.typing.docURI = time.Now(), docURI
 }
 
 func (t *typing) forget() {
@@ -33,9 +34,10 @@ func (t *typing) forget() {
 	t.at, t.docURI = time.Time{}, ""
 }
 
-// awaitPause waits until the user is not typing and nothing else is busy, and says where they last typed.
+// awaitPause waits until the user has stopped typing and busy returns false. It returns the document that they last
+// typed in.
 func (t *typing) awaitPause(ctx context.Context, busy func() bool) (docURI string) {
-	ticker := time.NewTicker(editInterval / 4)
+	ticker := time.NewTicker(25 * time.Millisecond)
 	defer ticker.Stop()
 	for {
 		ready := !busy()
@@ -53,7 +55,8 @@ func (t *typing) awaitPause(ctx context.Context, busy func() bool) (docURI strin
 	}
 }
 
-// looksTyped may take a small edit of ours for a keystroke, which only delays a prompt.
-func looksTyped(changes []workspace.ContentChange) bool {
-	return slices.ContainsFunc(changes, func(c workspace.ContentChange) bool { return len(c.Text) <= utf8.UTFMax })
+// looksTyped reports whether a change is as small as a keystroke. A small edit of ours passes too, which only delays
+// a prompt.
+func looksTyped(changes []mirror.ContentChange) bool {
+	return slices.ContainsFunc(changes, func(c mirror.ContentChange) bool { return len(c.Text) <= utf8.UTFMax })
 }

@@ -1,17 +1,21 @@
 package tools
 
+// Models get types wrong in harmless ways: "3" for 3, "True" for true, an object for a list of one, or JSON inside
+// a string. Decoding accepts those. It reports every real fault at once, so that one retry can fix them all.
+
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
-	"agent-ls/internal/jsonshape"
 	"agent-ls/internal/text"
 )
 
@@ -29,15 +33,7 @@ const (
 	faultRange    = "INVALID_RANGE"
 )
 
-// args holds validated arguments. One that is absent and has no fallback reads as its zero value.
-type args map[string]any
-
-func (a args) str(name string) string  { s, _ := a[name].(string); return s }
-func (a args) num(name string) int     { n, _ := a[name].(int); return n }
-func (a args) flag(name string) bool   { b, _ := a[name].(bool); return b }
-func (a args) list(name string) []args { l, _ := a[name].([]args); return l }
-
-// faults is every fault of one call.
+// faults is everything that is wrong with the arguments of one call.
 type faults []agentproto.ArgumentError
 
 func (f faults) Error() string {
@@ -48,9 +44,11 @@ func (f faults) Error() string {
 	return "Invalid arguments: " + strings.Join(messages, "; ")
 }
 
+// add words a fault as the parameter's name followed by the format.
 func (f *faults) add(parameter, code, format string, values ...any) {
 	if len(*f) < maxFaults {
-		*f = append(*f, agentproto.ArgumentError{Parameter: parameter, Code: code, Message: oneLine(parameter + " " + fmt.Sprintf(format, values...))})
+		message := oneLine(parameter + " " + fmt.Sprintf(format, values...))
+		*f = append(*f, agentproto.ArgumentError{Parameter: parameter, Code: code, Message: message})
 	}
 }
 
@@ -60,158 +58,163 @@ func fault(parameter, code, format string, values ...any) error {
 	return f
 }
 
-func asFaults(err error) (faults, bool) { return errors.AsType[faults](err) }
+// members are the values of a JSON object, not yet decoded.
+type members = map[string]json.RawMessage
 
-func parseArguments(t *Tool, arguments string) (args, error) {
+// parseObject splits the arguments of a call into their members. Nothing, null and [] all mean no arguments.
+func parseObject(arguments string) (members, error) {
 	if len(arguments) > maxArgumentBytes {
 		return nil, fault("arguments", faultRange, "have more than the limit of %s", formatSize(maxArgumentBytes))
 	}
-	value, err := decodeJSON(arguments)
-	if tooLarge, ok := errors.AsType[shapeError](err); ok {
-		return nil, fault("arguments", faultRange, "%v", tooLarge)
-	} else if err != nil {
-		return nil, fault("arguments", faultType, "are not valid JSON (%v); send one whole object", err)
+	value := json.RawMessage(strings.TrimSpace(arguments))
+	if len(value) == 0 || string(value) == "null" || string(value) == "[]" {
+		return members{}, nil
 	}
-	object, isObject := unwrapped(value).(map[string]any)
-	if list, isList := value.([]any); !isObject && value != nil && (!isList || len(list) > 0) {
-		return nil, fault("arguments", faultType, "must be an object, not %s", describe(value))
+	if err := json.CheckSize(value); err != nil {
+		return nil, fault("arguments", faultRange, "%v", err)
 	}
-	if t.schema != nil {
+	if object, isObject := asObject(value); isObject {
 		return object, nil
 	}
-	var found faults
-	parsed := checkObject(t.params, object, "", &found)
-	if found != nil {
-		return nil, found
+	if err := json.Unmarshal(value, new(json.RawMessage)); err != nil {
+		return nil, fault("arguments", faultType, "are not valid JSON (%v); send one whole object", err)
 	}
-	return parsed, nil
+	return nil, fault("arguments", faultType, "must be an object, not %s", describe(value))
 }
 
-type shapeError struct{ error }
-
-func decodeJSON(s string) (value any, err error) {
-	if strings.TrimSpace(s) == "" {
-		return nil, nil
-	}
-	if err := jsonshape.Check([]byte(s)); err != nil {
-		return nil, shapeError{err}
-	}
-	err = json.Unmarshal([]byte(s), &value)
-	return value, err
-}
-
-// unwrapped reads an array or object that was sent as a JSON string.
-func unwrapped(value any) any {
-	if s, ok := value.(string); ok {
-		if inner, err := decodeJSON(s); err == nil && inner != nil {
-			return inner
-		}
+// unquoted returns the array or object that a JSON string holds, and any other value as it is.
+func unquoted(value json.RawMessage) json.RawMessage {
+	if inner, isString := asString(value); isString && json.CheckSize([]byte(inner)) == nil && json.Valid([]byte(inner)) {
+		return json.RawMessage(inner)
 	}
 	return value
 }
 
-func checkObject(params []param, object map[string]any, prefix string, found *faults) args {
-	parsed := args{}
-	var known []string
-	for _, p := range params {
-		known = append(known, p.name)
-		value := object[p.name]
-		s, isString := value.(string)
-		switch blank := isString && strings.TrimSpace(s) == ""; {
-		case value != nil && (!blank || p.isText):
-			parsed[p.name] = checkValue(p, value, prefix+p.name, found)
-		case p.required:
-			found.add(prefix+p.name, faultRequired, "is required")
-		default:
-			parsed[p.name] = p.fallback
+func asString(value json.RawMessage) (s string, ok bool) {
+	ok = value.Kind() == '"' && json.Unmarshal(value, &s) == nil
+	return s, ok
+}
+
+func asObject(value json.RawMessage) (object members, ok bool) {
+	value = unquoted(value)
+	ok = value.Kind() == '{' && json.Unmarshal(value, &object) == nil
+	return object, ok
+}
+
+// asWord returns a string, a number or a boolean as trimmed, lower-case text.
+func asWord(value json.RawMessage) string {
+	word, isString := asString(value)
+	if !isString {
+		word = string(value)
+	}
+	return strings.ToLower(strings.TrimSpace(word))
+}
+
+// decodeStruct fills an arguments struct from an object. prefix is the object's place in the call, such as "edits[0].".
+func (f *faults) decodeStruct(into reflect.Value, schema *jsonschema.Schema, object members, prefix string) {
+	for i, name := range schema.PropertyOrder {
+		property, field, value := schema.Properties[name], into.Type().Field(i), object[name]
+		isBlank := field.Tag.Get("blank") != "ok" && value.Kind() == '"' && asWord(value) == ""
+		switch {
+		case value != nil && value.Kind() != 'n' && !isBlank:
+			f.decodeValue(into.Field(i), field, property, value, prefix+name)
+		case slices.Contains(schema.Required, name):
+			f.add(prefix+name, faultRequired, "is required")
+		case property.Default != nil:
+			f.decodeValue(into.Field(i), field, property, json.RawMessage(property.Default), prefix+name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		if !slices.Contains(known, name) {
-			found.add(prefix+text.Cut(name, 100), faultValue, "is not an argument; the known ones are %s", strings.Join(known, ", "))
+		if schema.Properties[name] == nil {
+			f.add(prefix+text.Cut(name, 100), faultValue, "is not an argument; the known ones are %s", strings.Join(schema.PropertyOrder, ", "))
 		}
 	}
-	return parsed
 }
 
-func checkValue(p param, value any, name string, found *faults) any {
-	word := ""
-	if p.kind == typeInteger || p.kind == typeBoolean {
-		word = strings.ToLower(strings.TrimSpace(fmt.Sprint(value)))
-	}
-	switch p.kind {
-	case typeInteger:
-		return checkInteger(p, value, word, name, found)
-	case typeBoolean:
+func (f *faults) decodeValue(into reflect.Value, field reflect.StructField, schema *jsonschema.Schema, value json.RawMessage, name string) {
+	switch into.Kind() {
+	case reflect.Int:
+		into.SetInt(f.decodeInteger(schema, value, name))
+	case reflect.Slice:
+		f.decodeList(into, schema.Items, unquoted(value), name)
+	case reflect.Bool:
+		word := asWord(value)
 		if word != "true" && word != "false" {
-			found.add(name, faultType, "must be a boolean, not %s", describe(value))
+			f.add(name, faultType, "must be a boolean, not %s", describe(value))
 		}
-		return word == "true"
-	case typeList:
-		return checkList(p, unwrapped(value), name, found)
+		into.SetBool(word == "true")
+	default:
+		into.SetString(f.decodeString(enumOf(field), value, name))
 	}
-	s, isString := value.(string)
-	if !isString {
-		found.add(name, faultType, "must be a string, not %s", describe(value))
-	} else if p.enum != nil {
-		if s = strings.ToLower(strings.TrimSpace(s)); !slices.Contains(p.enum, s) {
-			found.add(name, faultValue, "must be one of %s, not %s", strings.Join(p.enum, ", "), describe(value))
-		}
-	}
-	return s
 }
 
-func checkInteger(p param, value any, word, name string, found *faults) int {
-	number, err := strconv.ParseFloat(word, 64)
+func (f *faults) decodeString(enum []string, value json.RawMessage, name string) string {
+	s, isString := asString(value)
+	switch {
+	case !isString:
+		f.add(name, faultType, "must be a string, not %s", describe(value))
+	case len(enum) == 0:
+		return s
+	case slices.Contains(enum, asWord(value)):
+		return asWord(value)
+	default:
+		f.add(name, faultValue, "must be one of %s, not %s", strings.Join(enum, ", "), describe(value))
+	}
+	return ""
+}
+
+func (f *faults) decodeInteger(schema *jsonschema.Schema, value json.RawMessage, name string) int64 {
+	number, err := strconv.ParseFloat(asWord(value), 64)
 	switch {
 	case err != nil, number != math.Trunc(number), math.IsInf(number, 0):
-		found.add(name, faultType, "must be an integer, not %s", describe(value))
-	case p.most != 0 && (number < float64(p.least) || number > float64(p.most)):
-		found.add(name, faultRange, "must be between %d and %d, not %s", p.least, p.most, describe(value))
-	case number < float64(p.least):
-		found.add(name, faultRange, "must be at least %d, not %s", p.least, describe(value))
+		f.add(name, faultType, "must be an integer, not %s", describe(value))
+	case schema.Maximum != nil && (number < *schema.Minimum || number > *schema.Maximum):
+		f.add(name, faultRange, "must be between %.0f and %.0f, not %s", *schema.Minimum, *schema.Maximum, describe(value))
+	case number < *schema.Minimum:
+		f.add(name, faultRange, "must be at least %.0f, not %s", *schema.Minimum, describe(value))
 	default:
-		return int(min(number, math.MaxInt32))
+		return int64(min(number, math.MaxInt32))
 	}
 	return 0
 }
 
-func checkList(p param, value any, name string, found *faults) []args {
-	items, isList := value.([]any)
-	if _, isObject := value.(map[string]any); isObject {
-		items, isList = []any{value}, true
+// decodeList fills a slice of structs.
+func (f *faults) decodeList(into reflect.Value, itemSchema *jsonschema.Schema, value json.RawMessage, name string) {
+	var items []json.RawMessage
+	if value.Kind() == '{' {
+		items = append(items, value)
+	} else if value.Kind() != '[' || json.Unmarshal(value, &items) != nil {
+		f.add(name, faultType, "must be an array, not %s", describe(value))
+		return
 	}
 	switch {
-	case !isList:
-		found.add(name, faultType, "must be an array, not %s", describe(value))
 	case len(items) == 0:
-		found.add(name, faultValue, "must have at least one item")
+		f.add(name, faultValue, "must have at least one item")
 	case len(items) > maxListItems:
-		found.add(name, faultRange, "has more than the limit of %d items", maxListItems)
-		return nil
+		f.add(name, faultRange, "has more than the limit of %d items", maxListItems)
+		return
 	}
-	var list []args
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
 		itemName := fmt.Sprintf("%s[%d]", name, i)
-		if object, isObject := unwrapped(item).(map[string]any); isObject {
-			list = append(list, checkObject(p.items, object, itemName+".", found))
+		if object, isObject := asObject(item); isObject {
+			f.decodeStruct(into.Index(i), itemSchema, object, itemName+".")
 		} else {
-			found.add(itemName, faultType, "must be an object, not %s", describe(item))
+			f.add(itemName, faultType, "must be an object, not %s", describe(item))
 		}
 	}
-	return list
 }
 
-func describe(value any) string {
-	switch v := value.(type) {
-	case string:
-		return strconv.Quote(text.Cut(v, 40))
-	case []any:
+// describe names a wrong value in a fault's message.
+func describe(value json.RawMessage) string {
+	switch value.Kind() {
+	case '"':
+		s, _ := asString(value)
+		return strconv.Quote(text.Cut(s, 40))
+	case '[':
 		return "an array"
-	case map[string]any:
+	case '{':
 		return "an object"
-	case nil:
-		return "null"
 	}
-	return text.Cut(fmt.Sprint(value), 40)
+	return text.Cut(string(value), 40)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -20,34 +21,38 @@ const (
 )
 
 func codeDiagnostics() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "code_diagnostics",
 		title:       "Check diagnostics",
 		description: "Get the errors and warnings of the editor's language servers, for one file or all.",
 		category:    "code",
 		tags:        []string{"code", "read", "diagnostics"},
-		risk:        agentproto.RiskSafe,
-		params:      []param{{name: "path", kind: typeString}},
+		action:      policy.Search,
 		available:   func(env *Env) bool { return env.hasFolders() && env.Language.Flags().Diagnostics },
-		prepare:     prepareDiagnostics,
-	}
+	}, prepareDiagnostics)
 }
 
-func prepareDiagnostics(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = "Check diagnostics" + inPath(a.str("path"))
+type diagnosticsArgs struct {
+	Path string `json:"path,omitzero"`
+}
+
+func prepareDiagnostics(_ context.Context, env *Env, args diagnosticsArgs, plan *Plan) error {
+	plan.Summary = "Check diagnostics" + inPath(args.Path)
 	var uris []string
 	scope := ""
-	if a.str("path") != "" {
-		p, err := env.Workspace.Resolve(a.str("path"))
+	if args.Path != "" {
+		p, err := env.Workspace.Resolve(args.Path)
 		if err != nil {
 			return err
 		}
-		plan.Paths, scope = []workspace.Path{p}, p.Real
+		plan.lists(env.Workspace, p)
+		scope = p.Real
 		if node, _ := env.Workspace.Stat(p); node.Kind != workspace.Dir {
 			if err := env.Workspace.RequireFile(p, node); err != nil {
 				return err
 			}
-			if uris = []string{env.Workspace.URI(p.Real)}; !isShown(env, uris[0]) {
+			uris = []string{env.Workspace.URI(p.Real)}
+			if !env.MayQuote(p) {
 				return failed("%s is a secret file, and its diagnostics could quote it. Use file_read.", p.Name)
 			}
 		}
@@ -67,11 +72,6 @@ func prepareDiagnostics(_ context.Context, env *Env, a args, plan *Plan) error {
 	return nil
 }
 
-func isShown(env *Env, uri string) bool {
-	_, ok := env.mayShow(uri)
-	return ok
-}
-
 // problem is a diagnostic as the model gets it.
 type problem struct {
 	Path     string `json:"path"`
@@ -80,18 +80,20 @@ type problem struct {
 	Message  string `json:"message"`
 }
 
+// problemsOf lists the diagnostics that the model may see, worst first, and the files for which no server has answered yet.
 func problemsOf(env *Env, files []agentproto.FileDiagnostics) (problems []problem, pending []string) {
 	severities := []string{"error", "error", "warning", "info", "hint"}
 	for _, file := range files {
 		p, ok := env.mayShow(file.URI)
-		if ok && file.Pending {
+		if !ok {
+			continue
+		}
+		if file.Pending {
 			pending = append(pending, p.Name)
 		}
 		for _, d := range file.Diagnostics {
-			if ok {
-				severity := severities[min(max(d.Severity, 0), len(severities)-1)]
-				problems = append(problems, problem{p.Name, d.Range.Start.Line + 1, severity, oneLine(text.Cut(string(d.Message), 500))})
-			}
+			severity := severities[min(max(d.Severity, 0), len(severities)-1)]
+			problems = append(problems, problem{p.Name, d.Range.Start.Line + 1, severity, oneLine(text.Cut(string(d.Message), 500))})
 		}
 	}
 	slices.SortStableFunc(problems, func(a, b problem) int {
@@ -132,10 +134,13 @@ func showDiagnostics(env *Env, files []agentproto.FileDiagnostics) Result {
 func WatchErrors(ctx context.Context, env *Env, changes []workspace.Change) func() string {
 	var existing, all []string
 	for _, c := range changes {
-		if uri := env.Workspace.URI(c.Path.Real); c.After.Kind == workspace.File && len(all) < maxCheckedFiles && isShown(env, uri) {
-			if all = append(all, uri); c.Before.Kind == workspace.File {
-				existing = append(existing, uri)
-			}
+		if c.After.Kind != workspace.File || len(all) == maxCheckedFiles || !env.MayQuote(c.Path) || c.Path.Rel() == "" {
+			continue
+		}
+		uri := env.Workspace.URI(c.Path.Real)
+		all = append(all, uri)
+		if c.Before.Kind == workspace.File {
+			existing = append(existing, uri)
 		}
 	}
 	if len(all) == 0 || !env.Language.Flags().Diagnostics {
@@ -151,7 +156,7 @@ func WatchErrors(ctx context.Context, env *Env, changes []workspace.Change) func
 	before, knownBefore := errorsIn(existing)
 	return func() string {
 		after, known := errorsIn(all)
-		// Lines move with an edit, so an error is known by its file and message.
+		// An edit moves lines, so an old error is also recognised by its file and message alone.
 		for _, old := range before {
 			sameError := func(p problem) bool { return p.Path == old.Path && p.Message == old.Message }
 			i := slices.Index(after, old)

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -14,32 +14,32 @@ import (
 const maxFindings = 200
 
 func codeLookup() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "code_lookup",
 		title:       "Look up symbol",
 		description: "Ask the editor's language server about the symbol on a line. For symbols, give a path, or symbol as a query.",
 		category:    "code",
 		tags:        []string{"code", "read", "symbol"},
-		risk:        agentproto.RiskSafe,
-		params: []param{
-			{name: "kind", kind: typeString, required: true, enum: []string{"definition", "references", "hover", "symbols"}},
-			{name: "path", kind: typeString},
-			{name: "line", kind: typeInteger, least: 1},
-			{name: "symbol", kind: typeString, description: "Its name"},
-		},
-		available: canLookUp,
-		prepare:   prepareLookup,
-	}
+		action:      policy.Search,
+		available:   canLookUp,
+	}, prepareLookup)
 }
 
-func prepareLookup(_ context.Context, env *Env, a args, plan *Plan) error {
-	kind := a.str("kind")
-	plan.Summary = fmt.Sprintf("Look up %s of '%s'", kind, a.str("symbol"))
+type lookupArgs struct {
+	Kind   string `json:"kind" enum:"definition,references,hover,symbols"`
+	Path   string `json:"path,omitzero"`
+	Line   int    `json:"line,omitzero" min:"1"`
+	Symbol string `json:"symbol,omitzero" jsonschema:"Its name"`
+}
+
+func prepareLookup(_ context.Context, env *Env, args lookupArgs, plan *Plan) error {
+	kind := args.Kind
+	plan.Summary = fmt.Sprintf("Look up %s of '%s'", kind, args.Symbol)
 	prepare := prepareAtSymbol
 	if kind == "symbols" {
 		prepare = prepareSymbols
 	}
-	ask, err := prepare(env, a, plan)
+	ask, err := prepare(env, args, plan)
 	plan.Run = func(ctx context.Context) (Result, error) {
 		findings, err := askLanguage(ctx, ask)
 		if err != nil {
@@ -50,26 +50,30 @@ func prepareLookup(_ context.Context, env *Env, a args, plan *Plan) error {
 	return err
 }
 
-type question = func(context.Context) ([]Finding, error)
+// lookup is a request that is ready to be sent to the language servers.
+type lookup = func(context.Context) ([]Finding, error)
 
-func prepareAtSymbol(env *Env, a args, plan *Plan) (question, error) {
+func prepareAtSymbol(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 	var missing faults
-	for _, name := range []string{"path", "line", "symbol"} {
-		if a[name] == nil {
-			missing.add(name, faultRequired, "is required for %s", a.str("kind"))
+	require := func(name string, given bool) {
+		if !given {
+			missing.add(name, faultRequired, "is required for %s", args.Kind)
 		}
 	}
+	require("path", args.Path != "")
+	require("line", args.Line != 0)
+	require("symbol", args.Symbol != "")
 	if missing != nil {
 		return nil, missing
 	}
-	uri, at, err := locateSymbol(env, a, plan)
-	return func(ctx context.Context) ([]Finding, error) { return env.Language.Lookup(ctx, a.str("kind"), uri, at) }, err
+	uri, at, err := symbolOnLine{args.Path, args.Line, args.Symbol}.locate(env, plan)
+	return func(ctx context.Context) ([]Finding, error) { return env.Language.Lookup(ctx, args.Kind, uri, at) }, err
 }
 
-func prepareSymbols(env *Env, a args, plan *Plan) (question, error) {
+func prepareSymbols(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 	uri := ""
-	if a.str("path") != "" {
-		p, err := env.Workspace.Resolve(a.str("path"))
+	if args.Path != "" {
+		p, err := env.Workspace.Resolve(args.Path)
 		if err != nil {
 			return nil, err
 		}
@@ -82,15 +86,16 @@ func prepareSymbols(env *Env, a args, plan *Plan) (question, error) {
 			uri = env.Workspace.URI(p.Real)
 		}
 	}
-	if uri == "" && a.str("symbol") == "" {
+	if uri == "" && args.Symbol == "" {
 		return nil, fault("symbol", faultRequired, "is required for symbols, unless path names a file")
 	}
-	return func(ctx context.Context) ([]Finding, error) { return env.Language.Symbols(ctx, uri, a.str("symbol")) }, nil
+	return func(ctx context.Context) ([]Finding, error) { return env.Language.Symbols(ctx, uri, args.Symbol) }, nil
 }
 
 func showFindings(env *Env, findings []Finding) Result {
 	if len(findings) == 0 {
-		return success("No results", "No results. The language server may still be starting, or not cover this file; file_search always works.", map[string]any{"results": []any{}, "wasTruncated": false})
+		const advice = "No results. The language server may still be starting, or not cover this file; file_search always works."
+		return success("No results", advice, map[string]any{"results": []any{}, "wasTruncated": false})
 	}
 	var lines []string
 	var results []map[string]any

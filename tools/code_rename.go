@@ -7,42 +7,40 @@ import (
 	"slices"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
 func codeRename() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "code_rename",
 		title:       "Rename symbol",
 		description: "Rename the symbol on a line in every file, through the editor's language server.",
 		category:    "code",
 		tags:        []string{"code", "write", "symbol"},
-		risk:        agentproto.RiskMedium,
-		params: []param{
-			requiredPath("path"),
-			{name: "line", kind: typeInteger, required: true, least: 1},
-			{name: "symbol", kind: typeString, required: true},
-			{name: "new_name", kind: typeString, required: true},
-		},
-		available: canLookUp,
-		prepare:   prepareRename,
-	}
+		action:      policy.Edit,
+		available:   canLookUp,
+	}, prepareRename)
 }
 
-func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Rename '%s' to '%s'", a.str("symbol"), a.str("new_name"))
-	uri, at, err := locateSymbol(env, a, plan)
+type renameArgs struct {
+	Path    string `json:"path"`
+	Line    int    `json:"line" min:"1"`
+	Symbol  string `json:"symbol"`
+	NewName string `json:"new_name"`
+}
+
+func prepareRename(ctx context.Context, env *Env, args renameArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Rename '%s' to '%s'", args.Symbol, args.NewName)
+	uri, at, err := symbolOnLine{args.Path, args.Line, args.Symbol}.locate(env, plan)
 	if err != nil {
 		return err
 	}
-	revisions := map[string]*workspace.Revision{}
-	for _, open := range env.Workspace.OpenURIs() {
-		revisions[open] = env.Workspace.Latest(open)
-	}
+	textsWhenAsked := openTexts(env.Workspace)
 	files, err := askLanguage(ctx, func(ctx context.Context) ([]FileEdit, error) {
-		return env.Language.Rename(ctx, uri, at, a.str("new_name"))
+		return env.Language.Rename(ctx, uri, at, args.NewName)
 	})
 	if err != nil {
 		return err
@@ -50,13 +48,14 @@ func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
 	result := success("", "", nil)
 	result.seen = map[string]history.Seen{}
 	var names []string
+	textsNow := openTexts(env.Workspace)
 	for _, file := range mergeByFile(files) {
 		p, err := resolveURI(env, file.URI)
 		if err != nil {
 			return err
 		}
-		// The positions are those of the text that the language server saw.
-		if asked := revisions[env.Workspace.URI(p.Real)]; asked != nil && asked.Next() != nil {
+		// The positions refer to the text that the language server saw, so they are wrong if the user has typed since.
+		if asked, wasOpen := textsWhenAsked[p.Real]; wasOpen && asked != textsNow[p.Real] {
 			return workspace.Errorf(agentproto.CodeConflict, "%s changed while the rename was computed. Try again.", p.Name)
 		}
 		if err := planFileEdit(ctx, env, plan, p, file, result.seen); err != nil {
@@ -67,10 +66,19 @@ func prepareRename(ctx context.Context, env *Env, a args, plan *Plan) error {
 	if len(plan.Changes) == 0 {
 		return failed("The language server found nothing to rename. It may still be starting; try again, or use file_edit.")
 	}
-	result.Message = fmt.Sprintf("Renamed %s to %s in %s", a.str("symbol"), a.str("new_name"), workspace.ListNames(names))
+	result.Message = fmt.Sprintf("Renamed %s to %s in %s", args.Symbol, args.NewName, workspace.ListNames(names))
 	result.Data = map[string]any{"paths": names}
 	plan.Run = reports(result)
 	return nil
+}
+
+// openTexts returns the text of each open document, by Path.Real.
+func openTexts(ws *workspace.Workspace) map[string]string {
+	texts := map[string]string{}
+	for _, buffer := range ws.OpenBuffers() {
+		texts[buffer.Real] = buffer.Text
+	}
+	return texts
 }
 
 func resolveURI(env *Env, uri string) (workspace.Path, error) {
@@ -119,7 +127,8 @@ func planFileEdit(ctx context.Context, env *Env, plan *Plan, p workspace.Path, f
 	rope, unit, eol := text.NewRope(f.text, false), env.Workspace.Unit(), text.EOL(f.text)
 	var edits []text.Edit
 	for _, e := range file.Edits {
-		edits = append(edits, text.Edit{Start: rope.Offset(e.Range.Start, unit), End: rope.Offset(e.Range.End, unit), New: text.WithEOL(e.NewText, eol)})
+		start, end := rope.Offset(e.Range.Start, unit), rope.Offset(e.Range.End, unit)
+		edits = append(edits, text.Edit{Start: start, End: end, New: text.WithEOL(e.NewText, eol)})
 	}
 	slices.SortStableFunc(edits, func(a, b text.Edit) int { return a.Start - b.Start })
 	for i, e := range edits {

@@ -6,26 +6,29 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace"
 )
 
 func directoryCreate() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "directory_create",
 		title:       "Create directory",
 		description: "Create a directory and its parents.",
 		category:    "filesystem",
 		tags:        []string{"directory", "write", "create"},
-		risk:        agentproto.RiskLow,
-		params:      []param{requiredPath("path")},
-		prepare:     prepareCreateDirectory,
-	}
+		action:      policy.CreateFolder,
+	}, prepareCreateDirectory)
 }
 
-func prepareCreateDirectory(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Create directory '%s'", a.str("path"))
+type createDirectoryArgs struct {
+	Path string `json:"path"`
+}
+
+func prepareCreateDirectory(_ context.Context, env *Env, args createDirectoryArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Create directory '%s'", args.Path)
 	ws := env.Workspace
-	p, err := ws.Resolve(a.str("path"))
+	p, err := ws.Resolve(args.Path)
 	if err != nil {
 		return err
 	}

@@ -9,30 +9,33 @@ import (
 	"strings"
 	"time"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace"
 )
 
 func directoryDelete() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "directory_delete",
 		title:       "Delete directory",
 		description: "Delete a directory. One with contents needs recursive.",
 		category:    "filesystem",
 		tags:        []string{"directory", "write", "delete"},
-		risk:        agentproto.RiskHigh,
-		params:      []param{requiredPath("path"), {name: "recursive", kind: typeBoolean}},
-		prepare:     prepareDeleteDirectory,
-	}
+		action:      policy.Delete,
+	}, prepareDeleteDirectory)
 }
 
-func prepareDeleteDirectory(ctx context.Context, env *Env, a args, plan *Plan) error {
-	ws, recursive := env.Workspace, a.flag("recursive")
-	plan.Summary = fmt.Sprintf("Delete directory '%s'", a.str("path"))
+type deleteDirectoryArgs struct {
+	Path      string `json:"path"`
+	Recursive bool   `json:"recursive,omitzero"`
+}
+
+func prepareDeleteDirectory(ctx context.Context, env *Env, args deleteDirectoryArgs, plan *Plan) error {
+	ws, recursive := env.Workspace, args.Recursive
+	plan.Summary = fmt.Sprintf("Delete directory '%s'", args.Path)
 	if recursive {
-		plan.Summary, plan.Risk = plan.Summary+" (recursive)", agentproto.RiskCritical
+		plan.Summary, plan.Effects.Action = plan.Summary+" (recursive)", policy.DeleteTree
 	}
-	p, node, err := removableDir(env, a.str("path"), plan)
+	p, node, err := removableDir(env, args.Path, plan)
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,8 @@ func prepareDeleteDirectory(ctx context.Context, env *Env, a args, plan *Plan) e
 		if entries, _ := ws.Entries(p); !recursive && len(entries)+len(ws.OpenBelow(p)) > 0 {
 			return failed("Directory is not empty: %s. Set recursive=true to delete with contents.", p.Name)
 		}
-		if gone, err = planContents(ctx, ws, plan, p); err != nil {
+		gone, err = planContents(ctx, ws, plan, p)
+		if err != nil {
 			return err
 		}
 	}
@@ -92,8 +96,10 @@ func removableDir(env *Env, name string, plan *Plan) (workspace.Path, workspace.
 	return p, node, err
 }
 
+// removal counts what a delete removes below its folder.
 type removal struct{ files, directories int }
 
+// planContents plans the deletion of everything below a folder, and loads it so that undo can bring it back.
 func planContents(ctx context.Context, ws *workspace.Workspace, plan *Plan, dir workspace.Path) (gone removal, err error) {
 	room, undoable := int64(maxUndoableDelete), true
 	planned := map[string]bool{}
@@ -106,7 +112,8 @@ func planContents(ctx context.Context, ws *workspace.Workspace, plan *Plan, dir 
 		if err != nil || node.Kind == workspace.Absent {
 			return err
 		}
-		if room -= int64(len(node.Data)); node.Kind == workspace.File && !node.Loaded {
+		room -= int64(len(node.Data))
+		if node.Kind == workspace.File && !node.Loaded {
 			undoable = false
 		}
 		if strings.EqualFold(path.Base(p.Rel()), ".git") {
@@ -114,8 +121,8 @@ func planContents(ctx context.Context, ws *workspace.Workspace, plan *Plan, dir 
 		} else if node.Unsaved {
 			plan.Warnings = append(plan.Warnings, oneLine(p.Name)+" has unsaved changes.")
 		}
-		// The warning above names a .git, which is what allows deleting it.
-		_ = plan.changes(ws, p)
+		// A nested .git may go with its folder, unlike any other change in a .git, because the warning above names it.
+		plan.addEffect(ws, policy.Changes, p)
 		if isDir {
 			gone.directories++
 		} else {
@@ -124,13 +131,14 @@ func planContents(ctx context.Context, ws *workspace.Workspace, plan *Plan, dir 
 		plan.Changes = append(plan.Changes, workspace.Change{Path: p, Before: node, Implied: isDir})
 		return nil
 	}
-	// Open documents go first: they are what the editor may refuse, and some are not on disk.
+	// Open documents go first, so that nothing is deleted yet if the editor refuses one. Some of them have no file.
 	for _, open := range ws.OpenBelow(dir) {
 		if err := add(open, false); err != nil {
 			return gone, err
 		}
 	}
-	if err = walkBelow(ctx, ws, dir, add); !undoable {
+	err = walkBelow(ctx, ws, dir, add)
+	if !undoable {
 		plan.cannotBeUndone()
 	}
 	return gone, err

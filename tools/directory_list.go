@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/search"
 )
@@ -15,36 +15,36 @@ import (
 const maxEntries = 1000
 
 func directoryList() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "directory_list",
 		title:       "List directory",
 		description: "List a directory's files and subdirectories.",
 		category:    "filesystem",
 		tags:        []string{"directory", "read", "list"},
-		risk:        agentproto.RiskSafe,
-		params: []param{
-			{name: "path", kind: typeString, fallback: "."},
-			{name: "recursive", kind: typeBoolean},
-			{name: "max_depth", kind: typeInteger, least: 1, most: 10, fallback: 3},
-			{name: "include_hidden", kind: typeBoolean},
-			{name: "include_size", kind: typeBoolean, fallback: true},
-			{name: "sort_by", kind: typeString, enum: []string{"name", "size", "modified"}, fallback: "name"},
-		},
-		prepare: prepareList,
-	}
+		action:      policy.Search,
+	}, prepareList)
 }
 
-func prepareList(_ context.Context, env *Env, a args, plan *Plan) error {
-	shown := []rune(a.str("path"))
+type listArgs struct {
+	Path          string `json:"path,omitzero" default:"\".\""`
+	Recursive     bool   `json:"recursive,omitzero"`
+	MaxDepth      int    `json:"max_depth,omitzero" min:"1" max:"10" default:"3"`
+	IncludeHidden bool   `json:"include_hidden,omitzero"`
+	IncludeSize   bool   `json:"include_size,omitzero" default:"true"`
+	SortBy        string `json:"sort_by,omitzero" enum:"name,size,modified" default:"\"name\""`
+}
+
+func prepareList(_ context.Context, env *Env, args listArgs, plan *Plan) error {
+	shown := []rune(args.Path)
 	if len(shown) > 30 {
 		shown = append([]rune("..."), shown[len(shown)-27:]...)
 	}
 	plan.Summary = fmt.Sprintf("List '%s'", string(shown))
-	options := search.ListOptions{Depth: 1, Limit: maxEntries, IncludeHidden: a.flag("include_hidden"), Sort: search.Sort(a.str("sort_by"))}
-	if a.flag("recursive") {
-		plan.Summary, options.Depth = plan.Summary+" recursively", a.num("max_depth")
+	options := search.ListOptions{Depth: 1, Limit: maxEntries, IncludeHidden: args.IncludeHidden, Sort: search.Sort(args.SortBy)}
+	if args.Recursive {
+		plan.Summary, options.Depth = plan.Summary+" recursively", args.MaxDepth
 	}
-	trees, starts, err := env.trees(a.str("path"), plan)
+	trees, starts, err := env.trees(args.Path, plan)
 	if err != nil {
 		return err
 	}
@@ -57,9 +57,10 @@ func prepareList(_ context.Context, env *Env, a args, plan *Plan) error {
 				}
 				return Result{}, walkError(env, starts, err)
 			}
-			lines := entryLines(starts[0], entries, a.flag("include_size"))
-			// Listing again with a lower limit keeps the shallowest, as cutting the text would not.
-			if options.Limit = len(fitLines(lines, env.room(maxReadBytes*10))); options.Limit == len(lines) {
+			lines := entryLines(starts[0], entries, args.IncludeSize)
+			// Where the lines do not fit, list again with a lower limit. That drops the deepest entries, not the last ones.
+			options.Limit = len(fitLines(lines, env.room(maxListingBytes)))
+			if options.Limit == len(lines) {
 				return showEntries(starts[0], entries, lines, truncated), nil
 			}
 		}
@@ -97,7 +98,8 @@ func showEntries(dir workspace.Path, entries []search.Entry, lines []string, tru
 	directories, size := 0, int64(0)
 	for i, e := range entries {
 		listed[i] = listedEntry{nameBelow(dir, e.Path), string(e.Type), e.Size, timestamp(e.Modified)}
-		if size += e.Size; e.Type == search.TypeDirectory {
+		size += e.Size
+		if e.Type == search.TypeDirectory {
 			directories++
 		}
 	}

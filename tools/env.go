@@ -36,12 +36,12 @@ func (e *Env) hasFolders() bool { return len(e.Workspace.Folders()) > 0 }
 // MayQuote reports whether a file's text may go to the model with no question asked.
 func (e *Env) MayQuote(p workspace.Path) bool { return !e.Workspace.IsSecret(p) && !e.isUnreadable(p) }
 
-// isUnreadable goes both by a path's name and by where it leads.
+// isUnreadable reports whether a deny rule covers a path, by its name or by where its links lead.
 func (e *Env) isUnreadable(p workspace.Path) bool {
 	return e.Unreadable != nil && (e.Unreadable(p.Name) || e.Unreadable(p.Rel()))
 }
 
-// room is the most bytes that a result's content may take, less some for the line that says it was cut.
+// room returns how many bytes a result's content may take, up to limit. It keeps some back for a note that it was cut.
 func (e *Env) room(limit int) int {
 	const cutNote = 200
 	if e.MaxContentBytes > 0 {
@@ -108,7 +108,8 @@ func (e *Env) edit(f textFile, edits []text.Edit) (workspace.Change, string, err
 	return workspace.Change{Path: f.path, Before: f.node, After: node, Edits: edits}, after, e.Workspace.CheckEditable(f.path, after)
 }
 
-// trees returns where to walk for a path argument; with none, that is every folder.
+// trees returns the trees to walk for a path argument, and the Path at which each starts. An empty name means
+// every workspace folder. It declares those paths in the plan.
 func (e *Env) trees(name string, plan *Plan) ([]search.Tree, []workspace.Path, error) {
 	names := []string{name}
 	if name == "" {
@@ -129,11 +130,11 @@ func (e *Env) trees(name string, plan *Plan) ([]search.Tree, []workspace.Path, e
 		if err != nil {
 			return nil, nil, err
 		}
-		plan.Paths = append(plan.Paths, start)
+		plan.lists(e.Workspace, start)
 		tree := search.Tree{Dir: start.Folder().Real, Start: start.Rel(), Hidden: e.Workspace.PrivateIn(start.Folder()), Buffers: map[string]string{}}
 		for _, buffer := range unsaved {
 			if buffer.Path.Folder() == start.Folder() {
-				tree.Buffers[buffer.Path.Rel()] = buffer.Text.String()
+				tree.Buffers[buffer.Path.Rel()] = buffer.Text
 			}
 		}
 		trees, starts = append(trees, tree), append(starts, start)
@@ -141,7 +142,7 @@ func (e *Env) trees(name string, plan *Plan) ([]search.Tree, []workspace.Path, e
 	return trees, starts, nil
 }
 
-// nameBelow shows a walked path under the name by which the walk's start was asked for.
+// nameBelow names a path that a walk found. If the walk was started through a link, the name goes through that link too.
 func nameBelow(start workspace.Path, rel string) string {
 	if start.Rel() == "." {
 		return path.Join(start.Name, rel)
@@ -167,7 +168,8 @@ func (e *Env) requireDir(p workspace.Path) error {
 // fitLines keeps the first lines that fit in so many bytes, and at least one.
 func fitLines(lines []string, room int) []string {
 	for i, line := range lines {
-		if room -= len(line) + 1; room < 0 && i > 0 {
+		room -= len(line) + 1
+		if room < 0 && i > 0 {
 			return lines[:i]
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 )
@@ -13,22 +13,24 @@ import (
 const maxUndoableDelete = 128 << 20
 
 func fileDelete() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "file_delete",
 		title:       "Delete file",
 		description: "Delete one file or link.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "delete"},
-		risk:        agentproto.RiskHigh,
-		params:      []param{requiredPath("path")},
-		prepare:     prepareDelete,
-	}
+		action:      policy.Delete,
+	}, prepareDelete)
 }
 
-func prepareDelete(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Delete '%s'", a.str("path"))
+type deleteArgs struct {
+	Path string `json:"path"`
+}
+
+func prepareDelete(_ context.Context, env *Env, args deleteArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Delete '%s'", args.Path)
 	ws := env.Workspace
-	p, err := ws.ResolveLink(a.str("path"))
+	p, err := ws.ResolveLink(args.Path)
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func prepareDelete(_ context.Context, env *Env, a args, plan *Plan) error {
 }
 
 func (p *Plan) cannotBeUndone() {
-	p.MustAsk = true
+	p.Effects.Irreversible = true
 	p.Summary += ", which cannot be undone"
 	p.Warnings = append(p.Warnings, fmt.Sprintf("This cannot be undone: undo keeps at most %s of one delete.", formatSize(maxUndoableDelete)))
 }

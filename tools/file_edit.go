@@ -3,37 +3,39 @@ package tools
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
 func fileEdit() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:  "file_edit",
 		title: "Edit file",
 		description: "Replace passages of a file. Edits apply in order, all or none. " +
 			"Each old_text must match exactly once, unless replace_all is set.",
-		category: "filesystem",
-		tags:     []string{"file", "write", "edit"},
-		risk:     agentproto.RiskMedium,
-		params: []param{
-			requiredPath("path"),
-			{name: "edits", kind: typeList, required: true, items: []param{
-				{name: "old_text", kind: typeString, required: true, isText: true},
-				{name: "new_text", kind: typeString, required: true, isText: true},
-				{name: "replace_all", kind: typeBoolean},
-			}},
-		},
-		available: func(*Env) bool { return true },
-		prepare:   prepareEdit,
-	}
+		category:  "filesystem",
+		tags:      []string{"file", "write", "edit"},
+		action:    policy.Edit,
+		available: always,
+	}, prepareEdit)
 }
 
-func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Edit '%s'", a.str("path"))
-	p, err := env.resolveDocument(a.str("path"))
+type editArgs struct {
+	Path  string `json:"path"`
+	Edits []struct {
+		OldText    string `json:"old_text" blank:"ok"`
+		NewText    string `json:"new_text" blank:"ok"`
+		ReplaceAll bool   `json:"replace_all,omitzero"`
+	} `json:"edits"`
+}
+
+func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Edit '%s'", args.Path)
+	p, err := env.resolveDocument(args.Path)
 	if err != nil {
 		return err
 	}
@@ -45,11 +47,11 @@ func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
 		return err
 	}
 	var replacements []text.Replacement
-	for i, edit := range a.list("edits") {
-		if edit.str("old_text") == "" && f.text != "" {
+	for i, edit := range args.Edits {
+		if edit.OldText == "" && f.text != "" {
 			return fault(fmt.Sprintf("edits[%d].old_text", i), faultValue, "is empty; give the text to replace, or a neighbouring line to insert beside")
 		}
-		replacements = append(replacements, text.Replacement{Old: edit.str("old_text"), New: edit.str("new_text"), All: edit.flag("replace_all")})
+		replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
 	}
 	edits, made, err := text.Replace(f.text, replacements)
 	if err != nil {
@@ -64,6 +66,7 @@ func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
 		message = p.Name + " is unchanged: new_text equals old_text" + keepsLineEnds
 	} else {
 		plan.Changes = []workspace.Change{change}
+		plan.line = 1 + strings.Count(f.text[:edits[0].Start], "\n")
 	}
 	result := success(message, "", map[string]any{"path": p.Name, "replacements": made})
 	result.seen = env.afterEditing(f, after)
@@ -71,9 +74,13 @@ func prepareEdit(_ context.Context, env *Env, a args, plan *Plan) error {
 	return nil
 }
 
-// mismatch quotes the file, so for a secret it has to pass the gate as a read would.
+// mismatch reports an old_text that was not found exactly once. The report quotes the nearest lines of the
+// file. So for a secret it is held back until the plan runs, which is after the user has been asked.
 func mismatch(env *Env, plan *Plan, p workspace.Path, cause error) error {
-	err := failed("%s: %v", p.Name, cause)
+	err := &workspace.Error{
+		Code: agentproto.CodeFailed, Message: fmt.Sprintf("%s: %v", p.Name, cause),
+		Summary: "The text to replace does not occur exactly once in " + p.Name,
+	}
 	switch {
 	case env.isUnreadable(p):
 		return failed("%s was not changed: an old_text does not match exactly once, and a rule forbids showing the file.", p.Name)

@@ -6,33 +6,34 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace/search"
 )
 
 const maxFound = 1000
 
 func fileFind() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "file_find",
 		title:       "Find files",
 		description: "Find files by name. Skips ignored files.",
 		category:    "filesystem",
 		tags:        []string{"file", "search", "glob"},
-		risk:        agentproto.RiskSafe,
-		params: []param{
-			{name: "glob", kind: typeString, required: true, description: "Such as src/**/*.ts; with no / it matches at any depth"},
-			{name: "path", kind: typeString, description: "Directory"},
-			{name: "include_ignored", kind: typeBoolean},
-		},
-		prepare: prepareFind,
-	}
+		action:      policy.Search,
+	}, prepareFind)
 }
 
-func prepareFind(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Find '%s'%s", a.str("glob"), inPath(a.str("path")))
-	trees, starts, err := env.trees(a.str("path"), plan)
+type findArgs struct {
+	Glob           string `json:"glob" jsonschema:"Such as src/**/*.ts; with no / it matches at any depth"`
+	Path           string `json:"path,omitzero" jsonschema:"Directory"`
+	IncludeIgnored bool   `json:"include_ignored,omitzero"`
+}
+
+func prepareFind(_ context.Context, env *Env, args findArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Find '%s'%s", args.Glob, inPath(args.Path))
+	trees, starts, err := env.trees(args.Path, plan)
 	plan.Run = func(ctx context.Context) (Result, error) {
-		files, truncated, err := search.Find(ctx, trees, a.str("glob"), a.flag("include_ignored"), maxFound)
+		files, truncated, err := search.Find(ctx, trees, args.Glob, args.IncludeIgnored, maxFound)
 		if err != nil {
 			return Result{}, walkError(env, starts, err)
 		}
@@ -41,7 +42,7 @@ func prepareFind(_ context.Context, env *Env, a args, plan *Plan) error {
 		for i, path := range paths {
 			lines[i] = oneLine(path)
 		}
-		lines = fitLines(lines, env.room(maxReadBytes*10))
+		lines = fitLines(lines, env.room(maxListingBytes))
 		paths = paths[:len(lines)]
 		truncated = truncated || len(paths) < len(files)
 		message, content := "Found "+count(len(paths), "file", "files"), strings.Join(lines, "\n")

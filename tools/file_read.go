@@ -8,48 +8,51 @@ import (
 	"io"
 	"strings"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
 const (
 	maxReadBytes = 100 << 10
+	// The most that a search or a listing gives.
+	maxListingBytes = 1000 << 10
 	// A larger file is streamed up to the wanted lines.
 	maxLoadedForRead = 4 << 20
 )
 
 func fileRead() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "file_read",
 		title:       "Read file",
 		description: "Read a text file, unsaved changes included. Gives up to 100 KB.",
 		category:    "filesystem",
 		tags:        []string{"file", "read"},
-		risk:        agentproto.RiskSafe,
-		params: []param{
-			requiredPath("path"),
-			{name: "offset", kind: typeInteger, least: 1, description: "First line"},
-			{name: "limit", kind: typeInteger, least: 1, description: "Number of lines"},
-		},
-		available: func(*Env) bool { return true },
-		prepare:   prepareRead,
-	}
+		action:      policy.Read,
+		available:   always,
+	}, prepareRead)
 }
 
-func prepareRead(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Read '%s'", a.str("path"))
-	p, err := env.resolveDocument(a.str("path"))
+type readArgs struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitzero" min:"1" jsonschema:"First line"`
+	Limit  int    `json:"limit,omitzero" min:"1" jsonschema:"Number of lines"`
+}
+
+func prepareRead(_ context.Context, env *Env, args readArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Read '%s'", args.Path)
+	p, err := env.resolveDocument(args.Path)
 	if err != nil {
 		return err
 	}
 	plan.reads(env.Workspace, p)
+	plan.line = args.Offset
 	node, err := env.Workspace.Stat(p)
 	if err != nil {
 		return err
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
-		return read(ctx, env, p, max(a.num("offset"), 1), a.num("limit"))
+		return read(ctx, env, p, max(args.Offset, 1), args.Limit)
 	}
 	return env.Workspace.RequireFile(p, node)
 }
@@ -70,7 +73,8 @@ func read(ctx context.Context, env *Env, p workspace.Path, offset, limit int) (R
 		source, sum = strings.NewReader(strings.TrimPrefix(content, "\uFEFF")), SumOf(content)
 	} else {
 		var file io.ReadCloser
-		if file, err = env.Workspace.Open(p); err != nil {
+		file, err = env.Workspace.Open(p)
+		if err != nil {
 			return Result{}, err
 		}
 		defer file.Close()
@@ -97,10 +101,13 @@ func read(ctx context.Context, env *Env, p workspace.Path, offset, limit int) (R
 type excerpt struct {
 	text               string
 	startLine, endLine int
-	// more says that the file goes on, and cut that this is for lack of room.
+	// more says that the file goes on. cut says that the excerpt ended for lack of room, and cutWithinLine
+	// that even its first line did not fit.
 	more, cut, cutWithinLine bool
 }
 
+// readLines returns up to limit lines from the line offset on, in at most room bytes. A limit of 0 means all.
+// A long line is read in pieces, so that it never has to fit in memory.
 func readLines(ctx context.Context, source io.Reader, offset, limit, room int) (excerpt, error) {
 	reader := bufio.NewReaderSize(source, 32<<10)
 	part := excerpt{startLine: offset}
@@ -118,14 +125,16 @@ func readLines(ctx context.Context, source io.Reader, offset, limit, room int) (
 			return part, nil
 		case line >= offset && len(kept)+len(piece) > room:
 			part.more, part.cut, part.cutWithinLine = true, true, line == offset
-			if part.text, part.endLine = string(kept[:lineStart]), line-1; part.cutWithinLine {
+			part.text, part.endLine = string(kept[:lineStart]), line-1
+			if part.cutWithinLine {
 				part.text, part.endLine = text.Cut(string(append(kept, piece...)), room), line
 			}
 			return part, nil
 		case line >= offset:
 			kept = append(kept, piece...)
 		}
-		if part.endLine, inLine = line, piece[len(piece)-1] != '\n'; !inLine {
+		part.endLine, inLine = line, piece[len(piece)-1] != '\n'
+		if !inLine {
 			line, lineStart = line+1, len(kept)
 		}
 	}
@@ -148,7 +157,8 @@ func (e excerpt) note(node workspace.Node) (note string) {
 	}
 	switch {
 	case e.cutWithinLine:
-		note += fmt.Sprintf("\n[Truncated within line %d, which is too long. Use file_search to see parts of it, or offset=%d to read on after it.]", e.endLine, e.endLine+1)
+		note += fmt.Sprintf("\n[Truncated within line %d, which is too long. Use file_search to see parts of it, or offset=%d to read on after it.]",
+			e.endLine, e.endLine+1)
 	case e.cut:
 		note += fmt.Sprintf("\n[Truncated after line %d. Use offset=%d to read on.]", e.endLine, e.endLine+1)
 	}

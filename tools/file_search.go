@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/search"
 )
@@ -16,52 +17,56 @@ import (
 const maxMatches = 50
 
 func fileSearch() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "file_search",
 		title:       "Search files",
 		description: "Search file contents. Gives up to 50 lines as path:line:text. Skips ignored files.",
 		category:    "filesystem",
 		tags:        []string{"file", "search", "grep"},
-		risk:        agentproto.RiskSafe,
-		params: []param{
-			{name: "pattern", kind: typeString, required: true, isText: true, description: "RE2, within one line"},
-			{name: "path", kind: typeString, description: "File or directory"},
-			{name: "glob", kind: typeString, description: "Such as *.go"},
-			{name: "ignore_case", kind: typeBoolean},
-			{name: "literal", kind: typeBoolean},
-			{name: "context", kind: typeInteger, most: 10, description: "Lines around each match"},
-			{name: "include_ignored", kind: typeBoolean},
-			{name: "offset", kind: typeInteger, description: "Matches to skip"},
-		},
-		prepare: prepareSearch,
-	}
+		action:      policy.Search,
+	}, prepareSearch)
 }
 
-func prepareSearch(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Search for '%s'%s", a.str("pattern"), inPath(a.str("path")))
-	if a.str("pattern") == "" {
+type searchArgs struct {
+	Pattern        string `json:"pattern" blank:"ok" jsonschema:"RE2, within one line"`
+	Path           string `json:"path,omitzero" jsonschema:"File or directory"`
+	Glob           string `json:"glob,omitzero" jsonschema:"Such as *.go"`
+	IgnoreCase     bool   `json:"ignore_case,omitzero"`
+	Literal        bool   `json:"literal,omitzero"`
+	Context        int    `json:"context,omitzero" max:"10" jsonschema:"Lines around each match"`
+	IncludeIgnored bool   `json:"include_ignored,omitzero"`
+	Offset         int    `json:"offset,omitzero" jsonschema:"Matches to skip"`
+}
+
+func prepareSearch(_ context.Context, env *Env, args searchArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Search for '%s'%s", args.Pattern, inPath(args.Path))
+	if args.Pattern == "" {
 		return fault("pattern", faultRequired, "is required")
 	}
-	trees, starts, err := env.trees(a.str("path"), plan)
+	trees, starts, err := env.trees(args.Path, plan)
 	if err != nil {
 		return err
 	}
 	isSecret := env.Workspace.SecretTest()
 	for i, start := range starts {
-		// A secret that is named outright is read like any other, once that is allowed.
+		// A search of one named file is a read of it, so a secret is asked about and not skipped.
 		node, _ := env.Workspace.Stat(start)
 		named := node.Kind == workspace.File
 		if named {
 			plan.reads(env.Workspace, start)
 		}
+		isSkipped := func(name string) bool {
+			return !named && isSecret(name) || env.Unreadable != nil && env.Unreadable(name)
+		}
 		trees[i].Secret = func(rel string) bool {
 			name := nameBelow(start, rel)
-			return !named && (isSecret(rel) || name != rel && isSecret(name)) || env.Unreadable != nil && (env.Unreadable(name) || env.Unreadable(rel))
+			// The two differ where the search started at a link.
+			return isSkipped(rel) || name != rel && isSkipped(name)
 		}
 	}
 	query := search.Query{
-		Pattern: a.str("pattern"), Glob: a.str("glob"), IgnoreCase: a.flag("ignore_case"), Literal: a.flag("literal"),
-		IncludeIgnored: a.flag("include_ignored"), Context: a.num("context"), Offset: a.num("offset"), Limit: maxMatches,
+		Pattern: args.Pattern, Glob: args.Glob, IgnoreCase: args.IgnoreCase, Literal: args.Literal,
+		IncludeIgnored: args.IncludeIgnored, Context: args.Context, Offset: args.Offset, Limit: maxMatches,
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
 		found, err := search.Search(ctx, trees, query)
@@ -80,6 +85,7 @@ func inPath(name string) string {
 	return " in '" + name + "'"
 }
 
+// walkError words the failure of a search or a listing for the model.
 func walkError(env *Env, starts []workspace.Path, err error) error {
 	if bad, ok := errors.AsType[*search.ArgumentError](err); ok {
 		return fault(bad.Argument, faultValue, "cannot be used: %s", bad.Message)
@@ -102,7 +108,7 @@ func showMatches(env *Env, starts []workspace.Path, query search.Query, found se
 	for i := range found.Matches {
 		blocks[i] = matchLines(starts, found.Matches, i, query.Context > 0)
 	}
-	blocks = fitLines(blocks, env.room(maxReadBytes*10))
+	blocks = fitLines(blocks, env.room(maxListingBytes))
 	truncated := found.Truncated || len(blocks) < len(found.Matches)
 	matches := []map[string]any{}
 	for _, m := range found.Matches[:len(blocks)] {
@@ -119,21 +125,20 @@ func showMatches(env *Env, starts []workspace.Path, query search.Query, found se
 	case len(matches) == 0:
 		message, blocks = "No matches", []string{"No matches."}
 	}
-	for _, skipped := range []struct {
-		why   string
-		files []search.File
-	}{{"secret files", found.SkippedSecrets}, {fmt.Sprintf("what could not be read or is over %d folders deep", search.MaxDepth), found.Unreadable}} {
-		if len(skipped.files) > 0 {
-			blocks = append(blocks, fmt.Sprintf("[Skipped %s: %s]", skipped.why, oneLine(workspace.ListNames(namesOf(starts, skipped.files)))))
+	noteSkipped := func(what string, files []search.File) {
+		if len(files) > 0 {
+			blocks = append(blocks, fmt.Sprintf("[Skipped %s: %s]", what, oneLine(workspace.ListNames(namesOf(starts, files)))))
 		}
 	}
+	noteSkipped("secret files", found.SkippedSecrets)
+	noteSkipped(fmt.Sprintf("what could not be read or is over %d folders deep", search.MaxDepth), found.Unreadable)
 	if len(found.SkippedSecrets) > 0 {
 		message += "; skipped " + count(len(found.SkippedSecrets), "secret file", "secret files")
 	}
 	return success(message, strings.Join(blocks, "\n"), map[string]any{"matches": matches, "wasTruncated": truncated})
 }
 
-// matchLines shows one match as grep does, without the context that a neighbour shows.
+// matchLines shows one match as grep does. It leaves out the lines of context that the previous or next match shows.
 func matchLines(starts []workspace.Path, matches []search.Match, i int, withContext bool) string {
 	m := matches[i]
 	name := oneLine(nameBelow(starts[m.Tree], m.Path))

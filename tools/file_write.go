@@ -6,33 +6,36 @@ import (
 	"os"
 	"strings"
 
-	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
 func fileWrite() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:        "file_write",
 		title:       "Write file",
 		description: "Create a file, or replace all of one. Makes parent directories.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "create"},
-		risk:        agentproto.RiskMedium,
-		params:      []param{requiredPath("path"), {name: "content", kind: typeString, required: true, isText: true}},
-		prepare:     prepareWrite,
-	}
+		action:      policy.Edit,
+	}, prepareWrite)
 }
 
-func prepareWrite(_ context.Context, env *Env, a args, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Write '%s'", a.str("path"))
-	ws, content := env.Workspace, a.str("content")
-	p, err := ws.Resolve(a.str("path"))
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content" blank:"ok"`
+}
+
+func prepareWrite(_ context.Context, env *Env, args writeArgs, plan *Plan) error {
+	plan.Summary = fmt.Sprintf("Write '%s'", args.Path)
+	ws, content := env.Workspace, args.Content
+	p, err := ws.Resolve(args.Path)
 	if err != nil {
 		return err
 	}
-	if endsInSlash(a.str("path")) {
+	if endsInSlash(args.Path) {
 		return fault("path", faultValue, "names a directory; add the file's name, or use directory_create")
 	}
 	if err := plan.changes(ws, p); err != nil {
@@ -87,6 +90,7 @@ func editsKeepingLineEnds(before, after string) []text.Edit {
 	}
 	plain, eol := text.WithEOL(body, "\n"), text.EOL(body)
 	edits := text.Diff(plain, text.WithEOL(after, "\n"))
+	// The edits are in the text with LF alone. advance turns an offset in that text into one in the file.
 	plainAt, at := 0, len(before)-len(body)
 	advance := func(to int) int {
 		for ; plainAt < to; plainAt, at = plainAt+1, at+1 {

@@ -9,47 +9,25 @@ import (
 	"unicode/utf8"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/language"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
-// A cold language server can take this long.
+// A language server that has just started can take this long to answer.
 const languageTimeout = 30 * time.Second
 
-// Language is what the editor's other language servers know. Positions are in the workspace's unit.
-type Language interface {
-	Flags() agentproto.ClientFlags
-	// Diagnostics with no URIs covers every file.
-	Diagnostics(ctx context.Context, uris []string) ([]agentproto.FileDiagnostics, error)
-	// Lookup is of the kind "definition", "references" or "hover".
-	Lookup(ctx context.Context, kind, uri string, at text.Position) ([]Finding, error)
-	// Symbols lists those of a document or, with no URI, those of the workspace that match a query.
-	Symbols(ctx context.Context, uri, query string) ([]Finding, error)
-	Rename(ctx context.Context, uri string, at text.Position, newName string) ([]FileEdit, error)
-}
-
-// Finding is a place, a text, or both.
-type Finding struct {
-	URI  string
-	Line int // from 0
-	Text string
-}
-
-// FileEdit is edits of one file or, with NewURI, its move.
-type FileEdit struct {
-	URI, NewURI string
-	Edits       []TextEdit
-}
-
-// TextEdit replaces a range.
-type TextEdit struct {
-	Range   text.Range `json:"range"`
-	NewText string     `json:"newText"`
-}
+// These are declared in package language. Programs outside this module know them by these names.
+type (
+	Language = language.Servers
+	Finding  = language.Finding
+	FileEdit = language.FileEdit
+	TextEdit = language.TextEdit
+)
 
 func canLookUp(env *Env) bool { return env.hasFolders() && env.Language.Flags().Lookup }
 
-// askLanguage bounds a request, and never lets a missing answer pass for an empty one.
+// askLanguage puts a time limit on a request. A missing answer is an error, so that the model never takes it for "none found".
 func askLanguage[T any](ctx context.Context, ask func(context.Context) (T, error)) (T, error) {
 	bounded, cancel := context.WithTimeout(ctx, languageTimeout)
 	defer cancel()
@@ -63,19 +41,27 @@ func askLanguage[T any](ctx context.Context, ask func(context.Context) (T, error
 	return answer, failed("No answer from the editor's language servers: %s. Use another tool.", oneLine(err.Error()))
 }
 
-// locateSymbol finds a name on a line, as models cannot count columns.
-func locateSymbol(env *Env, a args, plan *Plan) (uri string, at text.Position, err error) {
-	p, err := env.Workspace.Resolve(a.str("path"))
+// symbolOnLine names a place in the way that a model can: it knows lines, but cannot count columns.
+type symbolOnLine struct {
+	path   string
+	line   int // from 1
+	symbol string
+}
+
+// locate finds the symbol's exact position, and declares that the call reads its file.
+func (s symbolOnLine) locate(env *Env, plan *Plan) (uri string, at text.Position, err error) {
+	p, err := env.Workspace.Resolve(s.path)
 	if err != nil {
 		return "", at, err
 	}
 	plan.reads(env.Workspace, p)
+	plan.line = s.line
 	f, err := env.loadText(p)
 	if err != nil {
 		return "", at, err
 	}
-	rope, line := text.NewRope(f.text, false), a.num("line")-1
-	column := indexOfName(rope.Line(line), a.str("symbol"))
+	rope, line := text.NewRope(f.text, false), s.line-1
+	column := indexOfName(rope.Line(line), s.symbol)
 	if column >= 0 {
 		return env.Workspace.URI(p.Real), rope.Position(rope.LineStart(line)+column, env.Workspace.Unit()), nil
 	}
@@ -83,10 +69,11 @@ func locateSymbol(env *Env, a args, plan *Plan) (uri string, at text.Position, e
 		return "", at, failed("%s is a secret file. Use file_read.", p.Name)
 	}
 	return "", at, workspace.Errorf(agentproto.CodeNotFound, "%q is not on line %d of %s, which is %q. Find its line with file_search.",
-		a.str("symbol"), line+1, p.Name, text.Cut(rope.Line(line), 200))
+		s.symbol, line+1, p.Name, text.Cut(rope.Line(line), 200))
 }
 
-// indexOfName returns where a whole name stands; for a qualified one, where its last part does.
+// indexOfName returns the index of a name that stands as a whole word, or -1. For a qualified
+// name such as pkg.Func, it returns the index of the last part.
 func indexOfName(line, name string) int {
 	isPart := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 	lastPart := strings.LastIndexAny(strings.TrimRight(name, ".:"), ".:") + 1
@@ -105,7 +92,7 @@ func indexOfName(line, name string) int {
 	}
 }
 
-// mayShow resolves a URI whose text the model may see unasked.
+// mayShow resolves a URI from a language server, and reports whether the model may see that file's text unasked.
 func (e *Env) mayShow(uri string) (workspace.Path, bool) {
 	name, _ := workspace.FilePath(uri)
 	p, err := e.Workspace.Resolve(name)

@@ -10,9 +10,11 @@ import (
 	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/mcp"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 )
 
+// mcpTool wraps the tool of an MCP server. That server checks the arguments itself.
 func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 	title := cmp.Or(remote.Title, remote.Name)
 	return &Tool{
@@ -21,13 +23,10 @@ func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 		description: remote.Description,
 		category:    "mcp",
 		tags:        []string{"mcp", remote.Server},
-		risk:        agentproto.RiskHigh,
-		schema:      remote.Schema,
-		prepare: func(_ context.Context, _ *Env, a args, plan *Plan) error {
-			if a == nil {
-				a = args{}
-			}
-			arguments, err := json.Marshal(a)
+		action:      policy.CallServer,
+		schema:      func() json.RawMessage { return remote.Schema },
+		prepare: func(_ context.Context, _ *Env, object members, plan *Plan) error {
+			arguments, err := json.Marshal(object)
 			plan.Summary = fmt.Sprintf("Call '%s' of %s with %s", title, remote.Server, arguments)
 			plan.Warnings = []string{"It runs outside the sandbox, and undo does not cover it."}
 			plan.Run = func(ctx context.Context) (Result, error) {
@@ -44,6 +43,7 @@ func mcpResult(title string, answer mcp.Result) Result {
 	if answer.IsError {
 		cause, _, _ := strings.Cut(answer.Text, "\n")
 		result.OK, result.Code, result.Message = false, agentproto.CodeFailed, oneLine(title+" failed: "+text.Cut(cause, 200))
+		result.Summary = result.Message
 	}
 	for _, image := range answer.Images {
 		result.Images = append(result.Images, llm.Image(image))

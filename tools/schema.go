@@ -1,86 +1,68 @@
 package tools
 
+// A tool's arguments are a struct. Its schema and the checks of a call both come from the tags of its fields:
+//
+//	json        the argument's name; with omitzero, it is optional
+//	jsonschema  its description, which is sent with every request, so it says only what the name does not
+//	min, max    the range of an integer; min is 0 unless given
+//	enum        the values of a string, with commas between them
+//	default     the value, as JSON, of an optional argument that is left out
+//	blank       "ok" where a string may be empty or all white space; elsewhere that counts as left out
+
 import (
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"agent-ls/internal/json"
 )
 
-type paramType string
-
-const (
-	typeString  paramType = "string"
-	typeInteger paramType = "integer"
-	typeBoolean paramType = "boolean"
-	// typeList is an array of objects with the fields in items.
-	typeList paramType = "array"
-)
-
-// param declares one argument. The schema and the validation both come from it.
-// Descriptions are sent with every request, so each says only what the name does not.
-type param struct {
-	name        string
-	kind        paramType
-	description string
-	required    bool
-	// isText marks a string that may be empty, and whose white space counts.
-	isText bool
-	enum   []string
-	// An integer lies from least to most, where most is not 0.
-	least, most int
-	fallback    any
-	items       []param
-}
-
-func requiredPath(name string) param { return param{name: name, kind: typeString, required: true} }
-
-type jsonSchema struct {
-	Type        paramType         `json:"type"`
-	Description string            `json:"description,omitempty"`
-	Enum        []string          `json:"enum,omitempty"`
-	Minimum     *int              `json:"minimum,omitempty"`
-	Maximum     int               `json:"maximum,omitempty"`
-	Default     any               `json:"default,omitempty"`
-	Items       *jsonSchema       `json:"items,omitempty"`
-	Properties  orderedProperties `json:"properties,omitempty"`
-	Required    []string          `json:"required,omitempty"`
-}
-
-// orderedProperties keeps the declared order, in which a model then writes them: the path first.
-type orderedProperties []param
-
-func (params orderedProperties) MarshalJSON() ([]byte, error) {
-	out := []byte{'{'}
-	for i, p := range params {
-		schema := jsonSchema{Type: p.kind, Description: p.description, Enum: p.enum, Maximum: p.most, Default: p.fallback}
-		switch p.kind {
-		case typeInteger:
-			schema.Minimum = &p.least
-		case typeList:
-			schema.Items = objectSchema(p.items)
-		}
-		encoded, err := json.Marshal(schema)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(out, `"`+p.name+`":`...), encoded...)
+// schemaOf derives the schema of an arguments struct. It panics where the struct cannot have one, which the tests would show.
+func schemaOf(arguments reflect.Type) *jsonschema.Schema {
+	schema, err := jsonschema.ForType(arguments, nil)
+	if err != nil {
+		panic(err)
 	}
-	return append(out, '}'), nil
-}
-
-func objectSchema(params []param) *jsonSchema {
-	schema := &jsonSchema{Type: "object", Properties: params}
-	for _, p := range params {
-		if p.required {
-			schema.Required = append(schema.Required, p.name)
-		}
-	}
+	addTags(schema, arguments)
 	return schema
 }
 
-func schemaOf(params []param) json.RawMessage {
-	// The declarations hold only plain values, which always encode.
-	encoded, _ := json.Marshal(objectSchema(params))
+// addTags adds the tags that the library does not read. It also takes out
+// additionalProperties and the null type of lists, which some providers refuse.
+func addTags(object *jsonschema.Schema, arguments reflect.Type) {
+	object.AdditionalProperties = nil
+	for i, name := range object.PropertyOrder {
+		property, field := object.Properties[name], arguments.Field(i)
+		switch field.Type.Kind() {
+		case reflect.Slice:
+			property.Type, property.Types = "array", nil
+			addTags(property.Items, field.Type.Elem())
+		case reflect.Int:
+			minimum, _ := strconv.ParseFloat(field.Tag.Get("min"), 64)
+			property.Minimum = &minimum
+			if maximum, err := strconv.ParseFloat(field.Tag.Get("max"), 64); err == nil {
+				property.Maximum = &maximum
+			}
+		}
+		for _, value := range enumOf(field) {
+			property.Enum = append(property.Enum, value)
+		}
+		if value := field.Tag.Get("default"); value != "" {
+			property.Default = []byte(value)
+		}
+	}
+}
+
+func enumOf(field reflect.StructField) []string {
+	return strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
+}
+
+func encodeSchema(schema *jsonschema.Schema) json.RawMessage {
+	encoded, err := json.Marshal(schema)
+	if err != nil {
+		panic(err)
+	}
 	return encoded
 }

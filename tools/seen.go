@@ -9,7 +9,7 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// SumOf is a text's history.Seen.Sum.
+// SumOf returns the checksum by which a conversation remembers a file's text: a history.Seen.Sum.
 func SumOf(content string) string {
 	sum := text.Fingerprint(content)
 	return hex.EncodeToString(sum[:12])
@@ -21,17 +21,13 @@ type reading struct {
 	part      excerpt
 }
 
-// Seen returns what a result teaches a model that already knows some files, by Path.Real. Reads
-// run side by side, so their parts add up only here, in the order in which the model gets them.
+// Seen returns what the model knows of files once it has this result, by Path.Real, given what it knew before.
+// Several reads of parts of one file can run at once, so the parts are added up here, in the order of the results.
 func (r Result) Seen(known map[string]history.Seen) map[string]history.Seen {
 	if r.read == nil {
 		return r.seen
 	}
-	seen, part := known[r.read.real], r.read.part
-	if seen.Sum != r.read.sum {
-		seen = history.Seen{Sum: r.read.sum}
-	}
-	seen.Stale = false
+	seen, part := known[r.read.real].Again(r.read.sum), r.read.part
 	if part.startLine <= seen.Through+1 && !part.cutWithinLine && !r.Incomplete {
 		seen.Through = max(seen.Through, part.endLine)
 		seen.Whole = seen.Whole || !part.more
@@ -39,7 +35,7 @@ func (r Result) Seen(known map[string]history.Seen) map[string]history.Seen {
 	return map[string]history.Seen{r.read.real: seen}
 }
 
-// afterEditing keeps what the model knows of a file current through its own edit.
+// afterEditing returns what the model knows of a file after its own edit. If it knew the old text, it knows the new.
 func (e *Env) afterEditing(f textFile, after string) map[string]history.Seen {
 	seen, known := e.Seen[f.path.Real]
 	if !known || seen.Sum != SumOf(f.text) {
@@ -48,7 +44,7 @@ func (e *Env) afterEditing(f textFile, after string) map[string]history.Seen {
 	return map[string]history.Seen{f.path.Real: {Sum: SumOf(after), Whole: seen.Whole}}
 }
 
-// checkOverwrite refuses to replace text that the model believes it knows, but does not.
+// checkOverwrite refuses to replace a whole file of which the model has read only a part, or an older text.
 func (e *Env) checkOverwrite(f textFile) error {
 	seen, known := e.Seen[f.path.Real]
 	switch {

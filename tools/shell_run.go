@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/policy"
 	"agent-ls/internal/shell"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
@@ -15,7 +16,7 @@ import (
 // How long an allowed command waits for the user to save what the agent edited.
 const saveWait = 10 * time.Minute
 
-// The rules that can allow a command, by how far it reaches.
+// The values of Command.Rule, which are those of policy.Reach.
 const (
 	RuleSandboxed   = "shell_run"
 	RuleNetwork     = "shell_network"
@@ -25,39 +26,39 @@ const (
 // Command is the command line of a Plan.
 type Command struct {
 	Line string
-	// Rule names the rules that can allow it.
+	// Rule is the tool name of the narrowest rules that can allow it.
 	Rule string
 	// Observed is set once it has run, however it ended.
 	Observed Observed
 }
 
 func shellRun() *Tool {
-	return &Tool{
+	return define(Tool{
 		name:  "shell_run",
 		title: "Run command",
 		description: "Run a shell command, such as a build or tests. It has no terminal. Its sandbox writes " +
 			"only the workspace (not .git) and has no network. Background processes end with it.",
 		category: "shell",
 		tags:     []string{"shell", "command"},
-		risk:     agentproto.RiskMedium,
-		params: []param{
-			{name: "command", kind: typeString, required: true},
-			{name: "cwd", kind: typeString},
-			{name: "timeout", kind: typeInteger, least: 1, most: 86_400, fallback: 120, description: "Seconds"},
-			{name: "network", kind: typeBoolean, description: "To install dependencies"},
-			{name: "unsandboxed", kind: typeBoolean, description: "To commit, or where the sandbox is in the way"},
-		},
-		prepare: prepareShell,
-	}
+		action:   policy.Execute,
+	}, prepareShell)
 }
 
-func prepareShell(_ context.Context, env *Env, a args, plan *Plan) error {
-	ws, line := env.Workspace, a.str("command")
-	plan.Summary = fmt.Sprintf("Run '%s'%s", line, inPath(a.str("cwd")))
+type shellArgs struct {
+	Command     string `json:"command"`
+	Dir         string `json:"cwd,omitzero"`
+	Timeout     int    `json:"timeout,omitzero" min:"1" max:"86400" default:"120" jsonschema:"Seconds"`
+	Network     bool   `json:"network,omitzero" jsonschema:"To install dependencies"`
+	Unsandboxed bool   `json:"unsandboxed,omitzero" jsonschema:"To commit, or where the sandbox is in the way"`
+}
+
+func prepareShell(_ context.Context, env *Env, args shellArgs, plan *Plan) error {
+	ws, line := env.Workspace, args.Command
+	plan.Summary = fmt.Sprintf("Run '%s'%s", line, inPath(args.Dir))
 	if len(line) > shell.MaxLineBytes || strings.ContainsRune(line, 0) {
 		return fault("command", faultValue, "holds a NUL, or has more than the limit of %s; write a script and run that", formatSize(shell.MaxLineBytes))
 	}
-	dir, err := ws.Resolve(a.str("cwd"))
+	dir, err := ws.Resolve(args.Dir)
 	if err == nil {
 		err = env.requireDir(dir)
 	}
@@ -66,13 +67,12 @@ func prepareShell(_ context.Context, env *Env, a args, plan *Plan) error {
 	}
 	network, unsandboxed := shell.Needs(line)
 	command := shell.Command{
-		Line: line, Dir: dir.Real, Timeout: time.Duration(a.num("timeout")) * time.Second,
-		Network: network || a.flag("network"), Unsandboxed: unsandboxed || a.flag("unsandboxed"), Output: env.Output,
+		Line: line, Dir: dir.Real, Timeout: time.Duration(args.Timeout) * time.Second,
+		Network: network || args.Network, Unsandboxed: unsandboxed || args.Unsandboxed, Output: env.Output,
 	}
-	plan.Command = &Command{Line: line}
-	plan.weigh(command, Sandbox(ws))
+	plan.declareCommand(command, Sandbox(ws))
 	if waiting := unsavedNames(ws, true); len(waiting) > 0 && !ws.CanSave() {
-		plan.MustAsk = true
+		plan.Effects.WaitsForSave = true
 		plan.Warnings = append(plan.Warnings, "It would miss unsaved edits, so it starts once you have saved: "+oneLine(workspace.ListNames(waiting)))
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
@@ -93,25 +93,25 @@ func prepareShell(_ context.Context, env *Env, a args, plan *Plan) error {
 	return nil
 }
 
-func (p *Plan) weigh(command shell.Command, sandbox shell.Sandbox) {
-	p.Command.Rule = RuleSandboxed
+// declareCommand tells the policy how far a command would reach, and warns the user of anything beyond a full sandbox.
+func (p *Plan) declareCommand(command shell.Command, sandbox shell.Sandbox) {
+	reach := policy.Sandboxed
 	switch {
 	case sandbox.Name == shell.None:
-		p.Command.Rule = RuleUnsandboxed
+		reach = policy.Unsandboxed
 		p.Warnings = append(p.Warnings, "This machine has no sandbox: the command can do all that you can.")
 	case command.Unsandboxed:
-		p.Command.Rule = RuleUnsandboxed
+		reach = policy.Unsandboxed
 		p.Warnings = append(p.Warnings, "It runs unsandboxed: it can do all that you can.")
 	case command.Network:
-		p.Command.Rule = RuleNetwork
+		reach = policy.Network
 		p.Warnings = append(p.Warnings, "It may use the network.")
 	}
-	if !sandbox.Full && p.Command.Rule != RuleUnsandboxed {
+	if !sandbox.Full && reach != policy.Unsandboxed {
 		p.Warnings = append(p.Warnings, "The sandbox ("+sandbox.Name+") is partial. "+strings.Join(sandbox.Gaps, " "))
 	}
-	if !sandbox.Full || p.Command.Rule != RuleSandboxed {
-		p.raise(agentproto.RiskHigh)
-	}
+	p.Effects.Command = &policy.Command{Line: command.Line, Reach: reach, PartialSandbox: !sandbox.Full}
+	p.Command = &Command{Line: command.Line, Rule: string(reach)}
 }
 
 func unsavedNames(ws *workspace.Workspace, onlyEditedByAgent bool) []string {
@@ -124,7 +124,7 @@ func unsavedNames(ws *workspace.Workspace, onlyEditedByAgent bool) []string {
 	return names
 }
 
-// saveEdited keeps tests from passing on stale code.
+// saveEdited gets the buffers that the agent edited saved. A command reads the disk, so tests would otherwise run on old code.
 func saveEdited(ctx context.Context, env *Env) error {
 	ws := env.Workspace
 	var uris []string
@@ -132,7 +132,7 @@ func saveEdited(ctx context.Context, env *Env) error {
 		if !buffer.EditedByAgent || workspace.IsChat(buffer.Path.Name) {
 			continue
 		}
-		if buffer.Diverged && ws.CanSave() {
+		if buffer.State == workspace.Diverged && ws.CanSave() {
 			return workspace.Errorf(agentproto.CodeConflict,
 				"The command was not run: %s has your unsaved edits and also changed on disk. Ask the user to save or reload it.", buffer.Path.Name)
 		}
@@ -177,7 +177,8 @@ func showOutcome(env *Env, command shell.Command, outcome shell.Result, unsaved 
 	output := strings.TrimRight(outcome.Output, "\n")
 	if room := env.room(2*shell.MaxOutputBytes) - len(footer); len(output) > room {
 		room = max(room, 0)
-		output = text.Cut(output, room/3) + "\n[... cut; send the output to a file to read all of it ...]\n" + strings.ToValidUTF8(output[len(output)-room*2/3:], "")
+		head, tail := text.Cut(output, room/3), strings.ToValidUTF8(output[len(output)-room*2/3:], "")
+		output = head + "\n[... cut; send the output to a file to read all of it ...]\n" + tail
 		outcome.Truncated = true
 	}
 	return success(message, strings.TrimPrefix(output+footer, "\n"), map[string]any{

@@ -1,18 +1,20 @@
 // Package tools says what a tool is, and holds the built-in ones, a file each.
 //
-// A tool only says what it would do: preparing a call yields a Plan and has no side effect.
-// The agent decides whether the plan may run, and applies its changes.
+// A tool only says what it would do: preparing a call yields a Plan and has no side effect. Package
+// policy decides from the plan's effects whether it may run, and package agent applies its changes.
+//
+// Start with Tool, below, and plan.go. file_move.go is a short example of a tool.
 package tools
 
 import (
 	"context"
-	"strings"
+	"reflect"
+	"sync"
 
-	"agent-ls/internal/agentproto"
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"agent-ls/internal/json"
-	"agent-ls/internal/llm"
-	"agent-ls/internal/store/history"
-	"agent-ls/internal/workspace"
+	"agent-ls/internal/policy"
 )
 
 // Tool is one thing that a model or a client can call.
@@ -20,73 +22,30 @@ type Tool struct {
 	name, title, description string
 	category                 string
 	tags                     []string
-	risk                     agentproto.Risk
-	params                   []param
-	// schema is set instead of params by a tool that validates its own arguments.
-	schema json.RawMessage
-	// available is nil for a tool that needs only a workspace.
+	// action is what a call does, unless its plan says more.
+	action policy.Action
+	// available is nil for a tool that needs only a workspace folder.
 	available func(*Env) bool
-	prepare   func(context.Context, *Env, args, *Plan) error
+
+	schema  func() json.RawMessage
+	prepare func(ctx context.Context, env *Env, arguments members, plan *Plan) error
 }
 
-// Plan is what a call would do.
-type Plan struct {
-	// Tool is the tool's own name, however the caller spelled it.
-	Tool    string
-	Summary string
-	Risk    agentproto.Risk
-	// Warnings are for the user who is asked.
-	Warnings []string
-	// Paths are all that the call touches. Sensitive names the secret and protected ones.
-	Paths     []workspace.Path
-	Sensitive []string
-	// Writes is set by every tool that changes files. Changes are applied by the caller, before Run.
-	Writes  bool
-	Changes []workspace.Change
-	// Command is set where the call runs one.
-	Command *Command
-	// MustAsk says that no setting, rule or allowance covers the call.
-	MustAsk bool
-	// Run finishes the call.
-	Run func(context.Context) (Result, error)
-}
-
-// Result is what a call gives the client, the model and the journal.
-type Result struct {
-	agentproto.ToolResult
-	Images []llm.Image
-	// Incomplete says that the model gets less than Content first held.
-	Incomplete bool
-
-	seen map[string]history.Seen
-	read *reading
-}
-
-func success(message, content string, data map[string]any) Result {
-	return Result{ToolResult: agentproto.ToolResult{OK: true, Message: oneLine(message), Content: content, Data: data}}
-}
-
-// reports is the Run of a plan whose changes are all that it does.
-func reports(result Result) func(context.Context) (Result, error) {
-	return func(context.Context) (Result, error) { return result, nil }
-}
-
-// Failure turns an error into a result. Lines after its first are only for the model.
-func Failure(err error) Result {
-	result := agentproto.ToolResult{Code: workspace.CodeOf(err)}
-	if invalid, ok := asFaults(err); ok {
-		result.Code, result.Errors = agentproto.CodeInvalidArguments, invalid
+// define completes a tool whose arguments are the struct Args, whose tags schema.go describes.
+// prepare gets only arguments that have passed the schema. It fills in the plan, and changes nothing.
+func define[Args any](tool Tool, prepare func(context.Context, *Env, Args, *Plan) error) *Tool {
+	schema := sync.OnceValue(func() *jsonschema.Schema { return schemaOf(reflect.TypeFor[Args]()) })
+	tool.schema = sync.OnceValue(func() json.RawMessage { return encodeSchema(schema()) })
+	tool.prepare = func(ctx context.Context, env *Env, arguments members, plan *Plan) error {
+		var args Args
+		var found faults
+		found.decodeStruct(reflect.ValueOf(&args).Elem(), schema(), arguments, "")
+		if found != nil {
+			return found
+		}
+		return prepare(ctx, env, args, plan)
 	}
-	var more bool
-	if result.Message, _, more = strings.Cut(err.Error(), "\n"); more {
-		result.Content = err.Error()
-	}
-	result.Message = oneLine(result.Message)
-	return Result{ToolResult: result}
-}
-
-func failed(format string, args ...any) error {
-	return workspace.Errorf(agentproto.CodeFailed, format, args...)
+	return &tool
 }
 
 func (t *Tool) isAvailable(env *Env) bool {
@@ -96,9 +55,5 @@ func (t *Tool) isAvailable(env *Env) bool {
 	return env.hasFolders()
 }
 
-func (t *Tool) inputSchema() json.RawMessage {
-	if t.schema != nil {
-		return t.schema
-	}
-	return schemaOf(t.params)
-}
+// always is the availability of a tool that also works on attached documents, with no workspace folder.
+func always(*Env) bool { return true }

@@ -1,6 +1,7 @@
 package agentproto
 
 import (
+	"slices"
 	"time"
 
 	"agent-ls/internal/json"
@@ -101,8 +102,30 @@ const (
 	LevelWarning = "warning"
 )
 
-// UnsavedNotice starts the notice that names the buffers which a turn left unsaved.
-const UnsavedNotice = "Edited in the editor, and still unsaved: "
+// The codes of a notice. A client should show a notice whose code it does not know.
+const (
+	// These describe a lasting condition, so each is sent once in a conversation.
+	NoticeModel     = "model"     // something is wrong with the model or its server
+	NoticeMCP       = "mcp"       // something is wrong with an MCP server
+	NoticeRule      = "rule"      // a deny rule matches no tool
+	NoticeDamaged   = "damaged"   // part of the stored conversation was lost
+	NoticeNotStored = "notStored" // the conversation or an allowance could not be written
+
+	NoticeRetry           = "retry"
+	NoticeCompacted       = "compacted"
+	NoticeNotCompacted    = "notCompacted"
+	NoticeNotAttached     = "notAttached"
+	NoticeEmptyReply      = "emptyReply"
+	NoticeLoop            = "loop"
+	NoticeStepLimit       = "stepLimit"
+	NoticeInstructionKept = "instructionKept" // an ai: comment could not be removed
+	NoticeUnsaved         = "unsaved"         // the event's locations are buffers that the turn left unsaved
+)
+
+// IsLastingNotice reports whether a notice's code stands for a condition that holds from turn to turn.
+func IsLastingNotice(code string) bool {
+	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
+}
 
 // Event is one item of a turn's stream. Type says which fields are set.
 // Its JSON form is also part of the stored conversation format.
@@ -120,9 +143,12 @@ type Event struct {
 	Arguments      json.RawMessage `json:"arguments,omitzero"`
 	Summary        string          `json:"summary,omitzero"`
 	Risk           Risk            `json:"risk,omitzero"`
+	Kind           CallKind        `json:"kind,omitzero"`
+	Locations      []CallLocation  `json:"locations,omitzero"`
 	Result         *ToolResult     `json:"result,omitzero"`
 	Usage          *Usage          `json:"usage,omitzero"`
 	Level          string          `json:"level,omitzero"`
+	Code           string          `json:"code,omitzero"`
 	StopReason     StopReason      `json:"stopReason,omitzero"`
 }
 

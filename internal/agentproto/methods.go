@@ -1,4 +1,5 @@
-// Package agentproto holds the agent/* messages, for the server and its clients.
+// Package agentproto holds the agent/* messages, for the server and its clients. docs/protocol.md describes them.
+// Start with the method names in methods.go; chat.go has a turn and its events.
 package agentproto
 
 // Version is announced in capabilities.experimental.agent.
@@ -48,4 +49,6 @@ type ClientFlags struct {
 type Failure struct {
 	Reason         string `json:"reason"`
 	ConversationID string `json:"conversationId,omitzero"`
+	// NeedsSetup says that no model has been set up at all, so that a client can offer its own way to do that.
+	NeedsSetup bool `json:"needsSetup,omitzero"`
 }

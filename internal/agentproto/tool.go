@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/text"
 )
 
 // Risk is how much harm a call could do.
@@ -18,10 +19,30 @@ const (
 	RiskCritical Risk = "critical"
 )
 
-// Above reports whether r is the greater risk. Every risk is above an unknown one.
+// Above reports whether r is the greater risk. A value that is not in the list counts as lower than all.
 func (r Risk) Above(other Risk) bool {
 	order := []Risk{RiskSafe, RiskLow, RiskMedium, RiskHigh, RiskCritical}
 	return slices.Index(order, r) > slices.Index(order, other)
+}
+
+// CallKind says what sort of thing a call does, so that a client can choose an icon for a tool that it does not know.
+type CallKind string
+
+// The kinds of call.
+const (
+	KindRead    CallKind = "read"
+	KindSearch  CallKind = "search"
+	KindEdit    CallKind = "edit"
+	KindMove    CallKind = "move"
+	KindDelete  CallKind = "delete"
+	KindExecute CallKind = "execute"
+	KindOther   CallKind = "other"
+)
+
+// CallLocation is a file or folder that a call is about. It has a Range where the call is about one line.
+type CallLocation struct {
+	URI   string      `json:"uri"`
+	Range *text.Range `json:"range,omitzero"`
 }
 
 // Tool describes a tool to a client.
@@ -60,6 +81,9 @@ const (
 
 // ToolResult is the outcome of a call. The model gets Content, or Message where there is none.
 type ToolResult struct {
+	// Summary is one line for the user. Unlike Message, it holds no advice to the model.
+	Summary string `json:"summary,omitzero"`
+
 	OK      bool            `json:"ok"`
 	Content string          `json:"content"`
 	Message string          `json:"message"`
@@ -96,6 +120,8 @@ type Question struct {
 	Arguments      json.RawMessage `json:"arguments"`
 	Summary        string          `json:"summary"`
 	Risk           Risk            `json:"risk"`
+	Kind           CallKind        `json:"kind,omitzero"`
+	Locations      []CallLocation  `json:"locations,omitzero"`
 	// Detail holds any warnings, then what a lasting allowance would cover, a line each.
 	Detail string `json:"detail,omitzero"`
 	// Command is the whole command line, where the call runs one.
@@ -127,7 +153,7 @@ type ListApprovalsResult struct {
 	Approvals []Approval `json:"approvals"`
 }
 
-// RevokeApprovalParams names one of them.
+// RevokeApprovalParams names the allowance to remove.
 type RevokeApprovalParams struct {
 	ID string `json:"id"`
 }

@@ -44,7 +44,7 @@ func TestAFormatterChangesNoMeaning(t *testing.T) {
 
 func TestAMarkerMayGainFields(t *testing.T) {
 	file := Parse("q\n\n## Agent <!-- agent-ls:1 a b c later -->\n\n## You\n")
-	if file.Problem != nil || !file.HasAnswer(Marker{"a", "b", "c"}) {
+	if file.Problem != nil || !file.hasAnswer(Marker{"a", "b", "c"}) {
 		t.Errorf("got %+v", file)
 	}
 }

@@ -9,24 +9,38 @@ import (
 	"agent-ls/internal/text/markdown"
 )
 
-// Command is a line of a message that sets something.
+// Command is a word such as /plan at the start of a line of a message.
 type Command struct {
 	Name, Help string
+	// apply changes the prompt, and returns what is left of the line for the model.
+	apply func(prompt *Prompt, rest string) string
 }
 
 const (
 	autoEditCommand = "/auto-edit"
-	brokenMarker    = "<!-- agent-ls :"
+	// brokenMarker looks like markerOpening to a reader, but not to the parser.
+	brokenMarker = "<!-- agent-ls :"
 )
 
-// Commands lists them all.
-func Commands() []Command {
-	return []Command{
-		{"/model", "Answer with another model from here on"},
-		{"/plan", "Only look, and propose a plan"},
-		{autoEditCommand, "Change files without asking"},
-		{"/agent", "Ask before changing files (the default)"},
-		{"/compact", "Summarize the conversation so far to free context"},
+// Commands lists every command.
+var Commands = []Command{
+	{"/model", "Answer with another model from here on", func(prompt *Prompt, rest string) string {
+		prompt.Model, rest = cutWord(rest)
+		return rest
+	}},
+	{"/plan", "Only look, and propose a plan", setsMode(agentproto.ModePlan)},
+	{autoEditCommand, "Change files without asking", setsMode(agentproto.ModeAutoEdit)},
+	{"/agent", "Ask before changing files (the default)", setsMode(agentproto.ModeAgent)},
+	{"/compact", "Summarize the conversation so far to free context", func(prompt *Prompt, rest string) string {
+		prompt.Compact = true
+		return rest
+	}},
+}
+
+func setsMode(mode agentproto.Mode) func(*Prompt, string) string {
+	return func(prompt *Prompt, rest string) string {
+		prompt.Mode = mode
+		return rest
 	}
 }
 
@@ -38,12 +52,13 @@ type Prompt struct {
 	Compact bool
 }
 
-func commandIn(line string) (name, rest string) {
-	name, rest = cutWord(line)
-	if !strings.HasPrefix(name, "/") || !slices.ContainsFunc(Commands(), func(c Command) bool { return c.Name == name }) {
-		return "", line
+// commandIn returns the command that a line starts with and the rest of the line, or nil and the whole line.
+func commandIn(line string) (command *Command, rest string) {
+	name, rest := cutWord(line)
+	if i := slices.IndexFunc(Commands, func(c Command) bool { return c.Name == name }); i >= 0 {
+		return &Commands[i], rest
 	}
-	return name, rest
+	return nil, line
 }
 
 func cutWord(s string) (word, rest string) {
@@ -62,20 +77,11 @@ func ReadPrompt(message string) (prompt Prompt) {
 			lines = append(lines, line)
 			continue
 		}
-		name, rest := commandIn(line)
-		switch name {
-		case "/model":
-			prompt.Model, rest = cutWord(rest)
-		case "/plan":
-			prompt.Mode = agentproto.ModePlan
-		case autoEditCommand:
-			prompt.Mode = agentproto.ModeAutoEdit
-		case "/agent":
-			prompt.Mode = agentproto.ModeAgent
-		case "/compact":
-			prompt.Compact = true
+		command, rest := commandIn(line)
+		if command != nil {
+			rest = command.apply(&prompt, rest)
 		}
-		if name == "" || rest != "" {
+		if command == nil || rest != "" {
 			lines = append(lines, strings.TrimRight(rest, " \t"))
 		}
 	}
@@ -83,8 +89,8 @@ func ReadPrompt(message string) (prompt Prompt) {
 	return prompt
 }
 
-// Grants counts the messages that turn on auto-edit.
-func (f File) Grants() (n int) {
+// grants counts the messages that turn on auto-edit.
+func (f File) grants() (n int) {
 	for _, e := range f.Exchanges {
 		if strings.Contains(e.Message.Text, autoEditCommand) && ReadPrompt(e.Message.Text).Mode == agentproto.ModeAutoEdit {
 			n++
@@ -93,19 +99,21 @@ func (f File) Grants() (n int) {
 	return n
 }
 
-// GrantsOnDisk is the most Grants that a file's text can have once an editor has decoded it.
+// grantsOnDisk is the most grants that a file's text can have once an editor has decoded it.
 // Editors turn a lone CR into a line end, and some read UTF-16 that has no BOM.
-func GrantsOnDisk(saved string) int {
-	return max(Parse(saved).Grants(), Parse(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(saved)).Grants())
+func grantsOnDisk(saved string) int {
+	decoded := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(saved)
+	return max(Parse(saved).grants(), Parse(decoded).grants())
 }
 
-// Inert returns text for a message in which no line is a command or a heading of ours.
+// Inert escapes text from elsewhere, so that in a message none of its lines counts as a command or as a heading of
+// the chat format.
 func Inert(text string) string {
 	var fence markdown.Fence
 	var out strings.Builder
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		quoted := fence.Next(line)
-		if name, _ := commandIn(line); name != "" && !quoted {
+		if command, _ := commandIn(line); command != nil && !quoted {
 			out.WriteString(`\`)
 		}
 		out.WriteString(escapeLine(line, quoted))
@@ -116,15 +124,15 @@ func Inert(text string) string {
 	return strings.TrimRight(out.String(), "\n")
 }
 
-// escapeLine keeps a line from being read, or shown, as a heading of ours.
-// In a code block a space does that with the least harm.
+// escapeLine keeps a line from being parsed, or rendered, as a heading of the chat format. It adds a backslash, or in
+// a code block, where a backslash would show, a space.
 func escapeLine(line string, quoted bool) string {
-	// A formatter can make a heading of other text, but with no marker that only stops the sending.
+	// Every marker is broken, since a formatter could turn its line into a heading and so forge an answer.
 	line = strings.ReplaceAll(line, markerOpening, brokenMarker)
 	body := strings.TrimLeft(line, " \t\uFEFF")
 	word := strings.TrimLeft(body, "# \t")
-	looksLikeOurs := strings.HasPrefix(body, conflictMark) ||
-		strings.HasPrefix(body, "#") && (strings.TrimRight(word, "# \t\r\n") == "You" || strings.HasPrefix(word, "Agent") && strings.Contains(word, brokenMarker))
+	hasOurTitle := strings.TrimRight(word, "# \t\r\n") == "You" || strings.HasPrefix(word, "Agent") && strings.Contains(word, brokenMarker)
+	looksLikeOurs := strings.HasPrefix(body, conflictMark) || strings.HasPrefix(body, "#") && hasOurTitle
 	switch {
 	case !looksLikeOurs || quoted && body != line:
 		return line

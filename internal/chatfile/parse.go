@@ -1,7 +1,11 @@
-// Package chatfile reads and writes the Markdown chat format, which docs/editors.md describes.
+// Package chatfile is the front end for editors with no plugin, where a chat is a Markdown file that the user types in.
+// docs/editors.md describes the format.
 //
 // A file is a series of exchanges. Each is the user's message under "## You", then the answer
-// under an "## Agent" heading, whose comment ties it to a stored turn. The last has no answer yet.
+// under an "## Agent" heading, whose comment ties it to a stored turn. The last has no answer yet: it is the draft.
+//
+// parse.go reads the format, transcript.go draws an answer, and place.go works out the edit that puts it in the file.
+// Chats (chats.go) follows the open files. Start with its Send (send.go), which streams an answer through a writer.
 package chatfile
 
 import (
@@ -40,11 +44,11 @@ type Problem struct {
 
 // Exchange is a message and, unless it is the draft, its answer.
 type Exchange struct {
-	// Start is where its heading begins, and Line that line.
+	// Start is the offset of the "## You" heading, and Line is its line.
 	Start, Line int
 	Message     Body
 	Answer      *Answer
-	// unclosed would end a code block that the message leaves open.
+	// unclosed is the fence that would end a code block that the message leaves open.
 	unclosed string
 }
 
@@ -59,9 +63,9 @@ type Body struct {
 type Answer struct {
 	Marker
 	Body
-	// Line is that of its heading.
+	// Line is the line of the "## Agent" heading.
 	Line int
-	// From the end of its heading to the start of the next.
+	// The section runs from the end of its heading to the start of the next heading.
 	sectionStart, sectionEnd int
 }
 
@@ -87,26 +91,31 @@ func (f File) Draft() *Exchange {
 	return nil
 }
 
-// HasAnswer reports whether the file holds the heading with this marker.
-func (f File) HasAnswer(marker Marker) bool { return marker.Turn != "" && f.answerOf(marker) != nil }
+// hasAnswer reports whether the file holds the heading with this marker.
+func (f File) hasAnswer(marker Marker) bool { return marker.Turn != "" && f.answerOf(marker) != nil }
 
-// LastAnswered returns the index of the last exchange before the given one that has an answer, or -1.
-func (f File) LastAnswered(before int) int {
-	for i := before - 1; i >= 0; i-- {
-		if f.Exchanges[i].Answer != nil {
-			return i
+// hasMessageOn reports whether a line lies in the message of an answered exchange.
+func (e Exchange) hasMessageOn(line int) bool {
+	return e.Answer != nil && line >= e.Line && line < e.Answer.Line
+}
+
+// LastAnswer returns the file's last answer, or nil.
+func (f File) LastAnswer() *Answer {
+	for _, exchange := range slices.Backward(f.Exchanges) {
+		if exchange.Answer != nil {
+			return exchange.Answer
 		}
 	}
-	return -1
+	return nil
 }
 
 type parser struct {
 	text string
 	file File
-	// The section being read.
+	// bodyStart and fence are about the section that is being read.
 	bodyStart int
 	fence     markdown.Fence
-	// fenceLine opened the present code block, and swallowed says that it holds a heading of ours.
+	// fenceLine is where the current code block opened. swallowed says that the block holds a "## You" heading.
 	fenceLine int
 	swallowed bool
 }
@@ -125,7 +134,8 @@ func Parse(text string) File {
 	}
 	p.endSection(len(text))
 	if p.current().Answer != nil {
-		p.problem(max(number-1, 0), `The file ends in an answer, so your next message cannot be told from it. Add a line "## You" above your message.`)
+		p.problem(max(number-1, 0),
+			`The file ends in an answer, so your next message cannot be told from it. Add a line "## You" above your message.`)
 	}
 	return p.file
 }
@@ -148,7 +158,9 @@ func (p *parser) readLine(line string, number, start, end int) {
 			if !wasOpen {
 				p.fenceLine = number
 			}
-			if p.swallowed = (p.swallowed || line == userHeading) && p.fence.Closing() != ""; !isAgent {
+			stillOpen := p.fence.Closing() != ""
+			p.swallowed = stillOpen && (p.swallowed || line == userHeading)
+			if !isAgent {
 				return
 			}
 			p.problem(p.fenceLine, "This code block runs into an answer's heading. Close it, or indent that heading if it is only quoted.")
@@ -170,7 +182,8 @@ func (p *parser) startMessage(number, start, end int) {
 	p.endSection(start)
 	if previous := p.current(); previous.Answer == nil {
 		if !isOnlyTitle(previous.Message.Text) {
-			p.problem(number, `Two messages follow each other with no answer between, so it is unclear which to send. Remove this "## You" to join them.`)
+			p.problem(number,
+				`Two messages follow each other with no answer between, so it is unclear which to send. Remove this "## You" to join them.`)
 		}
 		p.file.Exchanges = p.file.Exchanges[:len(p.file.Exchanges)-1]
 	}
@@ -211,7 +224,8 @@ func (p *parser) endSection(end int) {
 	raw := p.text[p.bodyStart:end]
 	trimmed := strings.TrimRight(raw, " \t\r\n")
 	// The first line keeps its indentation.
-	blank := strings.LastIndexByte(trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, " \t\r\n"))], '\n') + 1
+	leadingSpace := strings.TrimSuffix(trimmed, strings.TrimLeft(trimmed, " \t\r\n"))
+	blank := strings.LastIndexByte(leadingSpace, '\n') + 1
 	body := Body{p.bodyStart + blank, p.bodyStart + len(trimmed), strings.ReplaceAll(trimmed[blank:], "\r\n", "\n")}
 	if e := p.current(); e.Answer != nil {
 		e.Answer.Body, e.Answer.sectionEnd = body, end

@@ -9,25 +9,29 @@ import (
 
 // Place is where an answer goes in a text, and how much of it is there.
 type Place struct {
-	// Until the heading is written, the bytes from Start to End make way for it.
-	// After that both are where the answer goes on.
+	// Until the answer's heading is written, Start to End is the text that it will replace: the old answers, when
+	// a message is sent again. After that, both are the offset at which the answer continues. -1 means unknown.
 	Start, End int
 
 	message string
-	// lead goes before the heading, and stale is what Start to End held when it was chosen.
-	lead, stale string
-	hasHeading  bool
-	written     string
+	// lead is the text to write before the heading.
+	lead string
+	// replaced is what Start to End held when they were chosen. If the user has typed there since, it is not removed.
+	replaced   string
+	hasHeading bool
+	// written is the part of the transcript that the text already has.
+	written string
 }
 
-// PlaceAfter starts an answer to an exchange of a parsed text. What follows it makes way, the draft aside.
+// PlaceAfter returns the place for a new answer to one exchange. The answer replaces everything between that message
+// and the draft.
 func PlaceAfter(content string, f File, index int) Place {
 	e := f.Exchanges[index]
 	p := Place{Start: e.Message.End, End: e.Message.End, message: e.Message.Text, lead: "\n" + e.unclosed + "\n"}
 	if draft := f.Draft(); e.Answer != nil && draft != nil {
 		p.End = draft.Message.Start
 	}
-	p.stale = content[p.Start:p.End]
+	p.replaced = content[p.Start:p.End]
 	return p
 }
 
@@ -41,16 +45,17 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 	answer := file.answerOf(t.Marker)
 	switch {
 	case !p.hasHeading && p.Start >= 0:
-		if content[p.Start:p.End] != p.stale {
+		if content[p.Start:p.End] != p.replaced {
 			p.End = p.Start
 		}
 	case answer == nil:
 		p = p.anew(content, file)
-	case p.Start < answer.sectionStart || p.Start >= max(answer.sectionEnd, answer.sectionStart+1) && answer.sectionEnd < len(content):
+	case !answer.contains(p.Start, len(content)):
 		p = p.within(content, answer, target)
 	default:
 		// The editor's undo, or a reload, may have taken back the end of what we wrote.
-		if shown := strings.TrimLeft(text.WithEOL(content[answer.sectionStart:p.Start], "\n"), "\n"); strings.HasPrefix(p.written, shown) {
+		shown := strings.TrimLeft(text.WithEOL(content[answer.sectionStart:p.Start], "\n"), "\n")
+		if strings.HasPrefix(p.written, shown) {
 			p.written = shown
 		}
 	}
@@ -74,7 +79,7 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 		}
 	}
 	edit.New, tail = text.WithEOL(edit.New, eol), text.WithEOL(tail, eol)
-	// The user may have broken a line just where harmless text would now begin one.
+	// If the user has broken the line at our place, text that was harmless within a line could now start a heading.
 	if p.hasHeading && len(Parse(text.Apply(content, []text.Edit{edit})).Exchanges) > len(file.Exchanges) {
 		edit.New = `\` + edit.New
 	}
@@ -84,7 +89,13 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 	return edit, p, edit.Start < edit.End || edit.New != ""
 }
 
-// answerOf finds the last, as the note of a compaction shares the marker of the turn before it.
+// contains reports whether an offset lies in the answer's section, in a text of the given length.
+func (a *Answer) contains(offset, textLength int) bool {
+	isLastSection := a.sectionEnd >= textLength
+	return offset == a.sectionStart || offset > a.sectionStart && (offset < a.sectionEnd || isLastSection)
+}
+
+// answerOf finds the last answer with a marker. There can be two, as the answer to /compact repeats the turn before it.
 func (f File) answerOf(marker Marker) (answer *Answer) {
 	for _, e := range f.Exchanges {
 		if e.Answer != nil && e.Answer.Marker == marker {
@@ -94,13 +105,15 @@ func (f File) answerOf(marker Marker) (answer *Answer) {
 	return answer
 }
 
-// anew places the whole answer in a text that lacks its heading, with its message if that is gone too.
+// anew returns the place for the whole answer in a text that lacks its heading. If the message is gone too, it is
+// written again.
 func (p Place) anew(content string, f File) Place {
 	message, draft := p.message, f.Draft()
 	if draft != nil && Sum(draft.Message.Text) == Sum(message) {
 		return PlaceAfter(content, f, len(f.Exchanges)-1)
 	}
-	p = Place{Start: len(content), End: len(content), message: message, lead: userHeading + "\n\n" + message + "\n" + Parse(message).Exchanges[0].unclosed + "\n"}
+	p = Place{Start: len(content), End: len(content), message: message}
+	p.lead = WithDraft(message) + Parse(message).Exchanges[0].unclosed + "\n"
 	if draft == nil {
 		p.lead = "\n\n" + p.lead
 	} else {
@@ -110,7 +123,7 @@ func (p Place) anew(content string, f File) Place {
 	return p
 }
 
-// within finds where the answer goes on under its heading.
+// within finds, under an answer's heading, the offset at which that answer continues.
 func (p Place) within(content string, answer *Answer, target string) Place {
 	p.Start, p.hasHeading = answer.End, true
 	if answer.Text == "" {
@@ -140,7 +153,7 @@ func commonPrefix(a, b string) int {
 	return n
 }
 
-// Unplaced is the place of the answer to a message that Edit has to find, or else add.
+// Unplaced is the place of an answer whose message Edit must first find in the text, or else add.
 func Unplaced(message string) Place { return Place{Start: -1, End: -1, message: message} }
 
 // WithDraft is a new chat whose first message is not yet answered.
@@ -149,11 +162,11 @@ func WithDraft(message string) string { return userHeading + "\n\n" + message + 
 // AddToDraft returns the edit that adds text at the end of the user's next message, and a blank line after it.
 func AddToDraft(content, addition string) text.Edit {
 	end := len(strings.TrimRight(content, " \t\r\n"))
-	lead := "\n\n"
+	lead := ""
 	if draft := Parse(content).Draft(); draft == nil {
-		lead += userHeading + "\n\n"
-	} else if lead = "\n" + draft.unclosed + "\n"; end == 0 {
-		lead = ""
+		lead = "\n\n" + userHeading + "\n\n"
+	} else if end > 0 {
+		lead = "\n" + draft.unclosed + "\n"
 	}
 	return text.Edit{Start: end, End: len(content), New: text.WithEOL(lead+Inert(addition)+"\n\n\n", text.EOL(content))}
 }

@@ -24,11 +24,11 @@ type Transcript struct {
 
 	done []byte // whole lines
 	line string // the line in progress
-	// checkpoint is where a retry starts over.
+	// checkpoint is the length of done to go back to when the provider's reply is retried.
 	checkpoint int
 	fence      markdown.Fence
 	inProse    bool
-	// open holds the calls with no result yet; asked those whose diff a question has shown.
+	// open holds the calls that have no result yet. asked holds the ids of those whose diff a question has already shown.
 	open     []agentproto.Event
 	asked    map[string]bool
 	question *agentproto.Question
@@ -89,14 +89,16 @@ func (t *Transcript) start(e agentproto.Event) {
 
 func (t *Transcript) prose(delta string) {
 	if !t.inProse {
-		if delta = strings.TrimLeft(delta, " \r\n"); delta == "" {
+		delta = strings.TrimLeft(delta, " \r\n")
+		if delta == "" {
 			return
 		}
 		t.separate()
 		t.inProse = true
 	}
 	for piece := range strings.Lines(text.Printable(strings.ReplaceAll(delta, "\r", ""))) {
-		if t.line += piece; strings.HasSuffix(piece, "\n") {
+		t.line += piece
+		if strings.HasSuffix(piece, "\n") {
 			t.write(t.line)
 			t.line = ""
 		}
@@ -109,6 +111,7 @@ func (t *Transcript) write(lines string) {
 	}
 }
 
+// endProse finishes the model's text, and closes any code block that it left open.
 func (t *Transcript) endProse() {
 	if t.line != "" {
 		t.write(t.line + "\n")
@@ -117,12 +120,14 @@ func (t *Transcript) endProse() {
 	t.line, t.inProse, t.checkpoint = "", false, len(t.done)
 }
 
+// separate ends the text so far with a blank line.
 func (t *Transcript) separate() {
 	if len(t.done) > 0 && !strings.HasSuffix(string(t.done[max(0, len(t.done)-2):]), "\n\n") {
 		t.done = append(t.done, '\n')
 	}
 }
 
+// block adds whole lines as a paragraph of their own. Consecutive tool calls stay in one list.
 func (t *Transcript) block(lines string) {
 	t.endProse()
 	if !strings.HasPrefix(lines, "- ") || !t.endsInCall() {
@@ -147,9 +152,10 @@ func (t *Transcript) result(e agentproto.Event) {
 		}
 	}
 	exitCode, isCommand := e.Result.Data["exitCode"]
-	line, failed := e.Result.Message, !e.Result.OK || isCommand && fmt.Sprint(exitCode) != "0"
-	// Such messages do not name what they are about.
-	if failed || isCommand || strings.HasPrefix(line, "Found") || strings.HasPrefix(line, "No ") {
+	failed := !e.Result.OK || isCommand && fmt.Sprint(exitCode) != "0"
+	line := cmp.Or(e.Result.Summary, e.Result.Message)
+	// The results of failures, commands and searches do not say which call they belong to.
+	if failed || isCommand || call.Kind == agentproto.KindSearch {
 		line = call.Summary + ": " + line
 	}
 	mark := "- ✓ "
@@ -190,11 +196,10 @@ func Diff(changes []agentproto.Change) string {
 // Text is the answer so far, with a last part that says what is going on. It ends in no newline.
 func (t *Transcript) Text() string {
 	shown := string(t.done)
-	// A line that may yet turn into a heading of ours is held back until it is whole.
-	if start := strings.TrimLeft(t.line, " \t\uFEFF"); start != "" && start[0] != '#' && (start[0] != '<' || len(start) >= len(conflictMark) && !strings.HasPrefix(start, conflictMark)) {
+	if !mayNeedEscaping(t.line) {
 		shown += strings.ReplaceAll(t.line, markerOpening, brokenMarker)
 	}
-	// Blank space waits for what follows it, as a formatter would take it away and join two words.
+	// Trailing space is held back until text follows it. A formatter would remove it, and so join two words.
 	shown = strings.TrimRight(shown, " \t\n")
 	if status := t.status(); status != "" {
 		return strings.TrimLeft(shown+"\n\n"+status, "\n")
@@ -202,10 +207,17 @@ func (t *Transcript) Text() string {
 	return shown
 }
 
+// mayNeedEscaping reports whether an unfinished line could still become a heading or a conflict mark.
+// Such a line is not shown until it is whole.
+func mayNeedEscaping(line string) bool {
+	start := strings.TrimLeft(line, " \t\uFEFF")
+	return strings.HasPrefix(conflictMark, start) || strings.HasPrefix(start, conflictMark) || strings.HasPrefix(start, "#")
+}
+
 func (t *Transcript) status() string {
 	switch {
 	case t.question != nil:
-		return DescribeQuestion(*t.question) + "Answer with the code action *Allow* or *Deny*."
+		return describeQuestion(*t.question) + "Answer with the code action *Allow* or *Deny*."
 	case t.ended || t.inProse:
 		return ""
 	case len(t.open) > 0:
@@ -216,8 +228,8 @@ func (t *Transcript) status() string {
 	return ""
 }
 
-// DescribeQuestion is a question as Markdown, less its diff.
-func DescribeQuestion(q agentproto.Question) string {
+// describeQuestion is a question as Markdown, less its diff.
+func describeQuestion(q agentproto.Question) string {
 	description := fmt.Sprintf("**Allow?** %s (%s risk)\n\n", inline(q.Summary), q.Risk)
 	if q.Command != "" {
 		description += Inert(markdown.Quote("sh", text.Printable(q.Command))) + "\n\n"
@@ -238,6 +250,7 @@ func quote(language, content string) string {
 	return markdown.Quote(language, text.Printable(content))
 }
 
+// inline makes text safe within one line of Markdown: it can start no link and no comment.
 func inline(s string) string {
 	return strings.NewReplacer("\n", " ", "](", `]\(`, "<!--", `\<!--`).Replace(strings.TrimSpace(text.Printable(s)))
 }

@@ -45,7 +45,8 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptio
 	}
 	var diffs conc.WaitGroup
 	defer diffs.Wait()
-	if len(changes) == 1 && opts.Recorder != nil { // only what is journaled gets shown
+	// Only a journaled change is shown to the user, and so needs a diff.
+	if len(changes) == 1 && opts.Recorder != nil {
 		changes[0].diffAhead(&diffs)
 	}
 	if opts.Recorder != nil {
@@ -56,7 +57,8 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptio
 	}
 	landed := 0
 	for landed < len(changes) {
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			err = w.land(ctx, changes[landed], opts.ThroughEditor)
 		}
 		if err != nil {
@@ -67,8 +69,8 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptio
 	unsure := errors.Is(err, ErrUnconfirmed)
 	if err != nil {
 		err = landingError(changes, landed, err)
-		for !unsure && landed > 0 && changes[landed-1].Implied && changes[landed-1].After.Kind == Dir && remove(changes[landed-1].Path) == nil {
-			landed--
+		if !unsure {
+			landed -= removeUnusedParents(changes[:landed])
 		}
 	}
 	if opts.Recorder != nil {
@@ -77,7 +79,21 @@ func (w *Workspace) Apply(ctx context.Context, changes []Change, opts ApplyOptio
 	return changes[:landed], err
 }
 
-// forRecord gives each deleted buffer its file's encoding, as it will come back as a file.
+// removeUnusedParents removes the folders that were just made for a file which then failed, and counts them.
+func removeUnusedParents(landed []Change) (removed int) {
+	for _, c := range slices.Backward(landed) {
+		if !c.Implied || c.After.Kind != Dir {
+			break
+		}
+		if err := remove(c.Path); err != nil {
+			break
+		}
+		removed++
+	}
+	return removed
+}
+
+// forRecord converts each deleted buffer to its file's encoding and line ends, as undo will bring it back as a file.
 func forRecord(changes []Change) []Change {
 	changes = slices.Clone(changes)
 	for i, c := range changes {
@@ -98,14 +114,15 @@ func forRecord(changes []Change) []Change {
 	return changes
 }
 
+// landingError says why a change failed, and which of the others were and were not made.
 func landingError(changes []Change, failed int, err error) error {
 	name := changes[failed].Path.Name
-	refused, _ := errors.AsType[refusal](err)
+	refused, _ := errors.AsType[Refusal](err)
 	switch {
 	case errors.Is(err, ErrUnconfirmed):
 		err = Errorf(agentproto.CodeFailed, "The editor did not confirm the change to %s. Read it to see whether it landed before you try again.", name)
-	case refused.said != nil:
-		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, and said %q. Read it again and retry, or tell the user.", name, refused.said)
+	case refused.Reason != nil:
+		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, and said %q. Read it again and retry, or tell the user.", name, refused.Reason)
 	case errors.Is(err, ErrRefused):
 		err = Errorf(agentproto.CodeConflict, "The editor did not apply the change to %s, which may have changed meanwhile. Read it again and retry.", name)
 	default:
@@ -144,9 +161,9 @@ func ListNames(names []string) string {
 // and a parent made, since they were planned.
 func (w *Workspace) check(planned []Change) ([]Change, error) {
 	var changes []Change
-	going := map[string]bool{}
+	deleted := map[string]bool{}
 	for _, c := range planned {
-		if err := w.checkMirrored(c); err != nil {
+		if err := w.checkBufferIsVisible(c); err != nil {
 			return nil, err
 		}
 		if c.From != nil {
@@ -156,7 +173,7 @@ func (w *Workspace) check(planned []Change) ([]Change, error) {
 			changes = append(changes, c)
 			continue
 		}
-		now, doc, err := w.load(c.Path, loadLimit(c.Before))
+		now, buffer, err := w.load(c.Path, loadLimit(c.Before))
 		switch {
 		case err != nil:
 			return nil, err
@@ -167,12 +184,13 @@ func (w *Workspace) check(planned []Change) ([]Change, error) {
 		case !now.Same(c.Before):
 			return nil, errChanged(c.Path.Name)
 		}
-		if c, err = rebased(c, now); err != nil {
+		c, err = rebased(c, now)
+		if err != nil {
 			return nil, err
 		}
 		if c.After.Kind == Absent {
-			going[c.Path.Real] = true
-			if err := w.checkDelete(c, doc.latest != nil, going); err != nil {
+			deleted[c.Path.Real] = true
+			if err := w.checkDelete(c, buffer != nil, deleted); err != nil {
 				return nil, err
 			}
 		}
@@ -181,6 +199,18 @@ func (w *Workspace) check(planned []Change) ([]Change, error) {
 	return changes, nil
 }
 
+// checkBufferIsVisible refuses to change a file whose buffer is too large for us to know what is unsaved in it.
+func (w *Workspace) checkBufferIsVisible(c Change) error {
+	for _, real := range w.buffers.TooLarge() {
+		if real == c.Path.Real || c.From != nil && Within(c.From.Real, real) {
+			return Errorf(agentproto.CodeFailed, "%s is open with more than the limit of %d MiB, so it cannot be changed. Ask the user to close it.",
+				real, MaxDocumentBytes>>20)
+		}
+	}
+	return nil
+}
+
+// loadLimit is how much of a file has to be read to compare it with the expected node.
 func loadLimit(expected Node) int64 {
 	if expected.Loaded {
 		return max(MaxFileBytes, expected.Size)
@@ -188,7 +218,7 @@ func loadLimit(expected Node) int64 {
 	return -1
 }
 
-// rebased restates a change for the same text in its present form, a buffer or a file.
+// rebased restates a change for the file as it is now, which has the planned text but may have been opened or closed since.
 func rebased(c Change, now Node) (Change, error) {
 	planned := c.Before
 	if planned.Kind == File && c.After.Kind == File && c.After.Mode == planned.Mode {
@@ -213,8 +243,9 @@ func rebased(c Change, now Node) (Change, error) {
 	return c, nil
 }
 
-func (w *Workspace) checkDelete(c Change, open bool, going map[string]bool) error {
-	if open && !w.editor.Abilities().Delete {
+// checkDelete refuses a delete that would lose more than was planned. deleted holds the paths that go before it.
+func (w *Workspace) checkDelete(c Change, open bool, deleted map[string]bool) error {
+	if open && !w.buffers.Abilities().Delete {
 		return errMustClose("delete", c.Path.Name)
 	}
 	if c.Before.Diverged {
@@ -225,8 +256,9 @@ func (w *Workspace) checkDelete(c Change, open bool, going map[string]bool) erro
 		return nil
 	}
 	entries, err := w.Entries(c.Path)
-	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !going[c.Path.Child(e.Name()).Real] }) ||
-		!c.Implied && slices.ContainsFunc(w.OpenBelow(c.Path), func(p Path) bool { return !going[p.Real] }) {
+	holdsOtherFiles := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !deleted[c.Path.Child(e.Name()).Real] })
+	holdsOtherBuffers := !c.Implied && slices.ContainsFunc(w.OpenBelow(c.Path), func(p Path) bool { return !deleted[p.Real] })
+	if holdsOtherFiles || holdsOtherBuffers {
 		return errChanged(c.Path.Name)
 	}
 	return err
@@ -250,7 +282,7 @@ func (w *Workspace) checkMove(c Change) error {
 func (w *Workspace) CheckVacant(from, to Path) error {
 	target, err := w.Stat(to)
 	switch {
-	case err != nil || target.Kind == Absent || isRespelling(from, to):
+	case err != nil || target.Kind == Absent || IsRespelling(from.Real, to.Real):
 		return err
 	case from.Real == to.Real:
 		return Errorf(agentproto.CodeConflict, "%s already exists: it is the very path that was to move. Choose another name.", to.Name)
@@ -260,13 +292,12 @@ func (w *Workspace) CheckVacant(from, to Path) error {
 	return Errorf(agentproto.CodeConflict, "%s already exists. Choose another name, or delete it first.", to.Name)
 }
 
-func isRespelling(from, to Path) bool {
-	return from.Real != to.Real && strings.EqualFold(from.Real, to.Real) && sameFile(from.Real, to.Real)
-}
+// IsRespelling reports whether two absolute paths differ only in letter case and name one file.
+func IsRespelling(a, b string) bool { return a != b && strings.EqualFold(a, b) && sameFile(a, b) }
 
 // CheckEditorCan refuses to "move" or "delete" open documents at or below p where the editor cannot follow.
 func (w *Workspace) CheckEditorCan(verb string, p Path) error {
-	can := w.editor.Abilities()
+	can := w.buffers.Abilities()
 	open := w.OpenBelow(p)
 	if len(open) == 0 || verb == "move" && can.Rename || verb == "delete" && can.Delete {
 		return nil
@@ -280,15 +311,4 @@ func (w *Workspace) CheckEditorCan(verb string, p Path) error {
 
 func errMustClose(verb, names string) error {
 	return Errorf(agentproto.CodeFailed, "This editor cannot %s an open file. Ask the user to close %s, then try again.", verb, names)
-}
-
-// OpenBelow lists the open documents at or below p, less those whose files are gone with nothing unsaved.
-func (w *Workspace) OpenBelow(p Path) []Path {
-	var paths []Path
-	for _, doc := range w.documents(func(d *document) bool { return Within(p.Real, d.real) }) {
-		if state, disk := w.standingOf(doc); state != outdated || disk.sum != (text.Sum{}) {
-			paths = append(paths, p.Child(relativeTo(p.Real, doc.real)))
-		}
-	}
-	return paths
 }

@@ -22,7 +22,7 @@ type Change struct {
 	// Observed marks a change that was only seen to happen while a command ran, and so may be anyone's.
 	Observed bool
 
-	// knownDiff is set on some of the changes that Apply returns.
+	// knownDiff is set where Apply has computed the diff already.
 	knownDiff *string
 }
 
@@ -51,7 +51,7 @@ func textOrNothing(n Node) (string, bool) {
 	return content, n.Kind == Absent || n.Kind == File && n.Loaded && err == nil
 }
 
-// What Describe puts in one message.
+// The most that Describe puts in one message.
 const (
 	maxShownChanges = 1000
 	maxShownBytes   = 8 << 20
@@ -62,7 +62,7 @@ func (w *Workspace) Describe(changes []Change, withTexts bool) []agentproto.Chan
 	shown := []agentproto.Change{}
 	room := maxShownBytes
 	for i, c := range changes {
-		// The last change of a folder's deletion is the folder itself.
+		// The last change is always shown, as in the deletion of a folder it is the folder itself.
 		if c.Implied || len(shown) >= maxShownChanges && i < len(changes)-1 {
 			continue
 		}
@@ -92,7 +92,7 @@ func (w *Workspace) Describe(changes []Change, withTexts bool) []agentproto.Chan
 	return shown
 }
 
-// diffAhead starts the diff of a large edit, which then overlaps the waits for the disk and the editor.
+// diffAhead computes the diff of a large edit in the background, while Apply waits for the disk and the editor.
 func (c *Change) diffAhead(group *conc.WaitGroup) {
 	const worthwhileBytes = 256 << 10
 	if c.Edits == nil || len(c.Before.Data) < worthwhileBytes {

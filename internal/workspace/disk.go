@@ -12,8 +12,8 @@ import (
 	"agent-ls/internal/agentproto"
 )
 
-// A Path's links are resolved once, when the sandbox checks it. Everything here then follows
-// none, so a link put in place after the check is an error wherever it leads.
+// A Path's links are resolved once, by Resolve. The functions in this file follow no link, so
+// a link that is put in place after that check causes an error, wherever it leads.
 
 const tempPrefix, tempSuffix = ".agent-ls-", ".tmp"
 
@@ -86,7 +86,7 @@ func openRegular(dir *os.Root, p Path, seen fs.FileInfo) (*os.File, error) {
 	if !seen.Mode().IsRegular() {
 		return nil, errChanged(p.Name)
 	}
-	file, err := dir.OpenFile(path.Base(p.rel), os.O_RDONLY|nonBlocking, 0)
+	file, err := dir.OpenFile(path.Base(p.rel), os.O_RDONLY|NonBlocking, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +114,8 @@ func writeFile(p Path, node Node) error {
 	return inParent(p, func(dir *os.Root, name string) error {
 		old, err := dir.Lstat(name)
 		if err == nil && old.Mode().IsRegular() && old.Mode()&modeBits == node.Mode {
-			// A rename would get past a file's own write protection.
-			probe, err := dir.OpenFile(name, os.O_WRONLY|nonBlocking, 0)
+			// A rename would replace even a read-only file, so first check that we may write to it.
+			probe, err := dir.OpenFile(name, os.O_WRONLY|NonBlocking, 0)
 			if errors.Is(err, fs.ErrPermission) {
 				return err
 			} else if err == nil {
@@ -123,7 +123,8 @@ func writeFile(p Path, node Node) error {
 			}
 		}
 		temp := tempPrefix + rand.Text()[:12] + tempSuffix
-		if err = writeNew(dir, temp, node, old); err == nil {
+		err = writeNew(dir, temp, node, old)
+		if err == nil {
 			err = dir.Rename(temp, name)
 		}
 		if err != nil {
@@ -145,7 +146,8 @@ func writeNew(dir *os.Root, name string, node Node, replaced fs.FileInfo) error 
 	if replaced != nil {
 		keepOwner(file, replaced)
 	}
-	if _, err = file.Write(node.Data); err == nil {
+	_, err = file.Write(node.Data)
+	if err == nil {
 		if node.Mode != DefaultMode {
 			// Some file systems have no modes.
 			_ = file.Chmod(node.Mode)
@@ -164,6 +166,10 @@ func makeDir(p Path, mode fs.FileMode) error {
 	})
 }
 
+func chmod(p Path, mode fs.FileMode) error {
+	return inParent(p, func(dir *os.Root, name string) error { return dir.Chmod(name, mode) })
+}
+
 func remove(p Path) error {
 	return inParent(p, func(dir *os.Root, name string) error { return dir.Remove(name) })
 }
@@ -176,7 +182,7 @@ func rename(from, to Path) error {
 	})
 }
 
-// RemoveLeftovers deletes what a write of p that was killed halfway left beside it.
+// RemoveLeftovers deletes the temporary files that an interrupted writeFile left beside p.
 func (w *Workspace) RemoveLeftovers(p Path) {
 	parent, ok := p.Parent()
 	if !ok {

@@ -10,10 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// nonBlocking keeps the open of a FIFO from hanging.
-const nonBlocking = syscall.O_NONBLOCK
+// NonBlocking is the flag of os.OpenFile that keeps the opening of a FIFO from hanging.
+const NonBlocking = syscall.O_NONBLOCK
 
-// keepOwner works only for root or within the user's groups, which is where it matters.
+// keepOwner gives a new file the owner and group of the file that it replaces. That is allowed only to root, or
+// within the user's own groups, and those are the cases where the two would differ.
 func keepOwner(file *os.File, replaced fs.FileInfo) {
 	if stat, ok := replaced.Sys().(*syscall.Stat_t); ok {
 		_ = file.Chown(int(stat.Uid), int(stat.Gid))

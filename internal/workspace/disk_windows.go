@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 )
 
-const nonBlocking = 0
+// NonBlocking is no flag here, as Windows has no FIFOs among its files.
+const NonBlocking = 0
 
 // keepOwner has nothing to do: a new file inherits its folder's access list.
 func keepOwner(*os.File, fs.FileInfo) {}

@@ -10,10 +10,14 @@ import (
 	"agent-ls/internal/agentproto"
 )
 
-// Error is a failure with a tool result's code, and a message that says what to do next.
+// Error is the failure of a tool call.
 type Error struct {
-	Code    string
+	// Code is one of a tool result's codes.
+	Code string
+	// Message is for the model. Its first sentence says what happened, and the rest what to try next.
 	Message string
+	// Summary is for the user. Where it is empty, they get the first sentence of Message.
+	Summary string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -35,7 +39,7 @@ func errChanged(name string) error {
 	return Errorf(agentproto.CodeConflict, "%s changed meanwhile, so it was left as it is. Read it again and retry.", name)
 }
 
-// osError words what the operating system said about a path, without the machine's own paths.
+// osError turns an error of the operating system into an Error that names the path as the model knows it.
 func osError(name string, err error) error {
 	if _, ok := errors.AsType[*Error](err); ok || err == nil {
 		return err

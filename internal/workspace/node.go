@@ -38,7 +38,7 @@ type Node struct {
 	Kind Kind
 	Mode fs.FileMode
 	// Data is a file's bytes, a buffer's text or a link's target. It is unset unless Loaded.
-	// It must never be written to: it shares memory with strings, as one edit would copy it a dozen times.
+	// It shares its memory with strings, to spare a dozen copies in each edit, so it must never be written to.
 	Data   []byte
 	Loaded bool
 	// Stored is set where the undo journal holds the content, which then need not be loaded.
@@ -114,27 +114,26 @@ func (w *Workspace) LoadUpTo(p Path, maxBytes int64) (Node, error) {
 	return node, err
 }
 
-// load also returns the document that it looked at, whose latest is nil where none is open.
-func (w *Workspace) load(p Path, maxBytes int64) (Node, document, error) {
-	doc, open := w.buffer(p)
+// load also returns the open document that it looked at, or nil.
+func (w *Workspace) load(p Path, maxBytes int64) (Node, *Buffer, error) {
+	buffer, open := w.buffers.Find(p.Real)
 	if !open {
 		node, err := loadDisk(p, maxBytes)
-		return node, doc, osError(p.Name, err)
+		return node, nil, osError(p.Name, err)
 	}
-	state, _ := w.standingOf(doc)
-	if state == outdated && p.inFolder() {
+	if buffer.State == Outdated && p.inFolder() {
 		node, err := loadDisk(p, maxBytes)
-		return node, doc, osError(p.Name, err)
+		return node, &buffer, osError(p.Name, err)
 	}
-	node := NewFile(doc.latest.whole())
-	node.InBuffer, node.Unsaved, node.Diverged = true, state != saved, state == diverged
+	node := NewFile(buffer.Text)
+	node.InBuffer, node.Unsaved, node.Diverged = true, buffer.State != Saved, buffer.State == Diverged
 	if info, err := lstat(p); err == nil {
 		node.Mode, node.Modified = info.Mode()&modeBits, info.ModTime()
 	}
-	return node, doc, nil
+	return node, &buffer, nil
 }
 
-// loadDisk walks to p only once, as that walk is most of the cost of deleting a large folder.
+// loadDisk reads a path on the disk. It opens the folders above p only once, as that is most of the cost of deleting a large folder.
 func loadDisk(p Path, maxBytes int64) (node Node, err error) {
 	err = inParent(p, func(dir *os.Root, name string) error {
 		info, err := dir.Lstat(name)
@@ -150,7 +149,8 @@ func loadDisk(p Path, maxBytes int64) (node Node, err error) {
 			target, err = dir.Readlink(name)
 			node.Kind, node.Loaded, node.Data = Link, true, []byte(target)
 		case info.Mode().IsRegular():
-			if node.Kind = File; node.Size <= maxBytes {
+			node.Kind = File
+			if node.Size <= maxBytes {
 				node.Data, err = readUpTo(dir, p, info, maxBytes)
 				node.Loaded, node.Size = true, int64(len(node.Data))
 			}
@@ -211,18 +211,18 @@ func (w *Workspace) RequireFile(p Path, node Node) error {
 
 // CheckEditable refuses new text for an open document whose file could not hold it.
 func (w *Workspace) CheckEditable(p Path, newText string) error {
-	doc, open := w.buffer(p)
-	if !open || !doc.disk.legacy {
+	buffer, open := w.buffers.Find(p.Real)
+	if !open || !buffer.LegacyEncoding {
 		return nil
 	}
-	content := doc.latest.Text.String()
+	content := buffer.Text
 	if strings.ContainsRune(content, '\uFFFD') {
 		return Errorf(agentproto.CodeFailed, "%s is not UTF-8, and its buffer shows U+FFFD for bytes that saving would destroy. "+
 			"Ask the user to close it, or to reopen it in its own encoding.", p.Name)
 	}
 	disk, _ := loadDisk(p, MaxFileBytes)
 	_, format, _ := disk.Text()
-	// Only where our guess of the encoding explains the whole buffer.
+	// The encoding is only our guess, so it is trusted only where it can hold all of the present buffer.
 	if _, err := format.Encode(content); err == nil {
 		if _, err := format.Encode(newText); err != nil {
 			return Errorf(agentproto.CodeFailed, "%s: %v", p.Name, err)

@@ -20,7 +20,8 @@ const (
 	maxLinkHops  = 40
 )
 
-// Path is a name that passed the sandbox. Only this package makes one.
+// Path is a file name that was checked to lie inside the workspace, or to be a document that the user attached.
+// Only this package can make one.
 type Path struct {
 	// Name is how results show it: relative to the first folder, or absolute.
 	Name string
@@ -52,7 +53,7 @@ func (p Path) Parent() (Path, bool) {
 
 func (p Path) inFolder() bool { return p.folder.Real != "" }
 
-// Resolve confines a name that a model or a user gave, following links.
+// Resolve checks that a name from a model or a user leads to a place inside the workspace. It follows links.
 func (w *Workspace) Resolve(name string) (Path, error) { return w.resolve(name, true) }
 
 // ResolveLink is Resolve, but a link in the last place stands for itself.
@@ -99,7 +100,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	return p, w.refusePrivate(p)
 }
 
-// ResolveDocument confines a URI that the user attached. An open document may lie anywhere.
+// ResolveDocument is Resolve for a URI that the user attached. An open document may also lie outside the workspace.
 func (w *Workspace) ResolveDocument(docURI string) (Path, error) {
 	name, isFile := FilePath(docURI)
 	if !isFile {
@@ -112,8 +113,8 @@ func (w *Workspace) ResolveDocument(docURI string) (Path, error) {
 	return p, err
 }
 
-// ResolveRecorded confines a Path.Real that was stored earlier. It follows no link: where a
-// folder has become one since, what lies behind it is another file.
+// ResolveRecorded is Resolve for a Path.Real that was stored earlier. It follows no link: if a
+// folder has been replaced by a link since, the file behind that link is not the one that was recorded.
 func (w *Workspace) ResolveRecorded(stored string) (Path, error) {
 	folders := w.Folders()
 	index := slices.IndexFunc(folders, func(f Folder) bool { return Within(f.Real, stored) })
@@ -125,9 +126,10 @@ func (w *Workspace) ResolveRecorded(stored string) (Path, error) {
 	return p, w.refusePrivate(p)
 }
 
+// openOutside makes the Path of an open document outside the workspace. Where none is open, it fails with otherwise.
 func (w *Workspace) openOutside(name, resolved string, otherwise error) (Path, error) {
 	p := Path{Name: name, Real: resolved}
-	if _, open := w.buffer(p); !open {
+	if _, open := w.buffers.Find(p.Real); !open {
 		return Path{}, otherwise
 	}
 	return p, w.refusePrivate(p)
@@ -217,7 +219,8 @@ func followLinks(dir, rel string, followLast bool) (string, error) {
 			dir = next
 			continue
 		}
-		if hops++; hops > maxLinkHops {
+		hops++
+		if hops > maxLinkHops {
 			return "", fs.ErrInvalid
 		}
 		if volume := filepath.VolumeName(target); filepath.IsAbs(target) {
@@ -228,6 +231,7 @@ func followLinks(dir, rel string, followLast bool) (string, error) {
 	return dir, nil
 }
 
+// lookUp finds a name in a folder, also where the two spell an accented letter differently. The info is nil where it is absent.
 func lookUp(dir, name string) (string, fs.FileInfo) {
 	exact := filepath.Join(dir, name)
 	info, err := os.Lstat(exact)
@@ -259,8 +263,8 @@ func FileURI(abs string) string { return string(uri.File(abs)) }
 
 // URI names a Path.Real as the editor knows it.
 func (w *Workspace) URI(resolved string) string {
-	if doc, open := w.buffer(Path{Real: resolved}); open {
-		return doc.uri
+	if uri, open := w.buffers.URI(resolved); open {
+		return uri
 	}
 	if !filepath.IsAbs(resolved) {
 		return resolved
@@ -292,3 +296,6 @@ func (w *Workspace) SpelledURI(p Path) string {
 	}
 	return FileURI(filepath.FromSlash(p.Name))
 }
+
+// BaseName is the last part of a document's path, for a short message to the user.
+func BaseName(uri string) string { return filepath.Base(RealOf(uri, false)) }

@@ -9,10 +9,6 @@ import (
 	"testing"
 )
 
-type noEditor struct{ Editor }
-
-func (noEditor) Abilities() Abilities { return Abilities{} }
-
 // maze makes a workspace full of links, beside folders that must stay as they are.
 func maze(t testing.TB) (w *Workspace, base string) {
 	base, _ = filepath.EvalSymlinks(t.TempDir())
@@ -30,7 +26,7 @@ func maze(t testing.TB) (w *Workspace, base string) {
 			t.Skip(err)
 		}
 	}
-	w = New(Options{Editor: noEditor{}})
+	w = New(Options{})
 	w.SetFolders([]string{filepath.Join(base, "ws")})
 	return w, base
 }

@@ -1,18 +1,26 @@
 package workspace
 
-import "agent-ls/internal/text"
+import (
+	"slices"
+
+	"agent-ls/internal/text"
+)
 
 // Selection is a document, or a range of it as it was when the user chose it.
 type Selection struct {
 	URI   string
 	Range *text.Range
-	// pinned is the buffer that Range was meant for; nil where the document was not open.
-	pinned *Revision
+	// pinned is the text that Range was meant for. It is nil where the document was not open.
+	pinned *text.Rope
 }
 
 // Select pins a range to the buffer's present text. It is quick enough for the read loop.
 func (w *Workspace) Select(uri string, within *text.Range) Selection {
-	return Selection{URI: uri, Range: within, pinned: w.Latest(uri)}
+	selection := Selection{URI: uri, Range: within}
+	if content, open := w.buffers.Text(uri); open {
+		selection.pinned = &content
+	}
+	return selection
 }
 
 // Span is the bytes from Start to End of a file's Text.
@@ -22,7 +30,7 @@ type Span struct {
 	Start, End int
 }
 
-// SpanOf confines a selection that has a range, and finds it in its text.
+// SpanOf resolves the document of a selection that has a range, and converts that range to bytes.
 func (w *Workspace) SpanOf(s Selection) (Span, error) {
 	p, err := w.ResolveDocument(s.URI)
 	if err != nil {
@@ -30,7 +38,7 @@ func (w *Workspace) SpanOf(s Selection) (Span, error) {
 	}
 	var rope text.Rope
 	if s.pinned != nil {
-		rope = s.pinned.Text
+		rope = *s.pinned
 	} else {
 		node, err := w.Load(p)
 		if err == nil {
@@ -59,12 +67,37 @@ func (s Span) In(later string) Span {
 	return s
 }
 
-// Carry finds a range of one text in a later one, as Revision.Follow does, but by comparing them.
+// Carry finds a range of bytes of one text in a later one, by comparing the two.
 func Carry(earlier, later string, start, end int) (newStart, newEnd int) {
-	edits := text.Narrow(earlier, text.Diff(earlier, later))
-	for i := len(edits) - 1; i >= 0; i-- {
-		step := Revision{start: edits[i].Start, end: edits[i].End, inserted: len(edits[i].New)}
-		start, end = step.carryRange(start, end)
+	for _, edit := range slices.Backward(text.Narrow(earlier, text.Diff(earlier, later))) {
+		start, end = Splice{edit.Start, edit.End, len(edit.New)}.Carry(start, end)
 	}
 	return start, end
+}
+
+// Splice says that the bytes from Start to End of a text were replaced by Inserted bytes.
+type Splice struct {
+	Start, End, Inserted int
+}
+
+// Carry returns where a range lies after the splice. Text inserted at either edge stays outside the range.
+func (s Splice) Carry(start, end int) (newStart, newEnd int) {
+	newEnd = s.carryOffset(end, false)
+	if start == end {
+		return newEnd, newEnd
+	}
+	return min(s.carryOffset(start, true), newEnd), newEnd
+}
+
+func (s Splice) carryOffset(offset int, isRangeStart bool) int {
+	onlyInserts := s.Start == s.End
+	switch {
+	case offset < s.Start, offset == s.Start && (!onlyInserts || !isRangeStart):
+		return offset
+	case offset >= s.End:
+		return offset + s.Inserted - (s.End - s.Start)
+	case isRangeStart:
+		return s.Start
+	}
+	return s.Start + s.Inserted
 }

@@ -14,7 +14,7 @@ import (
 
 // Names are compared in lower case throughout: on many file systems ".GIT" is ".git".
 
-// ProtectedNames are run or obeyed by agent-ls, an editor or a git hook manager, with no one asked.
+// ProtectedNames are the files and folders that agent-ls, an editor or a git hook manager runs or obeys without asking.
 var ProtectedNames = []string{
 	".agent-ls.toml", ".vscode", ".helix", ".zed", ".nvim.lua", ".nvimrc", ".exrc",
 	".dir-locals.el", ".dir-locals-2.el", ".husky",
@@ -80,7 +80,7 @@ func (w *Workspace) CheckChangeable(p Path) error {
 	return nil
 }
 
-// CheckRemovable also refuses a workspace folder, and a folder that holds one or something private.
+// CheckRemovable refuses to delete or move a path in .git, a workspace folder, or a folder that holds one or something private.
 func (w *Workspace) CheckRemovable(p Path, verb string) error {
 	if w.HoldsFolder(p.Real) {
 		return ErrRoot(verb)
@@ -141,8 +141,8 @@ func (w *Workspace) SetSecrets(globs []string) {
 	w.secrets = lower
 }
 
-// Spellings returns a restricting glob and, where it is absolute or starts with "~/", what it
-// means within each folder that it names, which is how paths are matched.
+// Spellings returns a glob and its equivalents. Paths are matched relative to their folder, so a glob that
+// is absolute or starts with "~/" is restated relative to each folder that it lies in.
 func (w *Workspace) Spellings(glob string) []string {
 	spellings, abs := []string{glob}, filepath.ToSlash(glob)
 	if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
@@ -187,8 +187,8 @@ func isDefaultSecret(base string) bool {
 	return base == ".env" || base == ".netrc" || base == ".npmrc" || base == ".pypirc"
 }
 
-// Covers reports whether a restricting glob matches a slash path or a folder above it.
-// With no slash, it matches a name at any depth.
+// Covers reports whether a glob of a secret or a deny rule matches a slash path, or a folder above it.
+// A glob with no slash matches a name at any depth.
 func Covers(glob, name string) bool {
 	glob = strings.TrimSuffix(glob, "/")
 	anyDepth := !strings.Contains(glob, "/")

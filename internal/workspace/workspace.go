@@ -1,9 +1,11 @@
-// Package workspace is the user's files as the editor sees them: confined paths,
-// open buffers that shadow the disk, and the one place where changes are applied.
+// Package workspace is the user's files as the editor sees them. It confines paths to the workspace's
+// folders, lets open buffers shadow the disk, and is the one place where files are changed.
+//
+// A tool turns a name into a Path with Resolve (path.go), reads a Node with Load (node.go) and describes a
+// Change (change.go). Apply (apply.go) then makes the change, on the disk or through Buffers (buffers.go).
 package workspace
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,29 +14,13 @@ import (
 	"agent-ls/internal/text"
 )
 
-// Editor is how changes reach open documents.
-type Editor interface {
-	Abilities() Abilities
-	// Edit sends one edit of base, and reports whether the editor claims to have applied it.
-	Edit(ctx context.Context, uri string, base *Revision, edits []text.Edit) (bool, error)
-	// EditUnopened edits a file that is not open, creating it first if asked.
-	EditUnopened(ctx context.Context, uri string, base text.Rope, edits []text.Edit, create bool) (bool, error)
-	Rename(ctx context.Context, oldURI, newURI string) (bool, error)
-	Delete(ctx context.Context, uri string) (bool, error)
-	Save(ctx context.Context, uris []string) ([]string, error)
-}
-
-// Abilities says which of an Editor's methods work.
-type Abilities struct {
-	Create, Rename, Delete, Save bool
-}
-
 // Options are fixed for the life of a Workspace.
 type Options struct {
-	Editor Editor
+	// Buffers may be nil where there is no editor.
+	Buffers Buffers
 	// Unit is what the editor's columns count.
 	Unit text.Unit
-	// Home is the user's folder, and Own holds agent-ls's settings and state.
+	// Home is the user's home folder. Own lists the paths of agent-ls's settings and state, which no tool may touch.
 	Home string
 	Own  []string
 }
@@ -46,35 +32,34 @@ type Folder struct {
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
-	editor  Editor
+	buffers Buffers
 	unit    text.Unit
 	home    string
 	private func() []string
 	// applying is held while changes land, so that no two interleave.
 	applying chan struct{}
 
-	mu        sync.Mutex
-	folders   []Folder
-	secrets   []string
-	docs      map[string]*document // by the editor's URI
-	oversized map[string]string    // the files of the open documents that are not mirrored, by URI
-	changed   chan struct{}        // closed when a document opens, changes, is saved or closes
-	writes    map[*Writes]struct{}
+	mu      sync.Mutex
+	folders []Folder
+	secrets []string
+	writes  map[*Writes]struct{}
 }
 
 // New makes a workspace with no folders.
 func New(opts Options) *Workspace {
-	return &Workspace{
-		editor:    opts.Editor,
-		unit:      opts.Unit,
-		home:      opts.Home,
-		private:   sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
-		applying:  make(chan struct{}, 1),
-		docs:      map[string]*document{},
-		oversized: map[string]string{},
-		changed:   make(chan struct{}),
-		writes:    map[*Writes]struct{}{},
+	w := &Workspace{
+		buffers:  opts.Buffers,
+		unit:     opts.Unit,
+		home:     opts.Home,
+		private:  sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
+		applying: make(chan struct{}, 1),
+		writes:   map[*Writes]struct{}{},
 	}
+	if w.buffers == nil {
+		w.buffers = NoBuffers{}
+	}
+	w.buffers.OnSave(w.noteWrite)
+	return w
 }
 
 // SetFolders replaces the folders, and says why any was left out.
@@ -106,8 +91,5 @@ func (w *Workspace) Folders() []Folder {
 // Unit is what the editor's columns count.
 func (w *Workspace) Unit() text.Unit { return w.unit }
 
-// Home is the user's folder.
+// Home is the user's home folder.
 func (w *Workspace) Home() string { return w.home }
-
-// CanSave reports whether the editor saves buffers on request.
-func (w *Workspace) CanSave() bool { return w.editor.Abilities().Save }

@@ -8,6 +8,7 @@ import (
 
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
+	"agent-ls/internal/workspace/mirror"
 )
 
 // reportDelay is how long an editor with ReportsLate waits before it sends didChange.
@@ -18,7 +19,7 @@ type buffer struct {
 	format  text.Format
 	version int32
 	// unsent holds the changes that the server has not been told of.
-	unsent []workspace.ContentChange
+	unsent []mirror.ContentChange
 	cursor int
 }
 
@@ -158,7 +159,7 @@ func (e *Editor) Replace(name, old, typed string) {
 func (e *Editor) edit(b *buffer, edit text.Edit) {
 	unit := e.config.Acts.Unit
 	replaced := text.Range{Start: b.text.Position(edit.Start, unit), End: b.text.Position(edit.End, unit)}
-	b.unsent = append(b.unsent, workspace.ContentChange{Range: &replaced, Text: edit.New})
+	b.unsent = append(b.unsent, mirror.ContentChange{Range: &replaced, Text: edit.New})
 	b.text = b.text.Replace(edit.Start, edit.End, edit.New)
 	b.version++
 	if b.cursor > edit.Start {

@@ -1,0 +1,32 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+
+	"agent-ls/internal/workspace"
+	"agent-ls/tools"
+)
+
+// runCommand runs the plan of a command. Its changes are not known beforehand, so they are journaled afterwards.
+func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []workspace.Change, error) {
+	commandEnded := r.recorder.Command()
+	defer commandEnded()
+	result, err := c.plan.Run(ctx)
+	c.output.flush()
+	observed := c.plan.Command.Observed
+	if errJournal := r.journalObserved(observed); errJournal != nil {
+		addNote(&result, "What the command changed cannot be undone, as the journal cannot be written: "+errJournal.Error())
+	}
+	return result, observed.Changes, err
+}
+
+func (r *runner) journalObserved(observed tools.Observed) (err error) {
+	if len(observed.Changes) > 0 {
+		err = r.recorder.Observed(observed.Changes)
+	}
+	for _, note := range observed.Notes {
+		err = cmp.Or(err, r.recorder.Note(note))
+	}
+	return err
+}

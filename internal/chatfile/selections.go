@@ -1,0 +1,121 @@
+package chatfile
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/session"
+	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
+	"agent-ls/internal/workspace"
+)
+
+// A selection larger than maxQuotedBytes is named in a chat file, not quoted.
+const maxQuotedBytes = 16 << 10
+
+// Discuss asks about a selection in a new chat file. Any change that the model then wants is asked about as usual.
+func (c *Chats) Discuss(selection workspace.Selection, prompt string) error {
+	reference, err := c.reference(selection)
+	if err != nil {
+		return err
+	}
+	req := session.Request{Message: Inert(prompt) + "\n\n" + Inert(reference), Attachments: c.wholeFileOf(selection)}
+	if len(c.ws.Folders()) == 0 {
+		return c.runUnwatched(req, "")
+	}
+	return c.askInNew(prompt, req)
+}
+
+// Rewrite changes a selection in place. Choosing the action is the user's consent for that range, and for nothing else.
+// instruction is the ai: comment to remove afterwards, or "".
+func (c *Chats) Rewrite(selection workspace.Selection, prompt, instruction string) error {
+	req := session.Request{Message: prompt, Attachments: c.wholeFileOf(selection), EditRange: &selection, Instruction: instruction}
+	return c.runUnwatched(req, prompt)
+}
+
+// Mention writes a path as an @ mention.
+func Mention(name string) string {
+	if strings.ContainsAny(name, " \t") {
+		return `@"` + name + `"`
+	}
+	return "@" + name
+}
+
+// wholeFileOf attaches a selection's file for context, unless that would need a question of its own.
+func (c *Chats) wholeFileOf(selection workspace.Selection) []session.Attachment {
+	if p, err := c.ws.ResolveDocument(selection.URI); err != nil || !c.session.MayQuote(p) {
+		return nil
+	}
+	return []session.Attachment{{Document: c.ws.Select(selection.URI, nil)}}
+}
+
+// reference writes a selection for a message. It is quoted, but a secret or a large one becomes an @ mention.
+func (c *Chats) reference(selection workspace.Selection) (string, error) {
+	span, err := c.ws.SpanOf(selection)
+	if err != nil {
+		return "", err
+	}
+	selected := strings.TrimRight(span.Text[span.Start:span.End], "\r\n")
+	firstLine := strings.Count(span.Text[:span.Start], "\n") + 1
+	lines := fmt.Sprintf("%d-%d", firstLine, firstLine+strings.Count(selected, "\n"))
+	inWorkspace := span.Path.Rel() != ""
+	if !c.session.MayQuote(span.Path) || len(selected) > maxQuotedBytes && inWorkspace {
+		return Mention(span.Path.Name) + ":" + lines, nil
+	}
+	language := strings.Trim(path.Ext(span.Path.Name), ".`")
+	return fmt.Sprintf("%q, lines %s:\n\n%s", span.Path.Name, lines, markdown.Quote(language, text.Printable(selected))), nil
+}
+
+// runUnwatched runs a turn that has no chat file. If the model answers in words and changes nothing, the answer opens in one.
+func (c *Chats) runUnwatched(req session.Request, title string) error {
+	job := c.session.StartJob(c.session.Context(), nil)
+	defer job.End()
+	message := Inert(req.Message)
+	transcript, model := NewTranscript(message), ""
+	req.Emit = func(event agentproto.Event) {
+		if event.Type == agentproto.EventStart {
+			model = event.Model
+		}
+		transcript.Add(event)
+		// The closing message below names what is unsaved. A second message would make Neovim wait for a key.
+		if event.Code != agentproto.NoticeUnsaved {
+			c.session.TellIfWarning(event)
+		}
+	}
+	result, err := job.Chat(req)
+	// Helix clears its status line when progress ends, so the job must end before the closing message.
+	job.End()
+	switch {
+	case err != nil:
+		return err
+	case len(result.Changes) > 0 || result.StopReason == agentproto.StopDenied:
+		// The message is short, as Neovim waits for a key after one that is wider than its window.
+		c.session.Tell(session.LevelInfo, fmt.Sprintf("%s changed %s.", model, c.namesOfChanged(result.Changes)))
+		return nil
+	case len(c.ws.Folders()) == 0:
+		c.session.Tell(session.LevelInfo, result.Text)
+		return nil
+	}
+	uri, err := c.createAnswered(title, message, transcript)
+	if err == nil {
+		c.show(uri)
+	}
+	return err
+}
+
+func (c *Chats) namesOfChanged(changes []agentproto.Change) string {
+	var names []string
+	unsaved := c.ws.Unsaved()
+	for _, change := range changes {
+		name := workspace.BaseName(change.URI)
+		if slices.ContainsFunc(unsaved, func(buffer workspace.UnsavedBuffer) bool { return buffer.URI == change.URI }) {
+			name += " (unsaved)"
+		}
+		names = append(names, name)
+	}
+	return cmp.Or(workspace.ListNames(names), "nothing")
+}

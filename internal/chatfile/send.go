@@ -1,0 +1,133 @@
+package chatfile
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/session"
+	"agent-ls/internal/text"
+)
+
+// Send answers a message of an open chat: the edited message that the cursor is in, else the draft, else the
+// first edited message. cursor may be nil. It returns once the answer has a job, or the user has been told why not.
+func (c *Chats) Send(uri string, chat Chat, cursor *text.Range) {
+	index, err := c.chooseMessage(chat.File, cursor)
+	if err != nil {
+		c.session.Tell(session.LevelWarning, err.Error())
+		return
+	}
+	c.answer(uri, chat, index)
+}
+
+// Retry answers the last answered message again.
+func (c *Chats) Retry(uri string, chat Chat) {
+	if draft := len(chat.File.Exchanges) - 1; draft > 0 && chat.File.Problem == nil {
+		c.answer(uri, chat, draft-1)
+	} else {
+		c.Send(uri, chat, nil)
+	}
+}
+
+func (c *Chats) chooseMessage(file File, cursor *text.Range) (index int, err error) {
+	if file.Problem != nil {
+		return 0, errors.New("Nothing was sent. " + file.Problem.Message)
+	}
+	for i, exchange := range file.Exchanges {
+		if cursor != nil && exchange.hasMessageOn(cursor.Start.Line) && c.wasEdited(exchange) {
+			return i, nil
+		}
+	}
+	if draft := len(file.Exchanges) - 1; file.Exchanges[draft].Message.Text != "" {
+		return draft, nil
+	}
+	if edited := slices.IndexFunc(file.Exchanges, c.wasEdited); edited >= 0 {
+		return edited, nil
+	}
+	return 0, errors.New("Write a message at the end of the file first.")
+}
+
+func (c *Chats) wasEdited(exchange Exchange) bool { return exchange.Edited() }
+
+// answer starts the turn for one exchange. The answer takes the place of everything between that message and the draft.
+func (c *Chats) answer(uri string, chat Chat, index int) {
+	message := chat.File.Exchanges[index].Message.Text
+	prompt := ReadPrompt(message)
+	// A model or a mode is stored with a turn, so it cannot be set without one.
+	if prompt.Text == "" && prompt != (Prompt{Compact: true}) {
+		c.session.Tell(session.LevelInfo, "Write a message below the command, and send both.")
+		return
+	}
+	w, err := c.newWriter(uri, chat.Revision, PlaceAfter(chat.Revision.Text.String(), chat.File, index), message)
+	if err != nil {
+		c.session.Tell(session.LevelWarning, err.Error())
+		return
+	}
+	if slices.ContainsFunc(chat.File.Exchanges[:index], c.wasEdited) {
+		c.session.Tell(session.LevelInfo,
+			"An earlier message was edited, but the model has it as it was sent. Send with the cursor in it to go on from there.")
+	}
+	c.session.GoAndReport(func() error {
+		return w.run(func() error {
+			req := c.requestFor(chat, index, prompt)
+			if prompt.Compact {
+				if err := w.compact(req); err != nil || req.Message == "" {
+					return err
+				}
+			}
+			return w.chat(req)
+		})
+	})
+}
+
+// requestFor finds the stored turn that a message follows or replaces. The model and the mode come from that
+// turn, never from the file's earlier text, so a chat file that came from someone else grants nothing.
+func (c *Chats) requestFor(chat Chat, index int, prompt Prompt) session.Request {
+	req, exchange := session.Request{Message: prompt.Text}, chat.File.Exchanges[index]
+	var previous *Answer
+	if index > 0 {
+		previous = chat.File.Exchanges[index-1].Answer
+	}
+	mayAutoEdit := chat.File.grants() > chat.inheritedGrants
+	if anchor := cmp.Or(exchange.Answer, previous); anchor != nil {
+		start, isStored := c.session.TurnStart(anchor.Conversation, anchor.Turn)
+		mayAutoEdit = mayAutoEdit || start.Mode == agentproto.ModeAutoEdit
+		// The answer to a bare /compact is no turn. It carries the marker of the turn before it.
+		hasOwnTurn := exchange.Answer != nil && (previous == nil || previous.Turn != anchor.Turn)
+		switch {
+		case isStored && hasOwnTurn:
+			req.ConversationID, req.ReplaceTurnID = anchor.Conversation, anchor.Turn
+			// The model and mode are those of the turn before, so that a command taken out of the message stops holding.
+			start, _ = c.session.TurnStart(anchor.Conversation, start.Parent)
+		case isStored:
+			req.ConversationID, req.AfterTurnID = anchor.Conversation, anchor.Turn
+		case index > 0:
+			earlier := chat.Revision.Text.Slice(0, exchange.Start)
+			req.Attachments = []session.Attachment{{Label: "earlier text of this chat file, from an unknown source", Text: earlier}}
+		}
+		req.Model, req.Mode = start.Model, start.Mode
+	}
+	if prompt.Mode == agentproto.ModeAutoEdit && !mayAutoEdit {
+		prompt.Mode = ""
+		c.session.Tell(session.LevelWarning, "/auto-edit came with the file, so it was ignored. Delete it and type it again to turn it on.")
+	}
+	req.Model, req.Mode = cmp.Or(prompt.Model, req.Model), cmp.Or(prompt.Mode, req.Mode)
+	return req
+}
+
+// compact summarizes what comes before the request's message, which need not be the conversation's latest branch.
+// Where /compact is the whole message, it also writes a one-line answer.
+func (w *writer) compact(req session.Request) error {
+	replaced, _ := w.chats.session.TurnStart(req.ConversationID, req.ReplaceTurnID)
+	turnID := cmp.Or(req.AfterTurnID, replaced.Parent)
+	if turnID == "" {
+		return errors.New("There is nothing to compact yet. Remove /compact.")
+	}
+	if err := w.job.Compact(req.ConversationID, turnID); err != nil || req.Message != "" {
+		return err
+	}
+	w.add(agentproto.Event{Type: agentproto.EventStart, ConversationID: req.ConversationID, TurnID: turnID, Model: req.Model, Mode: req.Mode})
+	w.add(agentproto.Event{Type: agentproto.EventDone, Message: "Compacted the conversation."})
+	return nil
+}

@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/shell"
+)
+
+// A call that touches a sensitive file and more paths than this can be allowed only once.
+const maxAllowedPaths = 10
+
+// Allowance is what an answer of "for this conversation" or "always" covers: a tool up to a risk, a tool on
+// one path, or a command. Its JSON form is part of the stored format, which docs/storage.md describes.
+type Allowance struct {
+	// Tool is a tool's name, or for a command its Reach.
+	Tool    string          `json:"tool"`
+	Risk    agentproto.Risk `json:"risk"`
+	Path    string          `json:"path,omitzero"`
+	Command string          `json:"command,omitzero"`
+}
+
+// AllowancesFor returns what a lasting answer about a call would allow. It is empty where no answer can last.
+func AllowancesFor(call Effects) (allowances []Allowance) {
+	risk := call.Risk()
+	switch {
+	case call.AlwaysAsks():
+	case call.Command != nil:
+		for _, prefix := range shell.Prefixes(call.Command.Line, call.Command.Reach == Unsandboxed) {
+			allowances = append(allowances, Allowance{Tool: string(call.Command.Reach), Risk: risk, Command: prefix})
+		}
+	case !call.touchesSensitivePath():
+		allowances = append(allowances, Allowance{Tool: call.Tool, Risk: risk})
+	case len(call.Paths) <= maxAllowedPaths:
+		for _, p := range call.Paths {
+			allowances = append(allowances, Allowance{Tool: call.Tool, Risk: risk, Path: p.Real})
+		}
+	}
+	return slices.Compact(allowances)
+}
+
+// String describes the allowance to the user.
+func (a Allowance) String() string {
+	switch {
+	case a.Path != "":
+		return a.Tool + " on " + a.Path + " alone"
+	case a.Command == "":
+		return fmt.Sprintf("%s up to %s risk", a.Tool, a.Risk)
+	case Reach(a.Tool) == Network:
+		return "the command '" + a.Command + "' with the network"
+	case Reach(a.Tool) == Unsandboxed:
+		return "the command '" + a.Command + "' unsandboxed"
+	}
+	return "the command '" + a.Command + "' in the sandbox"
+}
+
+// ID is the short name by which the user revokes the allowance.
+func (a Allowance) ID() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", a.Tool, a.Risk, a.Path, a.Command))
+	return hex.EncodeToString(sum[:4])
+}

@@ -1,0 +1,88 @@
+// Package policy decides whether a tool call runs, asks the user first, or is refused. It does no I/O.
+//
+// Start with Decide, below. effects.go has what a call declares, rules.go the rules from the
+// settings, and allowances.go what the user's earlier answers have allowed.
+package policy
+
+import "agent-ls/internal/agentproto"
+
+// Situation is everything beside a call's own effects that bears on the decision.
+type Situation struct {
+	Mode agentproto.Mode
+	// AutoRisk is the highest risk that runs unasked: the setting approval.auto.
+	AutoRisk    agentproto.Risk
+	Allow, Deny []Rule
+	Allowances  []Allowance
+	// WithinInlineEdit says that the call changes only the range that the user chose for an inline edit.
+	WithinInlineEdit bool
+	// AfterDenial says that the user has denied an earlier call of the same step.
+	AfterDenial bool
+}
+
+// Verdict is what happens to a call.
+type Verdict string
+
+// The verdicts.
+const (
+	Run    Verdict = "run"
+	Ask    Verdict = "ask"
+	Refuse Verdict = "refuse"
+)
+
+// Reason is why a call got its verdict.
+type Reason string
+
+// The reasons to refuse.
+const (
+	DenyRule      Reason = "a deny rule forbids it"
+	EarlierDenial Reason = "the user denied an earlier call of the step"
+	PlanMode      Reason = "plan mode allows no change"
+)
+
+// The reasons to run.
+const (
+	WithinAutoRisk Reason = "its risk is within approval.auto"
+	AutoEditMode   Reason = "auto-edit mode allows file changes"
+	InlineEdit     Reason = "it stays within the range of an inline edit"
+	Allowed        Reason = "a rule or an allowance covers it"
+)
+
+// The reasons to ask.
+const (
+	AlwaysAsks Reason = "nothing can allow it in advance"
+	NotAllowed Reason = "nothing has allowed it"
+)
+
+// Decision is a verdict and its reason.
+type Decision struct {
+	Verdict Verdict
+	Reason  Reason
+	// Rule is the text of the rule, where the reason is DenyRule.
+	Rule string
+}
+
+// Decide is the only place that decides about a call. The first case that applies wins.
+func Decide(call Effects, in Situation) Decision {
+	if rule, denied := firstDenial(in.Deny, call); denied {
+		return Decision{Verdict: Refuse, Reason: DenyRule, Rule: rule.Text}
+	}
+	risk := call.Risk()
+	isHarmless := risk == agentproto.RiskSafe
+	switch {
+	case in.AfterDenial && !isHarmless:
+		return Decision{Verdict: Refuse, Reason: EarlierDenial}
+	case in.Mode == agentproto.ModePlan && !call.Action.OnlyLooks():
+		return Decision{Verdict: Refuse, Reason: PlanMode}
+	case call.AlwaysAsks():
+		return Decision{Verdict: Ask, Reason: AlwaysAsks}
+	case isHarmless || !risk.Above(in.AutoRisk):
+		return Decision{Verdict: Run, Reason: WithinAutoRisk}
+	case in.Mode == agentproto.ModeAutoEdit && call.Action.ChangesFiles() && !risk.Above(agentproto.RiskMedium):
+		return Decision{Verdict: Run, Reason: AutoEditMode}
+	case in.WithinInlineEdit:
+		return Decision{Verdict: Run, Reason: InlineEdit}
+	case isAllowed(call, in.Allow, in.Allowances):
+		return Decision{Verdict: Run, Reason: Allowed}
+	}
+	return Decision{Verdict: Ask, Reason: NotAllowed}
+}

@@ -1,0 +1,49 @@
+package session
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"agent-ls/internal/workspace/pathmatch"
+	"agent-ls/internal/workspace/search"
+)
+
+const (
+	maxCompletions = 100
+	maxKnownPaths  = 200_000
+	// pathCacheLife is long enough that one walk of the workspace serves all the keystrokes of one path.
+	pathCacheLife = 5 * time.Second
+)
+
+// pathCache holds the workspace's paths for a moment.
+type pathCache struct{ atomic.Pointer[[]string] }
+
+func (c *pathCache) forget() { c.Store(nil) }
+
+// CompletePath returns the files and folders that best match what the user has typed after an @. Folders end in a slash.
+func (s *Session) CompletePath(ctx context.Context, query string) []string {
+	return pathmatch.Best(s.allPaths(ctx), query, maxCompletions)
+}
+
+func (s *Session) allPaths(ctx context.Context) []string {
+	if cached := s.paths.Load(); cached != nil {
+		return *cached
+	}
+	folders := s.ws.Folders()
+	var trees []search.Tree
+	for _, folder := range folders {
+		trees = append(trees, search.Tree{Dir: folder.Real, Start: ".", Hidden: s.ws.PrivateIn(folder)})
+	}
+	files, _, err := search.Find(ctx, trees, "*", false, maxKnownPaths)
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, s.ws.NameOf(folders[file.Tree], file.Path))
+	}
+	paths = pathmatch.WithFolders(paths)
+	if err == nil && len(paths) > 0 {
+		s.paths.Store(&paths)
+		time.AfterFunc(pathCacheLife, s.paths.forget)
+	}
+	return paths
+}

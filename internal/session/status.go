@@ -1,0 +1,35 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"agent-ls/internal/agentproto"
+)
+
+// Status describes the session and lists its problems. Those of MCP servers show only once the servers have been started.
+func (s *Session) Status(ctx context.Context, startMCP bool) agentproto.Status {
+	s.refreshSettings()
+	status := s.agent.Status(ctx, startMCP)
+	status.Version, status.WorkspaceFolders = s.opts.Version, s.folderDirs()
+	status.Problems = slices.Concat(s.settingsProblems(), status.Problems)
+	return status
+}
+
+// Models lists the models of every provider that is set up.
+func (s *Session) Models(ctx context.Context) agentproto.ListModelsResult {
+	s.refreshSettings()
+	return s.agent.Models(ctx)
+}
+
+// Tools describes every tool, those of MCP servers included.
+func (s *Session) Tools(ctx context.Context) []agentproto.Tool {
+	s.refreshSettings()
+	return s.agent.Tools(ctx)
+}
+
+// Approvals lists what the user has allowed for good in this workspace.
+func (s *Session) Approvals() ([]agentproto.Approval, error) { return s.agent.Approvals() }
+
+// RevokeApproval removes one of the Approvals.
+func (s *Session) RevokeApproval(id string) error { return s.agent.Revoke(id) }

@@ -1,0 +1,25 @@
+package history
+
+import (
+	"bytes"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
+)
+
+// HasNotice reports whether a turn of the latest branch has shown a notice with this message.
+func (c *Conversation) HasNotice(message string) bool {
+	for _, t := range c.branch(c.Head) {
+		for _, r := range t.records {
+			// Decoding every event of a long conversation would delay each turn by tens of milliseconds.
+			if !bytes.Contains(r.Event, []byte(`"`+agentproto.EventNotice+`"`)) {
+				continue
+			}
+			var event agentproto.Event
+			if store.Decode(r.Event, &event) == nil && event.Type == agentproto.EventNotice && event.Message == message {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,58 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
+	"agent-ls/internal/workspace"
+)
+
+// Result is what a call gives the client, the model and the journal.
+type Result struct {
+	agentproto.ToolResult
+	Images []llm.Image
+	// Incomplete says that Content was shortened, or had a key taken out, before the model got it.
+	Incomplete bool
+
+	// At most one of these is set. They say what the model learns of files from this result; see Seen.
+	seen map[string]history.Seen
+	read *reading
+}
+
+func success(message, content string, data map[string]any) Result {
+	message = oneLine(message)
+	return Result{ToolResult: agentproto.ToolResult{OK: true, Summary: message, Message: message, Content: content, Data: data}}
+}
+
+// reports is the Run of a plan whose changes are all that it does.
+func reports(result Result) func(context.Context) (Result, error) {
+	return func(context.Context) (Result, error) { return result, nil }
+}
+
+// Failure turns an error into a result. The model gets all of the error, and the user its first sentence.
+func Failure(err error) Result {
+	firstLine, _, hasMoreLines := strings.Cut(err.Error(), "\n")
+	result := agentproto.ToolResult{Code: workspace.CodeOf(err), Message: oneLine(firstLine)}
+	if hasMoreLines {
+		result.Content = err.Error()
+	}
+	result.Summary, _, _ = strings.Cut(result.Message, ". ")
+	result.Summary = strings.TrimSuffix(result.Summary, ".")
+	if invalid, ok := errors.AsType[faults](err); ok {
+		result.Code, result.Errors = agentproto.CodeInvalidArguments, invalid
+		firstFault, _, _ := strings.Cut(invalid[0].Message, "; ")
+		result.Summary = "Invalid arguments: " + firstFault
+	} else if worded, ok := errors.AsType[*workspace.Error](err); ok && worded.Summary != "" {
+		result.Summary = oneLine(worded.Summary)
+	}
+	return Result{ToolResult: result}
+}
+
+// failed makes an error for the model: a sentence that says what happened, then what to try next.
+func failed(format string, args ...any) error {
+	return workspace.Errorf(agentproto.CodeFailed, format, args...)
+}
