@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 
 // check returns what is wrong with a value under the rule of a `check` tag, or "". It never quotes the value,
 // which might be a key.
-func check(rule, value string) string {
+func (m *merger) check(rule, value string) string {
 	switch rule {
 	case "api":
 		return oneOf(value, APIAnthropic, APIResponses, APIChat)
@@ -24,8 +25,7 @@ func check(rule, value string) string {
 	case "section":
 		return oneOf(value, "identity", "instructions", "runtime", "datetime", "tools")
 	case "model":
-		provider, name, _ := strings.Cut(value, "/")
-		return faultUnless(provider != "" && name != "", `must be provider/name, such as "ollama/qwen3"`)
+		return faultUnless(isModelID(value), `must be provider/name, such as "ollama/qwen3"`)
 	case "url":
 		u, err := url.Parse(value)
 		return faultUnless(err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "",
@@ -38,6 +38,8 @@ func check(rule, value string) string {
 		return faultUnless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
 	case "rule":
 		return checkRule(value)
+	case "denyRule":
+		return cmp.Or(checkRule(value), checkToolExists(value, m.toolNames))
 	}
 	return ""
 }
@@ -51,13 +53,35 @@ func checkRule(rule string) string {
 	return faultUnless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
 }
 
+// checkToolExists catches a misspelt tool, with which a deny rule would protect nothing. The tools of MCP servers are
+// not known until those run, so any name that could be one of them passes.
+func checkToolExists(rule string, toolNames []string) string {
+	tool, _, _ := strings.Cut(rule, ":")
+	tool = strings.ReplaceAll(tool, "-", "_")
+	start, _, hasWildcard := strings.Cut(tool, "*")
+	couldBeMCP := strings.HasPrefix(tool, "mcp_") && tool != "mcp_" || hasWildcard && strings.HasPrefix("mcp_", start)
+	matches := func(name string) bool { return doublestar.MatchUnvalidated(tool, name) }
+	if toolNames == nil || couldBeMCP || slices.ContainsFunc(toolNames, matches) {
+		return ""
+	}
+	if near := nearest(tool, toolNames); near != "" {
+		return "names no tool; did you mean " + near + "?"
+	}
+	return "names no tool; 'agent-ls tool' lists them"
+}
+
+func isModelID(id string) bool {
+	provider, name, _ := strings.Cut(id, "/")
+	return provider != "" && name != ""
+}
+
 // checkEntryName checks a key that the user chose for an entry of the table at path.
 func checkEntryName(path keyPath, name string) string {
 	switch path[len(path)-1] {
 	case "providers":
 		return faultUnless(name != "" && !strings.Contains(name, "/"), "a provider's name cannot be empty or hold a slash")
 	case "models":
-		return faultUnless(check("model", name) == "", `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
+		return faultUnless(isModelID(name), `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
 	case "headers":
 		return faultUnless(isName(name, "-_."), "is not a header name")
 	}

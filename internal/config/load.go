@@ -21,6 +21,8 @@ type Sources struct {
 	Getenv func(string) string
 	// Folders may each hold a WorkspaceFile.
 	Folders []string
+	// ToolNames are the built-in tools and the groups that a deny rule may name. If it is nil, any name passes.
+	ToolNames []string
 }
 
 // Problem is a setting that was ignored. It never holds the value, which might be a key.
@@ -49,7 +51,8 @@ const maxProblems = 50
 // Load merges the sources over the defaults. A key with a mistake is reported and ignored.
 // If that would be unsafe, Settings.Broken is set as well.
 func Load(sources Sources) (Settings, []Problem) {
-	l := loader{settings: Settings{MaxSteps: 100, Approval: Approval{Auto: "low"}, Edits: Edits{Unopened: "disk"}}}
+	defaults := Settings{MaxSteps: 100, Approval: Approval{Auto: "low"}, Edits: Edits{Unopened: "disk"}}
+	l := loader{settings: defaults, toolNames: sources.ToolNames}
 	if sources.UserFile != "" {
 		l.add(readUserFile(sources.UserFile))
 	}
@@ -69,9 +72,10 @@ func Load(sources Sources) (Settings, []Problem) {
 }
 
 type loader struct {
-	settings Settings
-	problems []Problem
-	sources  []source
+	settings  Settings
+	problems  []Problem
+	sources   []source
+	toolNames []string
 }
 
 func (l *loader) add(src source) {
@@ -83,7 +87,7 @@ func (l *loader) add(src source) {
 		}
 		return
 	}
-	m := merger{source: src}
+	m := merger{source: src, toolNames: l.toolNames}
 	m.table(reflect.ValueOf(&l.settings).Elem(), src.values, nil)
 	if m.fatal != nil {
 		l.markBroken(*m.fatal)

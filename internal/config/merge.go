@@ -15,8 +15,9 @@ import (
 // merger copies the values of one source into the settings, key by key, following the struct tags.
 type merger struct {
 	source
-	problems []Problem
-	fatal    *Problem // the first problem that must keep the agent from running
+	toolNames []string
+	problems  []Problem
+	fatal     *Problem // the first problem that must keep the agent from running
 }
 
 // key is one field of the schema.
@@ -98,7 +99,7 @@ func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault 
 	case *string:
 		return m.setString(target, k, value, path)
 	case *[]string:
-		return setList(target, k, value)
+		return m.setList(target, k, value)
 	case *int:
 		number, ok := asNumber(value)
 		if !ok || number < 1 || number > math.MaxInt32 || number != math.Trunc(number) {
@@ -170,7 +171,7 @@ func (m *merger) setString(target *string, k key, value any, path keyPath) strin
 		s = strings.TrimSpace(s)
 		if s == "" {
 			s = before
-		} else if fault := check(rule, s); fault != "" && k.has("endpoint") {
+		} else if fault := m.check(rule, s); fault != "" && k.has("endpoint") {
 			// The wrong value is kept, so that a chat fails instead of going to the default endpoint.
 			m.report(path, fault, false)
 		} else if fault != "" {
@@ -185,7 +186,7 @@ func (m *merger) setString(target *string, k key, value any, path keyPath) strin
 }
 
 // setList replaces a list, unless it restricts the agent: such a list only grows, and keeps its valid items.
-func setList(target *[]string, k key, value any) (fault string) {
+func (m *merger) setList(target *[]string, k key, value any) (fault string) {
 	items, ok := value.([]any)
 	table, isTable := value.(map[string]any)
 	isEmptyTable := isTable && len(table) == 0 // Lua may encode an empty list as {}.
@@ -197,7 +198,7 @@ func setList(target *[]string, k key, value any) (fault string) {
 		s, ok := item.(string)
 		itemFault := "must be text, in quotes"
 		if ok {
-			itemFault = check(k.Tag.Get("check"), s)
+			itemFault = m.check(k.Tag.Get("check"), s)
 		}
 		if itemFault == "" {
 			list = append(list, s)

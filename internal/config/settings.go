@@ -60,7 +60,7 @@ type Limits struct {
 type Approval struct {
 	Auto  string   `toml:"auto" check:"risk"`
 	Allow []string `toml:"allow" check:"rule"`
-	Deny  []string `toml:"deny" check:"rule" config:"workspace,restricts"`
+	Deny  []string `toml:"deny" check:"denyRule" config:"workspace,restricts"`
 }
 
 // Prompt shapes the system prompt. A section's key replaces its text, but Instructions adds to it.
