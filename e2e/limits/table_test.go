@@ -123,7 +123,8 @@ func TestTheTableHasTheCodesFigures(t *testing.T) {
 			coded = append(coded, value)
 			delete(constants, name)
 		}
-		if rows += min(len(coded), 1); !slices.Equal(stated, coded) {
+		rows += min(len(coded), 1)
+		if !slices.Equal(stated, coded) {
 			t.Errorf("%q says %v, and the constants %q are %v", row[1], stated, documented[row[1]], coded)
 		}
 	}

@@ -16,7 +16,8 @@ func TestDemoFixesTheSample(t *testing.T) {
 	rest := out.String()
 	for _, want := range []string{"scripted", "test fails", "│ --- FAIL", "+\t\t\tshares[i]++", "│ ok", "test passes"} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("%q is missing, or out of order:\n%s", want, &out)
 		}
 	}

@@ -236,7 +236,8 @@ func TestManualMatchesTheKeys(t *testing.T) {
 	}
 	keys := allKeys(reflect.TypeFor[Settings](), "")
 	slices.Sort(keys)
-	if slices.Sort(documented); !slices.Equal(documented, keys) {
+	slices.Sort(documented)
+	if !slices.Equal(documented, keys) {
 		t.Errorf("docs/settings.md has %v\nthe code has %v", documented, keys)
 	}
 	example := strings.TrimPrefix(strings.Split(intro, "```")[1], "toml")

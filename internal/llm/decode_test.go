@@ -215,7 +215,8 @@ func TestLimitsAreNamed(t *testing.T) {
 		"limit of 512 calls":                      strings.Repeat(events(chatDelta(`{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}`)), wire.MaxCalls+1),
 	} {
 		o := ask(t, adapter(llmtest.Chat, canned(t, fixed(stream), nil)), request(user("hi")))
-		if wantError(t, o.err, llm.ReasonProvider, limit); len(o.notices) > 0 {
+		wantError(t, o.err, llm.ReasonProvider, limit)
+		if len(o.notices) > 0 {
 			t.Errorf("%s was retried", limit)
 		}
 	}

@@ -59,7 +59,8 @@ func TestFailuresNameTheirFix(t *testing.T) {
 		eachAPI(t, func(t *testing.T, api string) {
 			p, _ := scripted(t, api, slices.Repeat([]llmtest.Step{c.step}, c.retries+1)...)
 			o := ask(t, p, request(user("hi")))
-			if wantError(t, o.err, c.reason, c.phrases...); len(o.notices) != c.retries {
+			wantError(t, o.err, c.reason, c.phrases...)
+			if len(o.notices) != c.retries {
 				t.Errorf("%v: got the notices %q, want %d", o.err, o.notices, c.retries)
 			}
 		})
@@ -173,7 +174,8 @@ func TestKeyDoesNotFollowARedirect(t *testing.T) {
 	front := httptest.NewServer(http.RedirectHandler(elsewhere.URL+"/v1/messages", http.StatusTemporaryRedirect))
 	defer front.Close()
 	o := ask(t, adapter(llmtest.Anthropic, newClient(t, front.URL)), request(user("hi")))
-	if wantError(t, o.err, llm.ReasonProvider, "redirects to "+elsewhere.URL); len(elsewhere.Requests()) > 0 {
+	wantError(t, o.err, llm.ReasonProvider, "redirects to "+elsewhere.URL)
+	if len(elsewhere.Requests()) > 0 {
 		t.Error("the request was sent on")
 	}
 }
@@ -200,7 +202,8 @@ func TestWaitsAsLongAsAsked(t *testing.T) {
 				return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(events("[DONE]")))}, nil
 			})
 			o := mustAsk(t, adapter(llmtest.Chat, client), user("hi"))
-			if wantIn(t, o.notices[0], "Retry 1 in "+c.wait.String()); time.Since(start) != c.wait {
+			wantIn(t, o.notices[0], "Retry 1 in "+c.wait.String())
+			if time.Since(start) != c.wait {
 				t.Errorf("waited %s, want %s", time.Since(start), c.wait)
 			}
 		})
@@ -239,7 +242,8 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 		})
 		p := adapter(llmtest.Chat, client)
 		slowEditor := func(chunk llm.Chunk) {
-			if <-time.After(time.Hour); chunk.Kind == llm.ChunkRetry {
+			<-time.After(time.Hour)
+			if chunk.Kind == llm.ChunkRetry {
 				t.Error(chunk.Text)
 			}
 		}

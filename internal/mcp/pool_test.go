@@ -64,11 +64,13 @@ func TestBrokenServersCostOnlyTheirOwnTools(t *testing.T) {
 		t.Errorf("unsafe to show: %q", got)
 	}
 	failed := p.servers[0].current
-	if p.Tools(t.Context()); p.servers[0].current != failed {
+	p.Tools(t.Context())
+	if p.servers[0].current != failed {
 		t.Error("a server that cannot start is tried at every step")
 	}
 	p.limits.retry = 0
-	if p.Tools(t.Context()); p.servers[0].current == failed {
+	p.Tools(t.Context())
+	if p.servers[0].current == failed {
 		t.Error("a server that did not start is never tried again")
 	}
 }
@@ -153,7 +155,8 @@ func TestCallEndsWithItsLimitOrItsContext(t *testing.T) {
 	p.limits.call = 20 * time.Millisecond
 	p.wantFailure("mcp_s_hang", "did not answer within 20ms")
 	p.limits.call = time.Minute
-	if p.call("mcp_s_notes_add", ""); strings.Contains(p.problems(), "stopped") {
+	p.call("mcp_s_notes_add", "")
+	if strings.Contains(p.problems(), "stopped") {
 		t.Error(p.problems())
 	}
 	var call sync.WaitGroup
@@ -175,7 +178,8 @@ func TestChangedListIsFollowed(t *testing.T) {
 	p.Tools(t.Context())
 	p.call("mcp_s_grow", "")
 	for deadline := time.Now().Add(time.Minute); !strings.Contains(names(p.Started()), "mcp_s_new"); {
-		if p.call("mcp_s_notes_add", ""); time.Now().After(deadline) {
+		p.call("mcp_s_notes_add", "")
+		if time.Now().After(deadline) {
 			t.Fatal("the new tool never came")
 		}
 	}

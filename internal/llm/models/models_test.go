@@ -110,7 +110,8 @@ func TestEnvironmentAloneIsEnough(t *testing.T) {
 		variables := env{"OPENAI_API_KEY": llmtest.Key + "\r\n", "OPENAI_BASE_URL": server.URL + suffix, "ANTHROPIC_BASE_URL": server.URL + suffix}
 		err := chat(t, catalog(t, nil, variables))
 		variables["ANTHROPIC_API_KEY"] = llmtest.Key + "\n"
-		if err = errors.Join(err, chat(t, catalog(t, nil, variables))); err != nil {
+		err = errors.Join(err, chat(t, catalog(t, nil, variables)))
+		if err != nil {
 			t.Fatal(err)
 		}
 		openai, anthropic := server.Requests()[0], server.Requests()[1]
@@ -348,7 +349,8 @@ func TestOwnCertificateAuthority(t *testing.T) {
 		"UTF-16":       "\xFF\xFE" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 	} {
 		err := os.WriteFile(file, []byte(saved), 0o600)
-		if err = errors.Join(err, chat(t, catalog(t, options, env{"SSL_CERT_FILE": file}))); err != nil {
+		err = errors.Join(err, chat(t, catalog(t, options, env{"SSL_CERT_FILE": file})))
+		if err != nil {
 			t.Errorf("%s: %v", form, err)
 		}
 	}

@@ -97,7 +97,8 @@ func TestHelixKeepsEachLanguagesServers(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if want[name] = before.servers; name != "c" {
+		want[name] = before.servers
+		if name != "c" {
 			want[name] = append(want[name], "agent-ls")
 		}
 	}
