@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"agent-ls/internal/shell/process"
 )
 
 const (
@@ -18,20 +16,23 @@ const (
 	setupTimeout = 10 * time.Second
 	// maxHidden is what fits in bwrap's 9,000 arguments, at three for each file.
 	maxHidden = 2500
-	// secretNotice stands in for a secret. It is a comment in most files that hold one.
-	secretNotice = "# The agent-ls sandbox hides this file from commands.\n"
 )
 
 // bubblewrap shows a command the machine read-only, in namespaces of its own.
 type bubblewrap struct {
 	path string
 	abi  int // of Landlock, which closes the sockets that mounts leave open
+	// intercepts says that the command's system calls can be watched.
+	intercepts bool
 }
 
 func (b bubblewrap) describe() Sandbox {
 	gaps := []string{
 		committedGap, cacheGap,
-		"A protected name that is a symbolic link can be replaced, and a file that you replace while a command runs is open to that command.",
+		"A secret file that you make or replace while a command runs can be read by that command.",
+	}
+	if !b.intercepts {
+		gaps = append(gaps, unrecordedGap, "A protected name that is a symbolic link can be replaced.")
 	}
 	if b.abi < abiSocketFiles {
 		gaps = append(gaps, "On this kernel, a socket file outside /run and the temporary folders is hidden only if it was listening under that name when the command started.")
@@ -41,6 +42,8 @@ func (b bubblewrap) describe() Sandbox {
 	}
 	return Sandbox{Name: Bubblewrap, Full: true, Gaps: gaps}
 }
+
+func (b bubblewrap) records() bool { return b.intercepts }
 
 // base returns the arguments for a read-only machine with no network unless asked.
 func (b bubblewrap) base(network bool) []string {
@@ -55,12 +58,6 @@ func (b bubblewrap) base(network bool) []string {
 	return append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 }
 
-func (b bubblewrap) works() bool {
-	step := restriction{ABI: b.abi}.wrap([]string{"/bin/sh", "-c", ":"})
-	result, err := execute(context.Background(), process.Spec{Args: append(b.base(false), step...), Dir: "/"}, setupTimeout, nil)
-	return err == nil && result.ExitCode == 0
-}
-
 func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	if n := len(j.access.hidden); n > maxHidden {
 		return fmt.Errorf("it can hide %d secret files and there are %d; list folders of test keys under readable in the [shell] settings", maxHidden, n)
@@ -72,7 +69,12 @@ func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	// A later mount covers an earlier one, so the order below is the order of precedence.
 	m := &mounts{job: j, args: b.base(j.Network)}
 	m.emptySharedFolders()
-	guarded := m.reserve(slices.Concat(j.access.readOnly, j.access.hidden))
+	readOnly := j.access.readOnly
+	if b.intercepts {
+		// The guard refuses the call that would make an absent name, so that needs no placeholder.
+		readOnly = slices.DeleteFunc(slices.Clone(readOnly), func(path string) bool { return !exists(path) })
+	}
+	guarded := m.reserve(slices.Concat(readOnly, j.access.hidden))
 	m.bindWritable(guarded)
 	for _, path := range outermost(guarded) {
 		if !slices.Contains(j.access.hidden, path) {
@@ -92,11 +94,16 @@ func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	m.add("--dir", temp, "--chdir", j.spec.Dir, "--")
 
 	j.setenv("TMPDIR", temp)
-	if !slices.ContainsFunc(j.access.repositories, func(r repository) bool { return within(j.spec.Dir, r.tree) }) {
+	inRepository := slices.ContainsFunc(j.access.repositories, func(r repository) bool { return within(j.spec.Dir, r.tree) })
+	if !b.intercepts && !inRepository {
 		// go build would take the placeholder for .git as a broken repository, and fail.
 		j.setenv("GOFLAGS", strings.TrimSpace(j.Policy.goSetting("GOFLAGS")+" -buildvcs=false"))
 	}
-	j.spec.Args = append(m.args, restriction{ABI: b.abi, Sockets: sockets, Internet: true}.wrap(j.spec.Args)...)
+	limits := restriction{ABI: b.abi, Sockets: sockets, Internet: true, Intercept: b.intercepts}
+	j.spec.Args = append(m.args, limits.wrap(j.spec.Args)...)
+	if b.intercepts {
+		return j.startGuard(j.access.readOnly)
+	}
 	return nil
 }
 
@@ -187,13 +194,9 @@ func (m *mounts) bindWritable(guarded []string) {
 	}
 }
 
+// hide covers each hidden folder with an empty one, and each hidden file with a stand-in.
 func (m *mounts) hide(scratch string) error {
-	empty, notice := filepath.Join(scratch, "empty"), filepath.Join(scratch, "notice")
-	for path, text := range map[string]string{empty: "", notice: secretNotice} {
-		if err := os.WriteFile(path, []byte(text), 0o444); err != nil {
-			return err
-		}
-	}
+	var files []string
 	for _, path := range m.access.hidden {
 		switch {
 		case !exists(path) || !m.visible(path):
@@ -205,13 +208,11 @@ func (m *mounts) hide(scratch string) error {
 				}
 			}
 			m.add("--remount-ro", path)
-		case slices.Contains(m.access.secrets, path):
-			m.add("--ro-bind", notice, path)
 		default:
-			m.add("--ro-bind", empty, path)
+			files = append(files, path)
 		}
 	}
-	return nil
+	return m.mountStandIns(files, scratch)
 }
 
 // hideSockets covers the socket files that are listening now, as a read-only mount lets a

@@ -78,7 +78,7 @@ func TestSandboxHidesKeyStoresAndSettings(t *testing.T) {
 
 func TestSandboxProtectsFilesInTheWorkspace(t *testing.T) {
 	testenv.Program(t, "git")
-	inSandboxes(t, "bubblewrap", func(m *machine) {
+	inSandboxes(t, "bubblewrap bubblewrap-old", func(m *machine) {
 		m.write(".vscode/tasks.json", "{}")
 		m.write("app/deep/.env", "hunter2")
 		m.write("real-hooks/pre-commit", "ok")
@@ -87,7 +87,7 @@ func TestSandboxProtectsFilesInTheWorkspace(t *testing.T) {
 		for _, line := range []string{
 			"echo x >> .git/config", "touch .git/hooks/pre-commit", "mv .git old", "echo x >> libs/sub/.git/config",
 			"echo x > .vscode/tasks.json", "mv .vscode old", "echo x > real-hooks/pre-commit", "rmdir .agent-ls.toml",
-			"mkdir -p tools/hooks", "mv libs old", "mv libs/sub old", "mv app old", "echo x > app/deep/.env", "rm app/deep/.env",
+			"mkdir -p tools/hooks && touch tools/hooks/run", "mv libs old", "mv libs/sub old", "mv app old", "echo x > app/deep/.env", "rm app/deep/.env",
 		} {
 			m.fails(line, "unsandboxed")
 		}
@@ -98,7 +98,7 @@ func TestSandboxProtectsFilesInTheWorkspace(t *testing.T) {
 			m.Errorf("got %q", got)
 		}
 		m.wantFile("app/deep/.env", "hunter2")
-		m.wantAbsent(".agent-ls.toml", "tools", "old")
+		m.wantAbsent(".agent-ls.toml", "tools/hooks/run", "old")
 
 		m.policy.Readable = []string{"app/deep/.env"}
 		m.works("grep hunter2 app/deep/.env")
@@ -166,7 +166,7 @@ func TestSandboxKeepsATrackedSecretOutOfGitDiff(t *testing.T) {
 
 func TestSandboxPlaceholdersLastUntilTheLastCommand(t *testing.T) {
 	testenv.Program(t, "git")
-	inSandboxes(t, "bubblewrap", func(m *machine) {
+	inSandboxes(t, "bubblewrap-old", func(m *machine) {
 		m.outside("git init -q && git add . && git commit -qm first && mkdir .vscode")
 		first := m.pause("first", ":", ":")
 		second := m.pause("second", ":", "rmdir .agent-ls.toml; echo x > .agent-ls.toml")
@@ -199,7 +199,7 @@ func TestSandboxPlaceholdersLastUntilTheLastCommand(t *testing.T) {
 }
 
 func TestSandboxSaysThatPlaceholdersAreNotReal(t *testing.T) {
-	inSandboxes(t, "bubblewrap", func(m *machine) {
+	inSandboxes(t, "bubblewrap-old", func(m *machine) {
 		m.write(".vscode/tasks.json", "{}")
 		if got := m.run(Command{Line: "ls -A"}).Hint; !strings.Contains(got, ".husky") || strings.Contains(got, ".vscode") {
 			m.Errorf("got %q", got)
@@ -211,7 +211,7 @@ func TestSandboxSaysThatPlaceholdersAreNotReal(t *testing.T) {
 }
 
 func TestSandboxInAFolderThatCannotBeWritten(t *testing.T) {
-	inSandboxes(t, "bubblewrap", func(m *machine) {
+	inSandboxes(t, "bubblewrap bubblewrap-old", func(m *machine) {
 		check(m, os.Chmod(m.ws, 0o555))
 		m.works("cat main.txt")
 		m.fails("chmod u+w . && echo x > .agent-ls.toml", "")
@@ -232,7 +232,7 @@ func TestSandboxRefusesMoreSecretsThanItCanHide(t *testing.T) {
 }
 
 func TestSandboxTakesNoWorkspaceForAPlaceholder(t *testing.T) {
-	inSandboxes(t, "bubblewrap", func(m *machine) {
+	inSandboxes(t, "bubblewrap-old", func(m *machine) {
 		check(m, os.Remove(m.path("main.txt")))
 		check(m, os.Chmod(m.ws, 0o755|os.ModeSticky))
 		m.works("true")
@@ -251,7 +251,7 @@ func TestSandboxRunsNoProgramFromTheWorkspace(t *testing.T) {
 	check(t, os.Symlink(m.path("bin"), m.path("~/linked")))
 	t.Setenv("PATH", m.path("bin")+":"+m.path("~/linked")+":bin:"+os.Getenv("PATH"))
 	m.policy.Secrets = []string{m.path(".env")}
-	result, err := Run(t.Context(), Command{Line: "git ls-files -v .env", Policy: m.policy})
+	result, err := Run(t.Context(), Command{Line: "git ls-files -t .env", Policy: m.policy})
 	if err != nil || result.Output != "S .env\n" || !result.Sandboxed {
 		t.Errorf("got %+v, %v", result, err)
 	}

@@ -63,7 +63,8 @@ func lendGoCache(t *testing.T, to string, uid int) {
 	}
 }
 
-// sandboxNamed also offers each sandbox as it works on a kernel that cannot close socket files.
+// sandboxNamed also offers each sandbox as it works on a kernel that can neither close socket files nor
+// intercept system calls.
 func sandboxNamed(t testing.TB, name string) confiner {
 	name, old := strings.CutSuffix(name, "-old")
 	box := confiner(unconfined{})

@@ -11,7 +11,7 @@ func TestOnlyFailuresOfTheSandboxGetAHint(t *testing.T) {
 		"self.socket = None": "", "getaddrinfo ENOTFOUND example.test": "network", "code: 'EROFS'": "write only",
 		"npm error code EACCES": "write only", "cannot open /run/x.sock: no such file": "sockets",
 	} {
-		got := (&job{}).hint(Sandbox{Name: Bubblewrap}, Result{Output: output, ExitCode: 1})
+		got := (&job{}).guessHint(Sandbox{Name: Bubblewrap}, Result{Output: output, ExitCode: 1})
 		if !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q: got %q, want %q", output, got, want)
 		}

@@ -41,8 +41,11 @@ func (b bubblewrap) maskedIndex(ctx context.Context, j *job, repo repository, sc
 	}
 
 	// The repository's configuration can make git run programs, so this git is confined too.
+	// In a sparse checkout, git drops --skip-worktree from a file that is present, so both flags are set.
 	const script = `run() { "$0" -c core.fsmonitor=false -c core.hooksPath=/dev/null -c core.splitIndex=false "$@"; }
-run --literal-pathspecs ls-files -z -- "$@" | run update-index -z --skip-worktree --stdin`
+for flag in --skip-worktree --assume-unchanged; do
+	run --literal-pathspecs ls-files -z -- "$@" | run update-index -z $flag --stdin || exit
+done`
 	m := &mounts{job: &job{Command: j.Command, access: j.access}, args: b.base(false)}
 	m.emptySharedFolders()
 	m.bind("--ro-bind", git)

@@ -7,13 +7,20 @@ import (
 
 // landlock confines a command with nothing but the kernel. Its rules only add rights, so whatever
 // lies in a writable folder is open.
-type landlock struct{ abi int }
+type landlock struct {
+	abi int
+	// intercepts says that the command's system calls can be watched.
+	intercepts bool
+}
 
 func (l landlock) describe() Sandbox {
 	gaps := []string{
 		"Commands can read secrets and change .git and protected files inside the workspace or another writable folder.",
 		"Commands have no loopback of their own, so a test that listens on one needs the network.",
 		"Outside the workspace, commands can list hidden folders, change the modes and times of files, and write /dev/shm.",
+	}
+	if !l.intercepts {
+		gaps = append(gaps, unrecordedGap)
 	}
 	if !canFilterSockets() {
 		gaps = append(gaps, "On this processor, commands can reach the network.")
@@ -30,22 +37,30 @@ func (l landlock) describe() Sandbox {
 	return Sandbox{Name: Landlock, Gaps: append(gaps, committedGap, cacheGap)}
 }
 
+func (l landlock) records() bool { return l.intercepts }
+
 func (l landlock) confine(_ context.Context, j *job) error {
 	temp, err := j.tempDir()
 	if err != nil {
 		return err
 	}
 	j.setenv("TMPDIR", temp)
+	if l.intercepts {
+		if err := j.startGuard(slices.Concat(j.access.readOnly, j.access.hidden)); err != nil {
+			return err
+		}
+	}
 	j.access.hidden = slices.DeleteFunc(j.access.hidden, func(path string) bool { return withinAny(path, j.access.writable) })
 	own := append([]string{temp}, j.access.writable...)
 	j.spec.Args = restriction{
-		ABI:      l.abi,
-		Files:    true,
-		Writable: append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/shm"}, own...),
-		Readable: append([]string{"/dev/random", "/dev/urandom"}, j.access.readable...),
-		Hidden:   append([]string{"/dev"}, j.access.hidden...),
-		Sockets:  own,
-		Internet: j.Network,
+		ABI:       l.abi,
+		Files:     true,
+		Writable:  append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/shm"}, own...),
+		Readable:  append([]string{"/dev/random", "/dev/urandom"}, j.access.readable...),
+		Hidden:    append([]string{"/dev"}, j.access.hidden...),
+		Sockets:   own,
+		Internet:  j.Network,
+		Intercept: l.intercepts,
 	}.wrap(j.spec.Args)
 	return nil
 }

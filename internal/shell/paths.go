@@ -98,3 +98,9 @@ func trustedProgram(name string, folders []string) string {
 		return inWorkspace(path) || slices.ContainsFunc(ancestors(path), inWorkspace)
 	})
 }
+
+// present is like exists, but is also true of a symbolic link that leads nowhere.
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

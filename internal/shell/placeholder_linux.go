@@ -35,7 +35,7 @@ func (m *mounts) claim(path string) (point string) {
 	for range maxClaimTries {
 		point = path
 		for _, dir := range ancestors(path) {
-			if info, err := os.Lstat(dir); slices.Contains(m.access.writable, dir) || err == nil && info.IsDir() && !marked(info) {
+			if info, err := os.Lstat(dir); slices.Contains(m.access.writable, dir) || err == nil && info.IsDir() && !isPlaceholder(info) {
 				break
 			}
 			point = dir
@@ -51,7 +51,7 @@ func (m *mounts) claim(path string) (point string) {
 			continue
 		case info.Mode()&fs.ModeSymlink != 0:
 			return "" // It leads nowhere, and a link cannot be mounted on.
-		case !made && !marked(info):
+		case !made && !isPlaceholder(info):
 			return point
 		case m.hold(point):
 			m.placeholders = append(m.placeholders, point)
@@ -66,7 +66,7 @@ func (m *mounts) claim(path string) (point string) {
 	return parent
 }
 
-func marked(info fs.FileInfo) bool { return info.IsDir() && IsPlaceholder(info.Mode()) }
+func isPlaceholder(info fs.FileInfo) bool { return info.IsDir() && IsPlaceholder(info.Mode()) }
 
 // hold locks a placeholder until the job ends. It fails where another command just removed it.
 func (m *mounts) hold(path string) bool {

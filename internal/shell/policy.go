@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agent-ls/internal/workspace"
 )
 
 // Policy says what a sandboxed command may touch.
@@ -42,16 +44,20 @@ func (p Policy) access() access {
 	for _, path := range p.expand(p.Readable) {
 		a.readable = append(a.readable, resolve(path))
 	}
-	for _, folder := range p.Folders {
-		for _, name := range append([]string{".git"}, p.Protected...) {
-			a.readOnly = append(a.readOnly, resolve(filepath.Join(folder, filepath.FromSlash(name))))
-		}
+	for _, path := range p.protectedPaths() {
+		a.readOnly = append(a.readOnly, resolve(path))
 	}
 	for _, tree := range p.nestedTrees() {
 		a.readOnly = append(a.readOnly, resolve(filepath.Join(tree, ".git")))
 	}
 	for _, repo := range a.repositories {
 		a.readOnly = append(a.readOnly, repo.gitDir, repo.commonDir)
+		for _, path := range repo.pathsThatGitRuns() {
+			// A path that holds a whole workspace folder would leave the command nothing to write.
+			if !slices.ContainsFunc(p.Folders, func(folder string) bool { return within(folder, path) }) {
+				a.readOnly = append(a.readOnly, path)
+			}
+		}
 	}
 	for i, path := range slices.Concat(p.Secrets, p.Private, p.registryTokens()) {
 		path = resolve(path)
@@ -69,6 +75,38 @@ func (p Policy) access() access {
 	}
 	a.readOnly, a.hidden = outermost(a.readOnly), outermost(a.hidden)
 	return a
+}
+
+// protectedPaths returns .git and the protected names of each folder, with no link resolved.
+func (p Policy) protectedPaths() []string {
+	var paths []string
+	for _, folder := range p.Folders {
+		for _, name := range append([]string{".git"}, p.Protected...) {
+			paths = append(paths, filepath.Join(folder, filepath.FromSlash(name)))
+		}
+	}
+	return paths
+}
+
+// displayName shortens a path for a hint: it is relative to its workspace folder, or else starts with ~.
+func (p Policy) displayName(path string) string {
+	for _, folder := range p.Folders {
+		if within(path, folder) && path != folder {
+			return filepath.ToSlash(path[len(folder)+1:])
+		}
+	}
+	if within(path, p.Home) {
+		return "~" + filepath.ToSlash(path[len(p.Home):])
+	}
+	return path
+}
+
+func (p Policy) listNames(paths []string) string {
+	var names []string
+	for _, path := range paths {
+		names = append(names, p.displayName(path))
+	}
+	return workspace.ListNames(names)
 }
 
 func (p Policy) writable() []string {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/shell/intercept"
 	"agent-ls/internal/shell/process"
 )
 
@@ -54,6 +55,8 @@ type restriction struct {
 	Sockets paths
 	// Internet allows IP sockets, which in a network namespace reach only its loopback.
 	Internet bool
+	// Intercept hands the calls that change a path to the listener whose socket is at process.ExtraFD.
+	Intercept bool
 }
 
 // paths travel as bytes, since JSON would change a name that is not UTF-8.
@@ -93,6 +96,11 @@ func becomeRestricted(encoded string, args []string) error {
 	}
 	if err := errors.Join(r.applyLandlock(), filterSockets(r.Internet), dropCapabilities()); err != nil {
 		return err
+	}
+	if r.Intercept {
+		if err := intercept.Install(process.ExtraFD); err != nil {
+			return err
+		}
 	}
 	return syscall.Exec(args[0], args, os.Environ())
 }

@@ -37,12 +37,18 @@ func Detect(folders ...string) Sandbox {
 	return choose(folders).describe()
 }
 
+// CanRecord reports whether a sandboxed command in these workspace folders has its changes passed to its Recorder.
+func CanRecord(folders ...string) bool { return choose(folders).records() }
+
 // IsPlaceholder reports whether a folder's mode marks it as one that a sandbox made to reserve a name.
 // A shared folder's sticky bit comes with others' right to write.
 func IsPlaceholder(mode fs.FileMode) bool { return mode&(fs.ModeSticky|0o022) == fs.ModeSticky }
 
 type confiner interface {
 	describe() Sandbox
+	// records reports whether the sandbox intercepts the calls that change a path.
+	records() bool
+	// confine rewrites the job's spec so that the command starts inside the sandbox.
 	confine(context.Context, *job) error
 }
 
@@ -65,5 +71,7 @@ type unconfined struct{ why string }
 func (u unconfined) describe() Sandbox {
 	return Sandbox{Name: None, Gaps: []string{"Commands can read, change and reach everything that you can.", u.why}}
 }
+
+func (unconfined) records() bool { return false }
 
 func (unconfined) confine(context.Context, *job) error { return nil }

@@ -60,6 +60,8 @@ func (seatbelt) describe() Sandbox {
 	}}
 }
 
+func (seatbelt) records() bool { return false }
+
 func (seatbelt) confine(_ context.Context, j *job) error {
 	temp, err := j.tempDir()
 	if err != nil {

@@ -2,23 +2,14 @@ package shell
 
 import (
 	"os"
-	"runtime"
 	"unsafe"
+
+	"agent-ls/internal/shell/intercept"
 
 	"golang.org/x/sys/unix"
 )
 
-func auditArch() uint32 {
-	switch runtime.GOARCH {
-	case "amd64":
-		return unix.AUDIT_ARCH_X86_64
-	case "arm64":
-		return unix.AUDIT_ARCH_AARCH64
-	}
-	return 0
-}
-
-func canFilterSockets() bool { return auditArch() != 0 }
+func canFilterSockets() bool { return intercept.Arch != 0 }
 
 // filterSockets limits the kinds of socket that can be made. Landlock's own network rules miss UDP
 // on most kernels and Multipath TCP on all, and a network namespace does not hold vsock.
@@ -52,7 +43,7 @@ func filterSockets(internet bool) error {
 
 	// The calls of 32-bit programs have other numbers, and io_uring makes sockets without a call.
 	load(archOffset)
-	answerUnless(auditArch(), unix.SECCOMP_RET_KILL_PROCESS)
+	answerUnless(intercept.Arch, unix.SECCOMP_RET_KILL_PROCESS)
 	load(numberOffset)
 	answerIf(unix.BPF_JGE, x32Calls, absent)
 	answerIf(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, absent)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"agent-ls/internal/shell/intercept"
 	"agent-ls/internal/shell/process"
 )
 
@@ -37,6 +38,10 @@ type Command struct {
 	Policy      Policy
 	// Output, if set, gets cleaned text in batches, one call at a time and never after Run returns.
 	Output func(string)
+	// Recorder, if set, is told of each change before it is made, where CanRecord is true.
+	Recorder intercept.Handler
+	// SavedByUser, if set, is asked after the command whether the user saved a path, or a file below it, meanwhile.
+	SavedByUser func(path string) bool
 }
 
 // Result is what became of a command that started.
@@ -80,18 +85,26 @@ func run(ctx context.Context, c Command, box confiner) (Result, error) {
 	}
 	result, err := execute(ctx, j.spec, cmp.Or(c.Timeout, DefaultTimeout), c.Output)
 	result.Sandboxed = sandboxed
+	for _, report := range j.afterwards {
+		report(&result)
+	}
 	if err == nil && result.Sandboxed {
-		result.Hint = strings.TrimSpace(j.placeholderNote(result.Output) + " " + j.hint(box.describe(), result))
+		result.addHint(j.placeholderNote(result.Output))
+		result.addHint(j.guessHint(box.describe(), result))
 	}
 	return result, err
 }
 
+func (r *Result) addHint(sentences string) { r.Hint = strings.TrimSpace(r.Hint + " " + sentences) }
+
 // A job is a command on its way to running: a sandbox rewrites its spec.
 type job struct {
 	Command
-	spec     process.Spec
-	access   access
-	cleanups []func()
+	spec   process.Spec
+	access access
+	// afterwards run once the command has ended, and add what the sandbox saw to its result.
+	afterwards []func(*Result)
+	cleanups   []func()
 	// placeholders are the absent paths that the command sees as empty folders.
 	placeholders []string
 }

@@ -18,6 +18,8 @@ type Spec struct {
 	Dir                   string
 	Env                   []string
 	Stdin, Stdout, Stderr *os.File
+	// Extra, on Linux, becomes the descriptor ExtraFD of a program that has Self among its arguments.
+	Extra *os.File
 }
 
 // Tree is a running program with its descendants. When the program exits, they are ended.
@@ -39,6 +41,9 @@ func Start(spec Spec) (*Tree, error) {
 	}
 	if spec.Stderr != nil {
 		cmd.Stderr = spec.Stderr
+	}
+	if spec.Extra != nil {
+		cmd.ExtraFiles = []*os.File{spec.Extra}
 	}
 	exited := make(chan struct{})
 	end, err := start(cmd, exited)

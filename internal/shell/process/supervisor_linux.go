@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -21,17 +22,20 @@ import (
 // namespace, and after an upgrade has replaced the file.
 const Self = "/proc/self/fd/3"
 
+// ExtraFD is the descriptor at which a program finds its Spec's Extra.
+const ExtraFD = 4
+
 const (
 	supervisorName = "agent-ls-supervisor"
-	selfFD         = 3
-	lifelineFD     = 4
+	// lifelineFD is where the supervisor reads the lifeline. A Spec's Extra follows it, at ExtraFD.
+	lifelineFD = 3
 	// giveUp bounds the wait for a process that cannot be killed, such as one that sudo started.
 	giveUp = 2 * time.Second
 )
 
 func init() {
-	if len(os.Args) > 1 && os.Args[0] == supervisorName {
-		syscall.Exit(supervise(os.Args[1:]))
+	if len(os.Args) > 2 && os.Args[0] == supervisorName {
+		syscall.Exit(supervise(os.Args[2:], os.Args[1] == "true"))
 	}
 }
 
@@ -41,8 +45,9 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{supervisorName}, cmd.Args...)
-	cmd.ExtraFiles = []*os.File{nil, theirs}
+	hasExtra := strconv.FormatBool(len(cmd.ExtraFiles) > 0)
+	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{supervisorName, hasExtra}, cmd.Args...)
+	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		ours.Close()
@@ -59,7 +64,7 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 	}, nil
 }
 
-func supervise(args []string) int {
+func supervise(args []string, hasExtra bool) int {
 	// Besides the lifeline, these are what the editor leaked to us: open files that no sandbox checks.
 	inherited, _ := os.ReadDir("/proc/self/fd")
 	for _, entry := range inherited {
@@ -69,7 +74,7 @@ func supervise(args []string) int {
 	}
 	released := make(chan os.Signal, 1)
 	signal.Notify(released, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
-	pid, err := spawn(args)
+	pid, err := spawn(args, hasExtra)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", args[0], err)
 		return 127
@@ -110,19 +115,20 @@ func supervise(args []string) int {
 	return result
 }
 
-func spawn(args []string) (pid int, err error) {
+func spawn(args []string, hasExtra bool) (pid int, err error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, err
 	}
 	files := []uintptr{0, 1, 2}
-	for _, arg := range args {
-		if arg == Self && len(files) == selfFD {
-			self, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
-			if err != nil {
-				return 0, err
-			}
-			files = append(files, uintptr(self))
+	if slices.Contains(args, Self) {
+		self, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return 0, err
 		}
+		files = append(files, uintptr(self))
+	}
+	if hasExtra {
+		files = append(files, ExtraFD)
 	}
 	// In a group of its own, a script's `kill 0` does not reach the supervisor.
 	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,17 +19,9 @@ type gitSettings struct {
 
 // userGitSettings reads the system and global configuration, from the same places as git.
 func userGitSettings() *gitSettings {
-	home, _ := os.UserHomeDir()
-	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
-	g := &gitSettings{excludesFile: filepath.Join(xdg, "ignore")}
-	if !gitBool(os.Getenv("GIT_CONFIG_NOSYSTEM")) {
-		g.load(cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"), 0)
-	}
-	if global, ok := os.LookupEnv("GIT_CONFIG_GLOBAL"); ok {
-		g.load(global, 0)
-	} else {
-		g.load(filepath.Join(xdg, "config"), 0)
-		g.load(filepath.Join(home, ".gitconfig"), 0)
+	g := &gitSettings{excludesFile: filepath.Join(userGitDir(), "ignore")}
+	for _, path := range userGitFiles() {
+		g.load(path, 0)
 	}
 	return g
 }

@@ -1,0 +1,101 @@
+package record
+
+import (
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/workspace"
+)
+
+// MaxResultBytes is how much of one command's new content is copied at once. Undo copies the rest when it removes it.
+const MaxResultBytes = 256 << 20
+
+// Store keeps file contents for undo. It is the turn's journal.
+type Store interface {
+	// Store returns node with Stored and Size set. Equal contents get equal values of Stored.
+	Store(node workspace.Node, content io.Reader) (workspace.Node, error)
+}
+
+// Outcome is what one command changed.
+type Outcome struct {
+	// Changes repeat the command when applied in order, and undo it when reverted from last to first.
+	Changes []workspace.Change
+	// Lost names what the command destroyed with no copy kept. Undo then leaves its new files, which may be the last copy.
+	Lost []string
+	// Notes are sentences that say what else undo leaves.
+	Notes []string
+}
+
+// Collector builds the changes of an Outcome from the paths that may have changed.
+type Collector struct {
+	Workspace *workspace.Workspace
+	Store     Store
+
+	changes     []workspace.Change
+	storedBytes int64
+}
+
+// Add stores the new content of a file, and keeps the change unless the path turns out to be as it was.
+func (c *Collector) Add(change workspace.Change) {
+	before, after := change.Before, change.After
+	mayBeSame := before.Stored != nil && before.Size == after.Size
+	if after.Kind == workspace.File && (mayBeSame || c.storedBytes+after.Size <= MaxResultBytes) {
+		if stored, err := storeFile(c.Workspace, c.Store, change.Path, after); err == nil {
+			change.After = stored
+			c.storedBytes += stored.Size
+		}
+	}
+	if !same(before, change.After) {
+		c.changes = append(c.changes, change)
+	}
+}
+
+// Changes returns what was added, in the order of an Outcome. A folder that was made or removed for the sake of its
+// contents is marked as implied.
+func (c *Collector) Changes() []workspace.Change {
+	holdsChanges := map[string]bool{}
+	for _, change := range c.changes {
+		holdsChanges[filepath.Dir(change.Path.Real)] = true
+	}
+	for i, change := range c.changes {
+		appearsOrGoes := change.Before.Kind == workspace.Absent || change.After.Kind == workspace.Absent
+		c.changes[i].Implied = appearsOrGoes && isFolder(change) && holdsChanges[change.Path.Real]
+	}
+	slices.SortFunc(c.changes, inReplayOrder)
+	return c.changes
+}
+
+func isFolder(change workspace.Change) bool {
+	return change.Before.Kind == workspace.Dir || change.After.Kind == workspace.Dir
+}
+
+func storeFile(ws *workspace.Workspace, store Store, p workspace.Path, node workspace.Node) (workspace.Node, error) {
+	file, err := ws.Open(p)
+	if err != nil {
+		return node, err
+	}
+	defer file.Close()
+	return store.Store(node, file)
+}
+
+func same(a, b workspace.Node) bool {
+	if a.Stored != nil && b.Stored != nil {
+		return a.Mode == b.Mode && a.Stored == b.Stored
+	}
+	return a.Mode == b.Mode && a.Same(b)
+}
+
+// inReplayOrder puts removals first, contents before their folder, and then the rest, a folder before its contents.
+func inReplayOrder(a, b workspace.Change) int {
+	switch aGoes, bGoes := a.After.Kind == workspace.Absent, b.After.Kind == workspace.Absent; {
+	case aGoes && bGoes:
+		return strings.Compare(b.Path.Real, a.Path.Real)
+	case aGoes:
+		return -1
+	case bGoes:
+		return 1
+	}
+	return strings.Compare(a.Path.Real, b.Path.Real)
+}
