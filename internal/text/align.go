@@ -5,18 +5,23 @@ import (
 	"sort"
 )
 
-// Changing any of these changes what Diff returns.
+// This file pairs the equal lines of two texts, a and b, for Diff. The unpaired lines are the changes. It uses Myers's
+// algorithm while a budget of steps lasts, and cheaper methods after that, so that no input takes quadratic time.
+
+// Changing any of these constants changes what Diff returns.
 const (
-	gapCost       = 2 // of adding or removing a line
-	cheapSwapCost = 3 // of replacing a line, in the first pass
+	gapCost       = 2 // the cost of adding or removing a line
+	cheapSwapCost = 3 // the cost of replacing a line, in the first pass of diffIDs
 	fullSwapCost  = 2 * gapCost
 	maxSearchCost = 1536 // bounds the memory of one search to about 5 MB
-	minSearchCost = 32   // what a search may still reach once the steps are spent
-	baseSteps     = 16 << 20
-	stepsPerLine  = 32
+	minSearchCost = 32   // how far a search may still go once the budget is spent
+
+	// The budget of steps is baseSteps, plus stepsPerLine for each line of either text.
+	baseSteps    = 16 << 20
+	stepsPerLine = 32
 )
 
-// item is a line's number in a lineTable and its place in its text.
+// item is a line: its id in a lineTable, and its index in its text.
 type item struct{ id, index int32 }
 
 func numbered(ids []int32) []item {
@@ -29,17 +34,18 @@ func numbered(ids []int32) []item {
 
 // matcher pairs the lines of a with equal lines of b, keeping their order.
 type matcher struct {
-	partner  []int32 // for each line of a, its index in b plus one
-	steps    int     // the work left for thorough searches
-	distinct int
-	seen     []sightings // by id; all zero between uses
-	fronts   [][]int32   // by cost; kept to reuse their memory
+	partner  []int32       // for each line of a, the index of its partner in b plus one, or 0 if it has none
+	steps    int           // what is left of the budget
+	distinct int           // the number of line ids
+	seen     []occurrences // scratch space for shared, indexed by id; all zero between calls
+	fronts   [][]int32     // scratch space for search
 }
 
-type sightings struct{ inA, inB, placeInB int32 }
+type occurrences struct{ inA, inB, placeInB int32 }
 
 func newMatcher(aLines, bLines, distinct int) *matcher {
-	return &matcher{partner: make([]int32, aLines), steps: baseSteps + stepsPerLine*(aLines+bLines), distinct: distinct}
+	steps := baseSteps + stepsPerLine*(aLines+bLines)
+	return &matcher{partner: make([]int32, aLines), steps: steps, distinct: distinct}
 }
 
 func (m *matcher) link(a, b item) { m.partner[a.index] = b.index + 1 }
@@ -62,7 +68,7 @@ func (m *matcher) hunks(bLines int) []hunk {
 	return hunks
 }
 
-// matchEnds pairs the common start and end, and returns what is between.
+// matchEnds pairs the lines of the common prefix and suffix, and returns the lines between them.
 func (m *matcher) matchEnds(a, b []item) (restA, restB []item) {
 	for len(a) > 0 && len(b) > 0 && a[0].id == b[0].id {
 		m.link(a[0], b[0])
@@ -75,8 +81,8 @@ func (m *matcher) matchEnds(a, b []item) (restA, restB []item) {
 	return a, b
 }
 
-// matchCommon pairs as many lines as it can afford to find: the most possible,
-// or else the lines that are unique on both sides and then those between them.
+// matchCommon pairs as many lines as possible. If that is too much work, it first pairs the lines that occur once on
+// each side, as patience diff does, and then the lines between those.
 func (m *matcher) matchCommon(a, b []item) {
 	if len(a) == 0 || len(b) == 0 || len(a)+len(b) == 2 && a[0].id != b[0].id {
 		return
@@ -94,13 +100,13 @@ func (m *matcher) matchCommon(a, b []item) {
 	m.matchGreedily(a[done.x:], b[done.y:])
 }
 
-// point is a place x in a and a place y in b.
+// point is an index x in a and an index y in b.
 type point struct{ x, y int }
 
-// shared drops the lines that the other side lacks, and finds those that each side has once.
+// shared returns a and b without the lines that the other lacks, and the places of the lines that occur once in each.
 func (m *matcher) shared(a, b []item) (sharedA, sharedB []item, unique []point) {
 	if m.seen == nil {
-		m.seen = make([]sightings, m.distinct)
+		m.seen = make([]occurrences, m.distinct)
 	}
 	for _, line := range a {
 		m.seen[line.id].inA++
@@ -120,7 +126,7 @@ func (m *matcher) shared(a, b []item) (sharedA, sharedB []item, unique []point) 
 		}
 	}
 	for _, line := range a {
-		m.seen[line.id] = sightings{}
+		m.seen[line.id] = occurrences{}
 	}
 	return sharedA, sharedB, unique
 }
@@ -149,7 +155,8 @@ func longestRising(points []point) []point {
 	return rising
 }
 
-// matchCheapest pairs lines along the cheapest path, unless that costs too much to find.
+// matchCheapest pairs lines so that the cost of the changes is the least possible. It reports false, and pairs
+// nothing, if that is too much work.
 func (m *matcher) matchCheapest(a, b []item, swapCost int) bool {
 	if gapCost*max(len(a)-len(b), len(b)-len(a)) > maxSearchCost {
 		return false
@@ -163,7 +170,8 @@ func (m *matcher) matchCheapest(a, b []item, swapCost int) bool {
 	return true
 }
 
-// matchGreedily follows the path that got furthest, again and again.
+// matchGreedily pairs lines with a series of limited searches, each starting at the furthest point that the previous
+// one reached.
 func (m *matcher) matchGreedily(a, b []item) {
 	for a, b = m.matchEnds(a, b); len(a) > 0 && len(b) > 0; {
 		s := search{m, a, b, fullSwapCost}
@@ -181,7 +189,8 @@ type search struct {
 	swapCost int
 }
 
-// run returns the end of both texts, or else the furthest point, and its cost.
+// run returns the furthest point that the search reaches, and the cost of getting there. That point is the end of
+// both texts unless the search hit a limit.
 func (s search) run() (best point, bestCost int) {
 	for cost := 0; cost <= maxSearchCost && (s.steps > 0 || cost <= minSearchCost); cost++ {
 		reach := cost / gapCost
@@ -202,15 +211,16 @@ func (s search) run() (best point, bestCost int) {
 			}
 			front[k+reach] = int32(x)
 		}
-		if s.steps -= len(front); best == (point{len(s.a), len(s.b)}) {
+		s.steps -= len(front)
+		if best == (point{len(s.a), len(s.b)}) {
 			break
 		}
 	}
 	return best, bestCost
 }
 
-// enter returns the greatest x at which one more change enters diagonal k, or
-// -1, and the cost and diagonal that it comes from.
+// enter returns the greatest x at which a path of this cost arrives on diagonal k, or -1 if none does. It also
+// returns the cost and the diagonal of the path before that last change.
 func (s *search) enter(cost, k int) (x, fromCost, fromK int) {
 	if cost == 0 {
 		return 0, -1, 0
@@ -228,6 +238,7 @@ func (s *search) enter(cost, k int) (x, fromCost, fromK int) {
 	return x, fromCost, fromK
 }
 
+// reached returns the greatest x that this cost reaches on diagonal k, or -1.
 func (m *matcher) reached(cost, k int) int {
 	if reach := cost / gapCost; cost >= 0 && -reach <= k && k <= reach {
 		return int(m.fronts[cost][k+reach])
@@ -235,6 +246,7 @@ func (m *matcher) reached(cost, k int) int {
 	return -1
 }
 
+// linkPath follows the path back from end, and pairs the equal lines along it.
 func (s search) linkPath(end point, cost int) {
 	for k := end.x - end.y; cost >= 0; {
 		x, fromCost, fromK := s.enter(cost, k)

@@ -24,9 +24,10 @@ func Diff(a, b string) []Edit {
 // hunk says that lines aStart up to aEnd became lines bStart up to bEnd.
 type hunk struct{ aStart, aEnd, bStart, bEnd int }
 
+// growth returns how many lines the hunk adds, less those that it removes.
 func (h hunk) growth() int { return h.bEnd - h.bStart - (h.aEnd - h.aStart) }
 
-// lines is a text with the offset of each line and, last, its length.
+// lines is a text split into lines. starts holds the offset of each line, and then the length of the text.
 type lines struct {
 	text   string
 	starts []int
@@ -50,12 +51,12 @@ func diffTexts(a, b lines) []hunk {
 	return diffIDs(table.ids(a), table.ids(b), len(table.texts))
 }
 
-// lineTable numbers distinct lines in the order in which it meets them. It is
-// several times faster than a map, which would take most of a diff's time.
+// lineTable gives each distinct line an id, counting up from 0. It is a hash table of its own because a Go map makes
+// a diff about a third slower.
 type lineTable struct {
 	ignoreEOL bool
 	seed      maphash.Seed
-	slots     []int32 // open addressing; an index of texts plus one
+	slots     []int32 // open addressing; each slot holds an index into texts plus one, or 0 if empty
 	texts     []string
 }
 
@@ -76,7 +77,7 @@ func (t *lineTable) ids(l lines) []int32 {
 		if t.ignoreEOL {
 			line = trimEOL(line)
 		}
-		// In a second version of a text, most lines follow the same line as before.
+		// In the second of two similar texts, most lines have the id after that of the line above. Try it before hashing.
 		if int(next) >= len(t.texts) || t.texts[next] != line {
 			next = t.id(line)
 		}
@@ -99,11 +100,10 @@ func (t *lineTable) id(line string) int32 {
 	}
 }
 
-// diffIDs compares lines by their numbers, which are below distinct.
-//
-// The first pass counts a replaced line as cheaper than a removed plus an added
-// one, which keeps changes in their place among repeated lines. The second finds
-// the common lines in what the first left, which is everything if it gave up.
+// diffIDs compares two texts given as line ids, all of which are less than distinct. It makes two passes. The first
+// counts replacing a line as cheaper than removing one and adding one, which keeps a change in its place among
+// repeated lines. The second looks for common lines in what the first left unpaired, which is everything if the first
+// gave up.
 func diffIDs(a, b []int32, distinct int) []hunk {
 	m := newMatcher(len(a), len(b), distinct)
 	as, bs := numbered(a), numbered(b)
@@ -116,12 +116,12 @@ func diffIDs(a, b []int32, distinct int) []hunk {
 	return slide(m.hunks(len(b)), a, b)
 }
 
-// slide moves each plain insertion or removal over equal lines: into a
-// neighbouring hunk where it can, and otherwise as far down as it goes.
+// slide settles where each pure insertion or removal goes when equal lines allow several places: joined to the
+// previous hunk if possible, and otherwise as far down as it can go.
 func slide(hunks []hunk, a, b []int32) []hunk {
 	out := hunks[:0]
 	for i, h := range hunks {
-		if n := len(out); n > 0 && h.canRise(h.aStart-out[n-1].aEnd, a, b) {
+		if n := len(out); n > 0 && h.canMoveUp(h.aStart-out[n-1].aEnd, a, b) {
 			gap := h.aStart - out[n-1].aEnd
 			h, out = hunk{out[n-1].aStart, h.aEnd - gap, out[n-1].bStart, h.bEnd - gap}, out[:n-1]
 		}
@@ -129,7 +129,7 @@ func slide(hunks []hunk, a, b []int32) []hunk {
 		if i+1 < len(hunks) {
 			limit = hunks[i+1].aStart
 		}
-		for h.aEnd < limit && (h.aStart == h.aEnd && b[h.bStart] == b[h.bEnd] || h.bStart == h.bEnd && a[h.aStart] == a[h.aEnd]) {
+		for h.aEnd < limit && h.canMoveDown(a, b) {
 			h = hunk{h.aStart + 1, h.aEnd + 1, h.bStart + 1, h.bEnd + 1}
 		}
 		out = append(out, h)
@@ -137,7 +137,13 @@ func slide(hunks []hunk, a, b []int32) []hunk {
 	return out
 }
 
-func (h hunk) canRise(distance int, a, b []int32) bool {
+// canMoveDown reports whether the hunk can move down by one line and still describe the same change.
+func (h hunk) canMoveDown(a, b []int32) bool {
+	return h.aStart == h.aEnd && b[h.bStart] == b[h.bEnd] || h.bStart == h.bEnd && a[h.aStart] == a[h.aEnd]
+}
+
+// canMoveUp reports whether the hunk can move up by distance lines and still describe the same change.
+func (h hunk) canMoveUp(distance int, a, b []int32) bool {
 	for up := 1; up <= distance; up++ {
 		inserts := h.aStart == h.aEnd && b[h.bStart-up] == b[h.bEnd-up]
 		removes := h.bStart == h.bEnd && a[h.aStart-up] == a[h.aEnd-up]

@@ -24,7 +24,7 @@ func checkDiff(t *testing.T, a, b string) []Edit {
 		t.Fatalf("Diff(%.99q, %.99q) does not give b", a, b)
 	}
 	for _, e := range edits {
-		if !atLineStart(a, e.Start) || e.End < len(a) && (!atLineStart(a, e.End) || isOpen(e.New)) {
+		if !atLineStart(a, e.Start) || e.End < len(a) && (!atLineStart(a, e.End) || lacksFinalEOL(e.New)) {
 			t.Fatalf("Diff(%.99q, %.99q) has a part of a line: %#v", a, b, e)
 		}
 	}

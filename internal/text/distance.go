@@ -1,6 +1,7 @@
 package text
 
-// Typos counts the bytes added, dropped, changed or swapped with a neighbour between two names.
+// Typos returns the edit distance between two names: the number of bytes added, removed, changed or swapped with a
+// neighbour.
 func Typos(a, b string) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

@@ -9,17 +9,16 @@ import (
 )
 
 const (
-	draftBlockSize = 2048
-	gramSize       = 6
-	filterBits     = 13
-	maxProbedLines = 16
-	// manyBlocks are worth sharing among the processors.
-	manyBlocks = 128
+	draftBlockSize = 2048 // the usual size of a block, in bytes
+	gramSize       = 6    // how many consecutive bytes a Bloom filter hashes together
+	filterBits     = 13   // a filter has 2^filterBits bits
+	maxProbedLines = 16   // how many lines of old_text are looked up in the filters
+	manyBlocks     = 128  // from this many blocks up, their filters are filled in parallel
 )
 
-// draft is a text under replacement. Each replacement must be checked against
-// the whole text, so it is kept in blocks of whole lines, each with a Bloom
-// filter that lets a search skip nearly all of them.
+// draft is the text that Replace is working on. Every replacement must be looked for in the whole text, to be sure
+// that it is unique. So the text is kept in blocks of whole lines, each with a Bloom filter that lets a search skip
+// nearly all of them.
 type draft struct {
 	blocks []*block
 	size   int
@@ -27,7 +26,7 @@ type draft struct {
 
 type block struct {
 	text   string
-	filter [1 << filterBits / 64]uint64 // of all runs of gramSize bytes
+	filter [1 << filterBits / 64]uint64 // has a bit set for every run of gramSize bytes in text
 }
 
 func newDraft(s string) *draft { return &draft{splitBlocks(s), len(s)} }
@@ -69,7 +68,7 @@ func (b *block) fillFilter() {
 	}
 }
 
-// gramBit hashes the last gramSize bytes.
+// gramBit returns the filter bit for the last gramSize bytes that were shifted into recent.
 func gramBit(recent uint64) uint64 {
 	const goldenRatio = 0x9E3779B97F4A7C15
 	return recent << (64 - 8*gramSize) * goldenRatio >> (64 - filterBits)
@@ -83,12 +82,13 @@ func joinBlocks(blocks []*block) string {
 	return strings.Join(texts, "")
 }
 
-// mayHold returns the indexes of the blocks that may hold part of a line.
+// mayHold returns the indexes of the blocks whose filters allow that they contain part, which has no newline.
 func (d *draft) mayHold(part string) []int {
 	var bits []uint64
 	var recent uint64
 	for i := range len(part) {
-		if recent = recent<<8 | uint64(part[i]); i+1 >= gramSize {
+		recent = recent<<8 | uint64(part[i])
+		if i+1 >= gramSize {
 			bits = append(bits, gramBit(recent))
 		}
 	}
@@ -97,7 +97,7 @@ blocks:
 	for i, b := range d.blocks {
 		for n, bit := range bits {
 			if b.filter[bit/64]&(1<<(bit%64)) == 0 {
-				bits[0], bits[n] = bit, bits[0] // What ruled out this block likely rules out the next.
+				bits[0], bits[n] = bit, bits[0] // Test this bit first: it will probably rule out the next block too.
 				continue blocks
 			}
 		}
@@ -106,7 +106,8 @@ blocks:
 	return found
 }
 
-// candidates returns blocks of which every match touches one, however it is indented.
+// candidates returns a set of blocks such that every match of oldLines, however it is indented, overlaps one of them.
+// It tries the longest lines first, and keeps the smallest set.
 func (d *draft) candidates(oldLines []string) []int {
 	parts := make([]string, len(oldLines))
 	for i, line := range oldLines {
@@ -125,8 +126,8 @@ func (d *draft) candidates(oldLines []string) []int {
 	return fewest
 }
 
-// windows returns separate stretches of the draft that hold every match, each
-// with at least a line to spare on either side.
+// windows returns non-overlapping windows that together contain every match, with at least one extra line before and
+// after it.
 func (d *draft) windows(oldLines []string) []*window {
 	var windows []*window
 	for _, i := range d.candidates(oldLines) {
@@ -153,7 +154,8 @@ func (d *draft) windows(oldLines []string) []*window {
 	return windows
 }
 
-// rewrite gives a window new text. Only the windows before it stay valid.
+// rewrite replaces a window's text with s, keeping the blocks at either end that did not change. Windows after w
+// become invalid.
 func (d *draft) rewrite(w *window, s string) {
 	d.size += len(s) - len(w.raw)
 	first, end := w.first, w.end
@@ -162,7 +164,7 @@ func (d *draft) rewrite(w *window, s string) {
 	}
 	for ; first < end; end-- {
 		rest, ok := strings.CutSuffix(s, d.blocks[end-1].text)
-		if !ok || isOpen(rest) {
+		if !ok || lacksFinalEOL(rest) {
 			break
 		}
 		s = rest
@@ -170,14 +172,15 @@ func (d *draft) rewrite(w *window, s string) {
 	d.blocks = slices.Replace(d.blocks, first, end, splitBlocks(s)...)
 }
 
-// window is a run of blocks, seen with LF for CRLF.
+// window is a run of blocks that may contain a match.
 type window struct {
-	first, end int // blocks
-	offset     int // in the draft
-	raw, text  string
-	crlfs      []int // the offsets in text of the LFs that are CRLFs in raw
+	first, end int    // indexes of blocks
+	offset     int    // of the window in the draft
+	raw        string // the text as the file has it
+	text       string // raw with each CRLF turned into LF
+	crlfs      []int  // the offsets in text of the LFs that are CRLFs in raw
 	matches    []match
-	style      *indentStyle // found on first use
+	style      *indentStyle // nil until it is first needed
 }
 
 func (w *window) load(raw string, offset int) {
@@ -195,13 +198,15 @@ func (w *window) load(raw string, offset int) {
 	}
 }
 
+// rawOffset converts an offset in w.text to one in w.raw.
 func (w *window) rawOffset(offset int) int { return offset + sort.SearchInts(w.crlfs, offset) }
 
-// eolAt returns the line end of the line at offset, or else of the line before.
+// eolAt returns the line ending of the line at offset or, if that line has none, of the line before.
 func (w *window) eolAt(offset int, fallback string) string {
 	lf := lineEnd(w.text, offset) - 1
 	if w.text[lf] != '\n' {
-		if lf = lineStart(w.text, offset) - 1; lf < 0 {
+		lf = lineStart(w.text, offset) - 1
+		if lf < 0 {
 			return fallback
 		}
 	}

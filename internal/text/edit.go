@@ -32,8 +32,8 @@ func Apply(s string, edits []Edit) string {
 
 func (e Edit) growth() int { return len(e.New) - (e.End - e.Start) }
 
-// Narrow trims what each edit of a leaves as it was at its start and its end,
-// never splitting a character or a CRLF, and drops edits that change nothing.
+// Narrow shrinks each edit of a by dropping the text at its start and end that it does not change. It never splits a
+// character or a CRLF, and it drops edits that change nothing.
 func Narrow(a string, edits []Edit) []Edit {
 	var narrowed []Edit
 	for _, e := range edits {
@@ -54,19 +54,13 @@ func Narrow(a string, edits []Edit) []Edit {
 	return narrowed
 }
 
-// splits reports whether offset is within a character or a CRLF.
+// splits reports whether offset lies inside a character or a CRLF.
 func splits(s string, offset int) bool {
 	return 0 < offset && offset < len(s) && (s[offset-1:offset+1] == "\r\n" || runeStart(s, offset) != offset)
 }
 
-// stride is how many bytes are compared at once, which is much faster than one by one.
-const stride = 128
-
 func commonPrefix(a, b string) int {
 	n, limit := 0, min(len(a), len(b))
-	for n+stride <= limit && a[n:n+stride] == b[n:n+stride] {
-		n += stride
-	}
 	for n < limit && a[n] == b[n] {
 		n++
 	}
@@ -75,9 +69,6 @@ func commonPrefix(a, b string) int {
 
 func commonSuffix(a, b string) int {
 	i, j := len(a), len(b)
-	for i >= stride && j >= stride && a[i-stride:i] == b[j-stride:j] {
-		i, j = i-stride, j-stride
-	}
 	for i > 0 && j > 0 && a[i-1] == b[j-1] {
 		i, j = i-1, j-1
 	}

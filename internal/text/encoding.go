@@ -1,17 +1,15 @@
-// Package text holds what agent-ls knows about plain text: encodings, line
-// ends, diffs, merges, search-and-replace edits and editor buffers. All offsets
-// are in bytes.
 package text
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // ErrBinary says that a file's bytes are not text.
@@ -30,11 +28,13 @@ const (
 
 const (
 	bom = "\uFEFF"
-	// strayBase is the start of the last private-use block.
+	// strayBase is the first of 256 private-use characters. They stand for the bytes of a damaged file that are not
+	// valid UTF-8, so that those bytes survive an edit.
 	strayBase = 0x10FF00
 )
 
-// windows1252Runes holds bytes 80 to 9F. The five unassigned ones keep their value.
+// windows1252Runes holds the characters for the bytes 80 to 9F. The five unassigned bytes map to the control
+// characters with the same value, so that any file can be written back unchanged.
 var windows1252Runes = [32]rune{
 	'€', 0x81, '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', 0x8D, 'Ž', 0x8F,
 	0x90, '‘', '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', 0x9D, 'ž', 'Ÿ',
@@ -46,7 +46,7 @@ type Format struct {
 	bom     bool
 }
 
-// String names the format for a person.
+// String returns the name of the format, for messages.
 func (f Format) String() string {
 	switch f.charset {
 	case utf16LE:
@@ -80,61 +80,66 @@ func Decode(raw []byte) (string, Format, error) {
 	if !f.isUTF16() {
 		f.charset = guessCharset(body, f.bom)
 	}
-	if f.looksBinary(body) {
+	if f.looksBinary(body) || f.isBrokenUTF16(body) {
 		return "", Format{}, ErrBinary
 	}
 	if f.IsUTF8() {
 		return string(body), f, nil
 	}
-	decoded, exact := f.decode(make([]byte, 0, len(body)), body)
-	if !exact {
-		return "", Format{}, ErrBinary
-	}
-	return string(decoded), f, nil
+	return string(f.decode(make([]byte, 0, len(body)), body)), f, nil
 }
 
-// Encode returns the bytes of a file with the text s. It refuses a character
-// that the format lacks.
+// Encode returns the bytes of a file with the text s. It fails if the format cannot hold one of the characters.
 func (f Format) Encode(s string) ([]byte, error) {
 	out := make([]byte, 0, len(s)+len(bom))
 	if f.bom {
-		out, _ = f.appendRune(out, '\uFEFF')
+		out = append(out, bom...)
 	}
-	if f.IsUTF8() {
+	switch {
+	case f.IsUTF8():
 		return append(out, s...), nil
-	}
-	if !utf8.ValidString(s) {
+	case !utf8.ValidString(s):
 		return nil, fmt.Errorf("the text is not valid UTF-8, so it cannot be saved as %s", f)
+	case f.isUTF16():
+		return f.utf16().NewEncoder().Bytes(append(out, s...))
 	}
 	for i, r := range s {
-		var ok bool
-		if out, ok = f.appendRune(out, r); !ok {
-			return nil, fmt.Errorf("line %d: %w", strings.Count(s[:i], "\n")+1, f.refuse(r))
+		b, inWindows1252 := toWindows1252(r)
+		switch {
+		case f.charset == damagedUTF8 && isStray(r):
+			out = append(out, byte(r-strayBase))
+		case f.charset == damagedUTF8:
+			out = utf8.AppendRune(out, r)
+		case inWindows1252:
+			out = append(out, b)
+		default:
+			return nil, fmt.Errorf("line %d: %w", strings.Count(s[:i], "\n")+1, f.cannotEncode(r))
 		}
 	}
 	return out, nil
 }
 
-// CheckInsert refuses new text that cannot be written into a file of this
-// format. Where the encoding is not known for sure, that is all but ASCII.
+// CheckInsert returns an error if newText cannot be written into a file of this format. If the encoding is not known
+// for sure, only ASCII can be.
 func (f Format) CheckInsert(newText string) error {
 	if !f.IsLegacy() {
 		return nil
 	}
 	for _, r := range newText {
 		if _, ok := toWindows1252(r); !ok || r >= utf8.RuneSelf && f.charset != windows1252 {
-			return f.refuse(r)
+			return f.cannotEncode(r)
 		}
 	}
 	return nil
 }
 
-func (f Format) refuse(r rune) error {
+func (f Format) cannotEncode(r rune) error {
 	cause := "which lacks that character"
 	if f.charset != windows1252 {
 		cause = "where only ASCII can be added safely"
 	}
-	return fmt.Errorf("cannot encode %q (%U): the file is in %s, %s; use ASCII or an escape, or convert the file to UTF-8", r, r, f, cause)
+	const fix = "use ASCII or an escape, or convert the file to UTF-8"
+	return fmt.Errorf("cannot encode %q (%U): the file is in %s, %s; %s", r, r, f, cause, fix)
 }
 
 func (f Format) isUTF16() bool { return f.charset == utf16LE || f.charset == utf16BE }
@@ -151,11 +156,12 @@ func cutBOM(raw []byte) (Format, []byte) {
 	return Format{}, raw
 }
 
-// decode appends the text of src to dst. Only broken UTF-16 is not exact.
-func (f Format) decode(dst, src []byte) (text []byte, exact bool) {
+// decode appends the text of src to dst.
+func (f Format) decode(dst, src []byte) []byte {
 	switch f.charset {
 	case utf16LE, utf16BE:
-		return f.decodeUTF16(dst, src)
+		decoded, _ := f.utf16().NewDecoder().Bytes(src) // Invalid input becomes U+FFFD, and is never an error.
+		return append(dst, decoded...)
 	case windows1252, unknownCharset:
 		for _, b := range src {
 			r := rune(b)
@@ -167,7 +173,7 @@ func (f Format) decode(dst, src []byte) (text []byte, exact bool) {
 	case damagedUTF8:
 		for len(src) > 0 {
 			r, size := utf8.DecodeRune(src)
-			// A real character of the stray block is escaped too, or Encode would shrink it.
+			// A real character from the strayBase range is escaped too, or Encode would turn it into one byte.
 			if r == utf8.RuneError && size == 1 || isStray(r) {
 				r, size = strayBase+rune(src[0]), 1
 			}
@@ -176,50 +182,20 @@ func (f Format) decode(dst, src []byte) (text []byte, exact bool) {
 	default:
 		dst = append(dst, src...)
 	}
-	return dst, true
+	return dst
 }
 
-func (f Format) decodeUTF16(dst, src []byte) (text []byte, exact bool) {
-	exact = len(src)%2 == 0
-	for ; len(src) >= 2; src = src[2:] {
-		r := f.codeUnit(src)
-		if utf16.IsSurrogate(r) && len(src) >= 4 {
-			if pair := utf16.DecodeRune(r, f.codeUnit(src[2:])); pair != utf8.RuneError {
-				r, src = pair, src[2:]
-			}
-		}
-		exact = exact && !utf16.IsSurrogate(r)
-		dst = utf8.AppendRune(dst, r)
-	}
-	return dst, exact
+func (f Format) utf16() encoding.Encoding {
+	return unicode.UTF16(unicode.Endianness(f.charset == utf16LE), unicode.IgnoreBOM)
 }
 
-func (f Format) codeUnit(b []byte) rune {
-	if f.charset == utf16BE {
-		return rune(binary.BigEndian.Uint16(b))
+// isBrokenUTF16 reports whether UTF-16 text has an odd length or an unpaired surrogate, which decoding would lose.
+func (f Format) isBrokenUTF16(body []byte) bool {
+	if !f.isUTF16() {
+		return false
 	}
-	return rune(binary.LittleEndian.Uint16(b))
-}
-
-func (f Format) appendRune(dst []byte, r rune) ([]byte, bool) {
-	switch {
-	case f.isUTF16():
-		var units [2]uint16
-		for _, unit := range utf16.AppendRune(units[:0], r) {
-			if f.charset == utf16BE {
-				dst = binary.BigEndian.AppendUint16(dst, unit)
-			} else {
-				dst = binary.LittleEndian.AppendUint16(dst, unit)
-			}
-		}
-		return dst, true
-	case f.charset == windows1252 || f.charset == unknownCharset:
-		b, ok := toWindows1252(r)
-		return append(dst, b), ok
-	case f.charset == damagedUTF8 && isStray(r):
-		return append(dst, byte(r&0xFF)), true
-	}
-	return utf8.AppendRune(dst, r), true
+	encoded, err := f.utf16().NewEncoder().Bytes(f.decode(nil, body))
+	return err != nil || !bytes.Equal(encoded, body)
 }
 
 func isStray(r rune) bool { return r >= strayBase+utf8.RuneSelf }

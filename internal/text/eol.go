@@ -1,11 +1,12 @@
 package text
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"strings"
 )
 
-// EOL returns the prevailing line end of s: "\r\n" or, by default, "\n".
+// EOL returns the most common line ending in s: "\r\n" or, by default, "\n".
 func EOL(s string) string {
 	if strings.IndexByte(s, '\r') >= 0 && 2*strings.Count(s, "\r\n") > strings.Count(s, "\n") {
 		return "\r\n"
@@ -21,26 +22,21 @@ func WithEOL(s, eol string) string {
 // Sum is a text's fingerprint. It is the same in every process.
 type Sum = [sha256.Size]byte
 
-// Fingerprint is equal for texts that differ only in a BOM, in line ends or in
-// a final newline.
+// Fingerprint hashes a text. Texts that differ only in a BOM, in line endings or in a final newline get the same sum.
 func Fingerprint(s string) Sum {
 	s = trimEOL(strings.TrimPrefix(s, bom))
 	hash := sha256.New()
-	block := make([]byte, 0, min(len(s), blockSize))
-	for s != "" {
-		part := s[:min(len(s), cap(block)-len(block))]
-		if cr := strings.IndexByte(part, '\r'); cr >= 0 {
-			part = part[:cr+1]
-		}
-		s = s[len(part):]
+	w := bufio.NewWriter(hash) // avoids copying the whole text; writing to a hash never fails
+	for cr := strings.IndexByte(s, '\r'); cr >= 0; cr = strings.IndexByte(s, '\r') {
+		part := s[:cr+1]
+		s = s[cr+1:]
 		if strings.HasPrefix(s, "\n") {
-			part = strings.TrimSuffix(part, "\r")
+			part = part[:cr]
 		}
-		if block = append(block, part...); len(block) == cap(block) || s == "" {
-			hash.Write(block)
-			block = block[:0]
-		}
+		_, _ = w.WriteString(part)
 	}
+	_, _ = w.WriteString(s)
+	_ = w.Flush()
 	return Sum(hash.Sum(nil))
 }
 
@@ -55,7 +51,7 @@ func trimEOL(s string) string {
 // lineStart returns where the line that holds offset begins.
 func lineStart(s string, offset int) int { return strings.LastIndexByte(s[:offset], '\n') + 1 }
 
-// lineEnd returns where the line after the one that holds offset begins.
+// lineEnd returns the offset just after the line that holds offset, including its newline.
 func lineEnd(s string, offset int) int {
 	if i := strings.IndexByte(s[offset:], '\n'); i >= 0 {
 		return offset + i + 1

@@ -5,40 +5,44 @@ import (
 	"strings"
 )
 
-// wideTab is a tab width that no run of spaces reaches, so that tabs and the
-// spaces that align after them each stay what they are.
+// wideTab is a tab width larger than any run of spaces. With it, leading tabs stay tabs and the spaces that align
+// text after them stay spaces.
 const wideTab = 1 << 12
 
-// shift turns the indentation of a replacement into that of the file.
+// shift converts the indentation that the model sent into the file's.
 type shift struct {
-	tabWidth, columns int
-	tabs              bool
-	known             map[string]string // the indentations that the match itself pairs
+	tabWidth int
+	columns  int               // how many columns to add, or to remove if negative
+	tabs     bool              // whether the file indents with tabs
+	known    map[string]string // from each indentation in old_text to the one that it matched
 }
 
-// findShift returns the one shift that takes every old line to its line in m.
+// findShift returns a shift that turns the indentation of every line of old_text into that of its line in the match
+// m. It reports false if no single shift does.
 func (p *pattern) findShift(w *window, m match) (shift, bool) {
-	var olds, founds []string
+	var sentIndents, fileIndents []string
 	for i, line := range strings.Split(w.text[m.start:m.end], "\n") {
 		if !isBlank(p.oldLines[i]) {
-			olds, founds = append(olds, indentOf(p.oldLines[i])), append(founds, indentOf(line))
+			sentIndents = append(sentIndents, indentOf(p.oldLines[i]))
+			fileIndents = append(fileIndents, indentOf(line))
 		}
 	}
 	if w.style == nil {
 		w.style = new(styleOf(strings.Split(w.text, "\n")))
 	}
 	sent, file := styleOf(slices.Concat(p.oldLines, p.newLines)), *w.style
-	if all := strings.Join(founds, ""); all != "" {
+	if all := strings.Join(fileIndents, ""); all != "" {
 		file.tabs = strings.Contains(all, "\t")
 	} else if !file.tabs && file.step == 0 {
 		file.tabs = sent.tabs
 	}
 	for _, width := range tabWidths(sent, file) {
-		s := shift{width, columns(founds[0], width) - columns(olds[0], width), file.tabs, map[string]string{}}
+		difference := columns(fileIndents[0], width) - columns(sentIndents[0], width)
+		s := shift{width, difference, file.tabs, map[string]string{}}
 		consistent := width != wideTab || s.columns%wideTab == 0
-		for i, old := range olds {
-			consistent = consistent && columns(founds[i], width)-columns(old, width) == s.columns
-			s.known[old] = founds[i]
+		for i, old := range sentIndents {
+			consistent = consistent && columns(fileIndents[i], width)-columns(old, width) == s.columns
+			s.known[old] = fileIndents[i]
 		}
 		if consistent {
 			return s, true
@@ -47,7 +51,7 @@ func (p *pattern) findShift(w *window, m match) (shift, bool) {
 	return shift{}, false
 }
 
-// tabWidths lists how many spaces a tab may stand for, the likeliest first.
+// tabWidths returns the numbers of spaces that a tab may stand for, the most likely first.
 func tabWidths(sent, file indentStyle) []int {
 	usual := []int{4, 2, 8, 3}
 	step := file.step
@@ -63,7 +67,7 @@ func tabWidths(sent, file indentStyle) []int {
 	return usual
 }
 
-// apply shifts a line, unless it has less indentation than the shift removes.
+// apply shifts a line. It reports false if the line has less indentation than the shift removes.
 func (s shift) apply(line string) (string, bool) {
 	if isBlank(line) {
 		return line, true
@@ -85,28 +89,29 @@ func (s shift) apply(line string) (string, bool) {
 
 // indentStyle is how some lines are indented.
 type indentStyle struct {
-	tabs bool // more of them with tabs than with spaces
-	step int  // what divides all indentations by spaces, or 0 if there are none
+	tabs bool // more lines are indented with tabs than with spaces
+	step int  // the greatest common divisor of the indentations with spaces, or 0 if there are none
 }
 
+// styleOf works out how lines are indented.
 func styleOf(lines []string) indentStyle {
 	var style indentStyle
-	lead := 0
+	tabsOverSpaces := 0
 	for _, line := range lines {
 		indent := indentOf(line)
 		switch {
 		case indent == "" || isBlank(line) || line[len(indent)] == '*' && indent[0] == ' ':
 			// The stars of a block comment are aligned, not indented.
 		case indent[0] == '\t':
-			lead++
+			tabsOverSpaces++
 		default:
-			lead--
+			tabsOverSpaces--
 			for n := len(indent); n > 0; {
 				style.step, n = n, style.step%n
 			}
 		}
 	}
-	style.tabs = lead > 0
+	style.tabs = tabsOverSpaces > 0
 	return style
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// State is what became of an edit's place in a later version of its text.
+// State says whether an edit can be made in a later version of its text.
 type State int
 
 const (
@@ -18,17 +18,16 @@ const (
 	Conflicts
 )
 
-// Located is an edit in the offsets of a later text. Start and End span what it
-// replaces if it Applies, its result if it is Done, and else the best place.
+// Located is an edit with offsets in a later version of its text. Start and End span the text to replace if it
+// Applies, its result if it is Done, and the best guess at its place if it Conflicts.
 type Located struct {
 	Edit
 	State State
 }
 
-// Locate maps whole-line edits of base into current, one result for each: a
-// three-way merge. The edits that apply are sorted, do not overlap, and remove
-// only lines that base has. Changes to neighbouring lines are no conflict, and
-// other line ends or a final newline are no change: New is made to fit them.
+// Locate is a three-way merge: it finds the place in current of each whole-line edit of base. The edits that apply
+// are sorted, do not overlap, and remove only lines that base has. A change to a neighbouring line is not a conflict.
+// Nor is a change of line endings or of the final newline; New is adapted to those.
 func Locate(base, current string, edits []Edit) []Located {
 	located := make([]Located, len(edits))
 	if base == current || len(edits) == 0 {
@@ -92,8 +91,8 @@ func newMerge(base, current string, edits []Edit) merge {
 	return m
 }
 
-// place returns an edit's state and its lines in the current text. Earlier edits
-// have taken the lines before applied.
+// place returns an edit's state and its range of lines in the current text. Earlier edits have used the lines before
+// the line applied, so this edit cannot apply there.
 func (m merge) place(e hunk, looksDone bool, applied int) (state State, start, end int) {
 	before, after := m.base.from[e.aStart:e.aEnd], m.target.from[e.bStart:e.bEnd]
 	at, applies := m.base.find(e.aStart, e.aEnd)
@@ -104,7 +103,7 @@ func (m merge) place(e hunk, looksDone bool, applied int) (state State, start, e
 		done = true
 	}
 	if len(after) < len(before) && slices.Equal(after, before[:len(after)]) {
-		// Lines that should be gone may have been reworded instead.
+		// The edit removes lines. If other lines appeared at that place, they may be the same lines, reworded.
 		done = done && !m.target.grewAt(e.bEnd)
 	}
 	switch {
@@ -118,13 +117,13 @@ func (m merge) place(e hunk, looksDone bool, applied int) (state State, start, e
 	return Conflicts, start, end
 }
 
-// looksDone says for each edit whether the current text around it is closer to
-// the target than to the base. That decides among repeated lines, where an edit
-// can seem both open and done. "Around" ends at lines on which both comparisons agree.
+// looksDone reports for each edit whether the current text around it is closer to the target than to the base. Among
+// repeated lines an edit can seem both applicable and already done, and this decides which it is. The text around an
+// edit reaches to the nearest lines that both diffs pair with the same current line.
 func (m merge) looksDone() []bool {
 	verdicts := make([]bool, len(m.edits))
 	inBase, inTarget := m.base.partners(), m.target.partners()
-	lead, decided := 0, 0 // lead is how many fewer lines differ from the target
+	lead, decided := 0, 0 // lead is how much closer the current text is to the target than to the base
 	decide := func(upTo int) {
 		for ; decided < upTo; decided++ {
 			verdicts[decided] = lead > 0
@@ -151,8 +150,8 @@ func (m merge) looksDone() []bool {
 	return verdicts
 }
 
-// distance adds one for a line that is lost, and takes one off for a line that
-// accounts for a current one.
+// distance scores how far some lines are from the current text: plus one for each line without a partner there, and
+// minus one for each line with one.
 func distance(partners []int) int {
 	sum := 0
 	for _, partner := range partners {
@@ -171,7 +170,7 @@ type lineMap struct {
 	hunks    []hunk
 }
 
-// partners returns where each line went, or -1.
+// partners returns, for each line of m.from, its index in m.to, or -1 if it was changed.
 func (m lineMap) partners() []int {
 	partners := make([]int, 0, len(m.from))
 	shift := 0
@@ -187,17 +186,19 @@ func (m lineMap) partners() []int {
 	return partners
 }
 
-// around returns the first hunk that ends at line or later, or an empty one past the end.
-func (m lineMap) around(line int) hunk {
+// hunkNear returns the first hunk that ends at or after line. If there is none, it returns an empty hunk past the
+// end.
+func (m lineMap) hunkNear(line int) hunk {
 	if i := sort.Search(len(m.hunks), func(i int) bool { return m.hunks[i].aEnd >= line }); i < len(m.hunks) {
 		return m.hunks[i]
 	}
 	return hunk{len(m.from) + 1, len(m.from) + 1, len(m.to) + 1, len(m.to) + 1}
 }
 
-// gap returns the first and last place to which the gap above line may have gone.
+// gap maps the boundary above a line of m.from to m.to. If the boundary lies in a change, its place is not exact, and
+// first and last are the earliest and latest that it can be.
 func (m lineMap) gap(line int) (first, last int, exact bool) {
-	h := m.around(line)
+	h := m.hunkNear(line)
 	switch {
 	case line < h.aStart || line == h.aStart && line < h.aEnd || h.growth() == 0:
 		first = line + h.bStart - h.aStart
@@ -208,24 +209,25 @@ func (m lineMap) gap(line int) (first, last int, exact bool) {
 	return h.bStart, h.bEnd, false
 }
 
-// grewAt reports whether a change next to the gap above line added lines.
+// grewAt reports whether a change that touches the boundary above line added lines.
 func (m lineMap) grewAt(line int) bool {
-	h := m.around(line)
+	h := m.hunkNear(line)
 	return h.aStart <= line && h.growth() > 0
 }
 
-// find returns where the lines from start up to end are, if they are unchanged.
-// It goes by the first line and by the last, as a change next to the lines can
-// seem to be among them when it begins or ends as they do.
+// find returns the index in m.to of the lines from start up to end, if they are unchanged. It tries the place of the
+// first line and that of the last, because the diff can put a neighbouring change among the lines when that change
+// begins or ends with the same text.
 func (m lineMap) find(start, end int) (at int, ok bool) {
 	if start == end {
 		at, _, ok = m.gap(start)
 		return at, ok
 	}
 	for _, line := range []int{start, end - 1} {
-		h := m.around(line + 1)
+		h := m.hunkNear(line + 1)
 		at = start + h.bStart - h.aStart
-		if line < h.aStart && at >= 0 && at+end-start <= len(m.to) && slices.Equal(m.from[start:end], m.to[at:at+end-start]) {
+		inRange := at >= 0 && at+end-start <= len(m.to)
+		if line < h.aStart && inRange && slices.Equal(m.from[start:end], m.to[at:at+end-start]) {
 			return at, true
 		}
 	}

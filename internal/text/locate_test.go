@@ -13,7 +13,8 @@ func mergeInto(t *testing.T, base, target, current string) (merged, states strin
 	var edits []Edit
 	for _, l := range Locate(base, current, Diff(base, target)) {
 		checkSorted(t, current, []Edit{l.Edit})
-		if states += string("ADC"[l.State]); l.State == Applies {
+		states += string("ADC"[l.State])
+		if l.State == Applies {
 			edits = append(edits, l.Edit)
 		}
 	}

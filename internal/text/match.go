@@ -13,50 +13,52 @@ const (
 	maxComparisons = 30_000_000
 )
 
-// tier is how loosely text is matched.
-type tier int
+// leniency says which differences in whitespace a match may have, from none to the most.
+type leniency int
 
 const (
-	exactly tier = iota
-	butTrailingSpace
-	butIndentation
+	exactly leniency = iota
+	ignoringTrailingSpace
+	ignoringIndentation
 )
 
 // match is a span of a window's text.
 type match struct {
 	start, end int
-	tier       tier
+	leniency   leniency
 }
 
-// pattern is a Replacement with LF for CRLF.
+// pattern is a Replacement that is ready to be looked for, with each CRLF turned into LF.
 type pattern struct {
 	Replacement
 	oldLines, newLines []string
-	newEOL             string // for a file that has no line end yet
-	comparisons        int
+	newEOL             string // the line ending to use if the file has none yet
+	comparisons        int    // the lines compared so far, for maxComparisons
 }
 
 func newPattern(rep Replacement) *pattern {
-	p := &pattern{Replacement: Replacement{WithEOL(rep.Old, "\n"), WithEOL(rep.New, "\n"), rep.All}, newEOL: EOL(rep.New)}
+	p := &pattern{newEOL: EOL(rep.New)}
+	p.Replacement = Replacement{WithEOL(rep.Old, "\n"), WithEOL(rep.New, "\n"), rep.All}
 	p.oldLines, p.newLines = strings.Split(p.Old, "\n"), strings.Split(p.New, "\n")
 	return p
 }
 
-// findIn gives each window its matches of the first tier that has any. Matches
-// overlap only without All, where a second one is an error.
+// findIn fills in each window's matches, at the lowest leniency that finds any. Without All, overlapping matches
+// count too, because any second match makes the replacement ambiguous.
 func (p *pattern) findIn(windows []*window) (count int, err error) {
-	for t := exactly; t <= butIndentation && count == 0; t++ {
+	for level := exactly; level <= ignoringIndentation && count == 0; level++ {
 		for _, w := range windows {
-			if t == exactly {
+			if level == exactly {
 				p.findExact(w)
 			} else if strings.Trim(p.Old, blanks+"\n") != "" {
-				p.findLoose(w, t)
+				p.findLoose(w, level)
 			}
 			count += len(w.matches)
 		}
 	}
 	if p.comparisons > maxComparisons {
-		return 0, errors.New("old_text has no exact match and is too repetitive to match loosely; copy a shorter passage exactly")
+		return 0, errors.New("old_text has no exact match and is too repetitive to match loosely; " +
+			"copy a shorter passage exactly")
 	}
 	return count, nil
 }
@@ -71,20 +73,21 @@ func (p *pattern) findExact(w *window) {
 		}
 		m := match{from + i, from + i + len(p.Old), exactly}
 		w.matches = append(w.matches, m)
-		if from = m.start + 1; p.All {
+		from = m.start + 1
+		if p.All {
 			from = m.end
 		}
 	}
 }
 
-func (p *pattern) findLoose(w *window, t tier) {
+func (p *pattern) findLoose(w *window, level leniency) {
 	taken := 0
 	for at := 0; at < len(w.text) && p.wantsMore(w) && p.comparisons <= maxComparisons; at = lineEnd(w.text, at) {
-		m, ok := p.matchLines(w.text, at, t)
+		m, ok := p.matchLines(w.text, at, level)
 		if !ok || p.All && m.start < taken {
 			continue
 		}
-		if t == butIndentation {
+		if level == ignoringIndentation {
 			if _, ok := p.findShift(w, m); !ok {
 				continue
 			}
@@ -93,10 +96,10 @@ func (p *pattern) findLoose(w *window, t tier) {
 	}
 }
 
-// matchLines compares the old lines with those of s from offset at. Like an exact
-// match, it may start and end within a line, unless indentation is being ignored.
-func (p *pattern) matchLines(s string, at int, t tier) (match, bool) {
-	m := match{start: at, tier: t}
+// matchLines compares the lines of old_text with those of s, starting at the offset at. Like an exact match, the
+// result may start and end in the middle of a line, unless indentation is being ignored.
+func (p *pattern) matchLines(s string, at int, level leniency) (match, bool) {
+	m := match{start: at, leniency: level}
 	last := len(p.oldLines) - 1
 	for i, old := range p.oldLines {
 		p.comparisons++
@@ -110,7 +113,7 @@ func (p *pattern) matchLines(s string, at int, t tier) (match, bool) {
 		next := lineEnd(s, at)
 		line := strings.TrimSuffix(s[at:next], "\n")
 		have, want := strings.TrimRight(line, blanks), strings.TrimRight(old, blanks)
-		if t == butIndentation {
+		if level == ignoringIndentation {
 			have, want = strings.TrimLeft(have, blanks), strings.TrimLeft(want, blanks)
 		}
 		m.end = at + len(line)
@@ -118,7 +121,7 @@ func (p *pattern) matchLines(s string, at int, t tier) (match, bool) {
 		case i == 0 && want == "":
 			m.start = m.end
 		case have == want:
-		case t == butIndentation:
+		case level == ignoringIndentation:
 			return m, false
 		case i == 0 && strings.HasSuffix(have, want):
 			m.start = at + len(have) - len(want)
@@ -132,10 +135,10 @@ func (p *pattern) matchLines(s string, at int, t tier) (match, bool) {
 	return m, true
 }
 
-// replacement returns the text that takes the place of m. After a loose match,
-// the lines that the replacement leaves alone stay as the file has them.
+// replacement returns the text that takes the place of m. After a lenient match, the lines that old_text and new_text
+// have in common keep the whitespace that they have in the file.
 func (p *pattern) replacement(w *window, m match) (string, error) {
-	if m.tier == exactly {
+	if m.leniency == exactly {
 		return p.New, nil
 	}
 	found := strings.Split(w.text[m.start:m.end], "\n")
@@ -144,7 +147,7 @@ func (p *pattern) replacement(w *window, m match) (string, error) {
 		found = append(found, "")
 	}
 	var s shift
-	if m.tier == butIndentation {
+	if m.leniency == ignoringIndentation {
 		s, _ = p.findShift(w, m)
 	}
 	var out []string
@@ -153,11 +156,12 @@ func (p *pattern) replacement(w *window, m match) (string, error) {
 		out, done = append(out, found[done:h.aStart]...), h.aEnd
 		for n := h.bStart; n < h.bEnd; n++ {
 			line, ok := p.newLines[n], true
-			if m.tier == butIndentation && (n > 0 || atLineStart(w.text, m.start)) {
+			if m.leniency == ignoringIndentation && (n > 0 || atLineStart(w.text, m.start)) {
 				line, ok = s.apply(line)
 			}
 			if !ok {
-				return "", errors.New("old_text matches only with less indentation, and a line of new_text has too little to lose as much; use the file's own indentation in both")
+				return "", errors.New("old_text matches only with less indentation, and a line of new_text has too little " +
+					"to lose as much; use the file's own indentation in both")
 			}
 			out = append(out, line)
 		}

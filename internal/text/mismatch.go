@@ -8,13 +8,14 @@ import (
 	"strings"
 )
 
-// These keep an error short enough for a model's context.
+// These limits keep an error short enough for a model's context.
 const (
 	maxListedLines = 20
 	maxShownLines  = 12
 	maxShownBytes  = 240
 )
 
+// ambiguousError tells the model on which lines old_text matches.
 func ambiguousError(s string, windows []*window, count int) error {
 	var numbers []string
 	line, counted := 1, 0
@@ -40,6 +41,7 @@ func ambiguousError(s string, windows []*window, count int) error {
 		times, where+strings.Join(numbers, ", "))
 }
 
+// notFoundError shows the model the lines of the file that are most like old_text.
 func notFoundError(s string, oldLines []string) error {
 	if s == "" {
 		return errors.New("old_text was not found: the file is empty; send an empty old_text to fill it")
@@ -62,14 +64,15 @@ func notFoundError(s string, oldLines []string) error {
 	return errors.New(out.String())
 }
 
-// nearest returns the line of file at which old fits best; it may be before the
-// first. Equal lines count, and so does the likeness to old's longest line.
+// nearest returns the index of the line in file at which old fits best. It is negative if old would start before the
+// file. A place scores for each line that equals its line in old, and for its similarity to the longest line of old.
 func nearest(file, old []string) (start int, ok bool) {
 	const maxRepeats = 8
 	places := map[string][]int{}
 	longest, longestAt := "", 0
 	for i, line := range old {
-		if line = strings.Trim(line, blanks); len(line) > len(longest) {
+		line = strings.Trim(line, blanks)
+		if len(line) > len(longest) {
 			longest, longestAt = line, i
 		}
 		if line != "" && len(places[line]) < maxRepeats {
@@ -93,8 +96,9 @@ func nearest(file, old []string) (start int, ok bool) {
 	return slices.Index(scores, best) - len(old), best > 0
 }
 
-// pairSet holds the pairs of neighbouring bytes in a text. Each pair's value is
-// the number of the last count that met it, and 0 if the text lacks it.
+// pairSet holds the pairs of adjacent bytes in a text, to measure how similar other texts are. A pair's entry in met
+// is 0 if the text lacks it. Otherwise it is the number of the last call of countIn that saw it, so that each call
+// counts a pair once.
 type pairSet struct {
 	met    [1 << 16]int32
 	counts int32
@@ -108,7 +112,7 @@ func newPairSet(s string) *pairSet {
 	return p
 }
 
-// countIn returns how many of the pairs s has.
+// countIn returns how many of the pairs occur in s.
 func (p *pairSet) countIn(s string) int {
 	p.counts++
 	shared := 0
@@ -121,7 +125,8 @@ func (p *pairSet) countIn(s string) int {
 	return shared
 }
 
-// firstDifference returns the first line of old that is not in its place in file, and a phrase about it.
+// firstDifference returns the index of the first line of old that differs from the file when old is placed at start,
+// and a phrase for the error message.
 func firstDifference(file, old []string, start int) (int, string) {
 	for i, line := range old {
 		if start+i < 0 || start+i >= len(file) {
@@ -135,7 +140,7 @@ func firstDifference(file, old []string, start int) (int, string) {
 	return 0, ": its indentation differs from the file's, and not by the same amount on every line"
 }
 
-// excerpt cuts a long line to the part where the start of old is.
+// excerpt shortens a long line to the part that best matches the start of old.
 func excerpt(line, old string) string {
 	if len(line) <= maxShownBytes {
 		return line

@@ -27,7 +27,7 @@ type Range struct {
 	End   Position `json:"end"`
 }
 
-// Line returns line n, counted from zero, without its line end; "" where there is none.
+// Line returns line n, counted from zero, without its line ending. It returns "" if there is no such line.
 func (r Rope) Line(n int) string {
 	if n < 0 {
 		return ""
@@ -44,8 +44,8 @@ func (r Rope) LineStart(n int) int {
 	return end
 }
 
-// Offset returns the offset of p. A position outside the text or past its line's
-// end gives the nearest place, and one within a character gives its start.
+// Offset returns the byte offset of p. A position outside the text or past the end of its line gives the nearest
+// valid offset. A position inside a character gives the start of that character.
 func (r Rope) Offset(p Position, unit Unit) int {
 	if p.Line < 0 || r.root == nil {
 		return 0
@@ -58,8 +58,8 @@ func (r Rope) Offset(p Position, unit Unit) int {
 	return min(r.seek(m, r.countTo(m, start)+min(p.Character, r.Len())), r.lineTextEnd(p.Line))
 }
 
-// Position returns the position of offset, or of the start of the character or
-// CRLF that it is within.
+// Position returns the position of a byte offset. An offset inside a character or a CRLF gives the position of its
+// start.
 func (r Rope) Position(offset int, unit Unit) Position {
 	if offset <= 0 || r.root == nil {
 		return Position{}
@@ -81,6 +81,7 @@ func (u Unit) measure() measure {
 	}
 }
 
+// lineTextEnd returns the offset at which line n ends, before its line ending.
 func (r Rope) lineTextEnd(n int) int {
 	start, _ := r.lineBreak(n)
 	return start
@@ -100,7 +101,8 @@ func (r Rope) lineBreak(n int) (start, end int) {
 		} else {
 			start = end + strings.IndexByte(chunk[end:], '\n')
 		}
-		if end = start + 1; hasLoneCR && splits(chunk, end) {
+		end = start + 1
+		if hasLoneCR && splits(chunk, end) {
 			end++
 		}
 	}
@@ -121,7 +123,8 @@ func (r Rope) seek(m measure, index int) int {
 		return before[inBytes] + runeStart(leaf.chunk, min(index, len(leaf.chunk)))
 	}
 	for i, c := range leaf.chunk {
-		if index--; m == inUTF16 && utf16.RuneLen(c) == 2 {
+		index--
+		if m == inUTF16 && utf16.RuneLen(c) == 2 {
 			index--
 		}
 		if index < 0 {
@@ -145,7 +148,8 @@ func (n *node) countHead(m measure, size int) int {
 
 func countUnits(s string) (utf16Units, runes int) {
 	for _, c := range s {
-		if runes++; c > 0xFFFF {
+		runes++
+		if c > 0xFFFF {
 			utf16Units++
 		}
 	}

@@ -2,17 +2,17 @@ package text
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"unicode/utf8"
 )
 
-// blockSize covers sniffSize after any BOM.
+// blockSize is how much is decoded at a time. It leaves sniffSize bytes after any BOM.
 const blockSize = sniffSize + utf8.UTFMax*2
 
-// NewReader streams the text of a file too large to load, or returns ErrBinary.
-// It gives what Decode would, unless the file's encoding looks different after
-// the first block that is not ASCII.
+// NewReader streams the text of a file that is too large to load, or returns ErrBinary. It gives the same text as
+// Decode, except that it guesses the encoding from the first block that is not ASCII.
 func NewReader(r io.Reader) (io.Reader, error) {
 	d := &decoder{source: bufio.NewReaderSize(r, blockSize)}
 	head, err := d.source.Peek(blockSize)
@@ -26,10 +26,8 @@ func NewReader(r io.Reader) (io.Reader, error) {
 	}
 	if !format.isUTF16() {
 		format.charset = guessCharset(body, format.bom)
-	} else if _, exact := format.decode(nil, body); !exact {
-		return nil, ErrBinary
 	}
-	if format.looksBinary(body) {
+	if format.looksBinary(body) || format.isBrokenUTF16(body) {
 		return nil, ErrBinary
 	}
 	_, afterBOM := cutBOM(head)
@@ -40,9 +38,9 @@ func NewReader(r io.Reader) (io.Reader, error) {
 type decoder struct {
 	source  *bufio.Reader
 	format  Format
-	decided bool
-	block   []byte
-	unread  []byte
+	decided bool   // the encoding is known, from a BOM or from a block that was not ASCII
+	block   []byte // the latest decoded block
+	unread  []byte // the end of block that Read has not yet returned
 	err     error
 }
 
@@ -59,18 +57,19 @@ func (d *decoder) Read(p []byte) (int, error) {
 }
 
 func (d *decoder) fill() {
-	var raw []byte
-	if raw, d.err = d.source.Peek(blockSize); d.err == nil {
+	raw, err := d.source.Peek(blockSize)
+	d.err = err
+	if err == nil {
 		raw = d.format.wholeCharacters(raw)
 	}
-	if !d.decided && !isASCII(raw) {
+	if !d.decided && bytes.ContainsFunc(raw, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		d.format.charset, d.decided = guessCharset(raw, false), true
 	}
 	format := d.format
 	if format.IsUTF8() && !utf8.Valid(raw) {
 		format.charset = damagedUTF8
 	}
-	d.block, _ = format.decode(d.block[:0], raw)
+	d.block = format.decode(d.block[:0], raw)
 	d.unread = d.block
 	_, _ = d.source.Discard(len(raw)) // Peeked bytes can always be discarded.
 }
@@ -79,7 +78,11 @@ func (d *decoder) fill() {
 func (f Format) wholeCharacters(block []byte) []byte {
 	end := len(block)
 	if f.isUTF16() {
-		if unit := f.codeUnit(block[end-2:]); 0xD800 <= unit && unit < 0xDC00 {
+		highByte := block[end-1]
+		if f.charset == utf16BE {
+			highByte = block[end-2]
+		}
+		if 0xD8 <= highByte && highByte < 0xDC { // the first half of a surrogate pair
 			end -= 2
 		}
 		return block[:end]

@@ -17,12 +17,12 @@ type Replacement struct {
 	All      bool
 }
 
-// Replace makes the replacements in order, each in the result of those before.
-// It returns their sum as small edits of s, and the number of places replaced.
+// Replace makes the replacements in order, each in the result of the previous ones. It returns their combined
+// effect as minimal edits of s, and the number of places replaced.
 //
-// Old is matched exactly but for line ends and a BOM; failing that, ignoring
-// trailing whitespace; failing that, with one consistent shift of indentation,
-// which is then applied to New. Errors tell a model what to send instead.
+// Old is first matched exactly, apart from line endings and a BOM. If that fails, trailing whitespace is ignored.
+// If that fails too, all its lines may be indented differently by the same amount, and New is indented to match.
+// Errors tell the model what to send instead.
 func Replace(s string, reps []Replacement) (edits []Edit, count int, err error) {
 	body := strings.TrimPrefix(s, bom)
 	d := newDraft(body)
@@ -36,6 +36,7 @@ func Replace(s string, reps []Replacement) (edits []Edit, count int, err error) 
 	return Narrow(s, moved(edits, len(s)-len(body))), count, nil
 }
 
+// numberError says which of several replacements failed.
 func numberError(err error, index, total int) error {
 	if index == 0 {
 		return fmt.Errorf("edit 1 of %d: %w", total, err)
@@ -43,14 +44,16 @@ func numberError(err error, index, total int) error {
 	return fmt.Errorf("edit %d of %d (in the text as the edits before it leave it): %w", index+1, total, err)
 }
 
-// replace makes one replacement, and returns it as edits of the draft before.
+// replace makes one replacement. It returns the change as edits of the draft as it was before, and the number of
+// places.
 func (d *draft) replace(rep Replacement, maxSize int) ([]Edit, int, error) {
 	if old, ok := strings.CutPrefix(rep.Old, bom); ok {
 		rep.Old, rep.New = old, strings.TrimPrefix(rep.New, bom)
 	}
 	if rep.Old == "" {
 		if d.size > 0 {
-			return nil, 0, errors.New("old_text is empty but the file is not; to insert, give a neighbouring line as old_text and repeat it in new_text")
+			return nil, 0, errors.New("old_text is empty but the file is not; " +
+				"to insert, give a neighbouring line as old_text and repeat it in new_text")
 		}
 		*d = *newDraft(rep.New)
 		return []Edit{{New: rep.New}}, 1, nil
@@ -83,7 +86,7 @@ func (d *draft) replace(rep Replacement, maxSize int) ([]Edit, int, error) {
 	return step, count, nil
 }
 
-// edits turns the matches in w into edits of its raw text that add at most room bytes.
+// edits turns the matches in w into edits of w.raw. It fails if they add more than room bytes.
 func (p *pattern) edits(w *window, room int) ([]Edit, error) {
 	var edits, changes []Edit
 	var lastOld, lastNew string
@@ -100,7 +103,8 @@ func (p *pattern) edits(w *window, room int) ([]Edit, error) {
 			if strings.Contains(c.New, "\n") {
 				e.New = strings.ReplaceAll(c.New, "\n", w.eolAt(m.start+c.Start, p.newEOL))
 			}
-			if room -= e.growth(); room < 0 {
+			room -= e.growth()
+			if room < 0 {
 				return nil, fmt.Errorf("the file would grow by more than %d MB; replace fewer places", maxGrowth>>20)
 			}
 			edits = append(edits, e)
@@ -109,7 +113,8 @@ func (p *pattern) edits(w *window, room int) ([]Edit, error) {
 	return edits, nil
 }
 
-// smallEdits turns a into b line by line where it can, so that each line keeps its own line end.
+// smallEdits returns edits that turn a into b. They stay within single lines where possible, so that each line keeps
+// its own line ending.
 func smallEdits(a, b string) []Edit {
 	if !strings.Contains(a, "\n") {
 		return Narrow(a, []Edit{{0, len(a), b}})
@@ -125,7 +130,7 @@ func smallEdits(a, b string) []Edit {
 	return Narrow(a, edits)
 }
 
-// compose returns edits of s that do what first and then second do. It uses up both.
+// compose returns edits of s with the effect of applying first and then second. It modifies both slices.
 func compose(s string, first, second []Edit) []Edit {
 	out := make([]Edit, 0, len(first)+len(second))
 	shift := 0 // from offsets in s to those that second uses
@@ -158,7 +163,7 @@ func compose(s string, first, second []Edit) []Edit {
 	return append(out, first...)
 }
 
-// moved shifts edits in place.
+// moved adds by to the offsets of the edits, in place.
 func moved(edits []Edit, by int) []Edit {
 	for i := range edits {
 		edits[i].Start += by

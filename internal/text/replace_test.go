@@ -114,7 +114,8 @@ func checkReplace(t *testing.T, s, old, replacement, second string, all bool) {
 	if len(ink(got)) != len(ink(s))+count*(len(ink(replacement))-len(ink(old))) || !utf8.ValidString(got) {
 		t.Fatalf("%#v in %q guesses more than whitespace: %q", reps[0], s, got)
 	}
-	if edits, _, err = Replace(got, reps[1:]); err == nil && mustReplace(t, s, reps) != Apply(got, edits) {
+	edits, _, err = Replace(got, reps[1:])
+	if err == nil && mustReplace(t, s, reps) != Apply(got, edits) {
 		t.Fatalf("%#v in %q at once differs from one after the other", reps, s)
 	}
 }

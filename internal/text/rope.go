@@ -19,8 +19,8 @@ type Rope struct {
 	loneCR bool
 }
 
-// NewRope returns s as a rope. LF and CRLF end a line; with loneCR any other CR
-// does too, as LSP says, though Neovim, Helix and Emacs do not count it.
+// NewRope returns s as a rope. LF and CRLF always end a line. If loneCR is set, so does a CR by itself: LSP requires
+// that, but Neovim, Helix and Emacs do not count it.
 func NewRope(s string, loneCR bool) Rope { return Rope{buildTree(s, loneCR), loneCR} }
 
 // Len returns the size in bytes.
@@ -50,7 +50,7 @@ func (r Rope) Replace(start, end int, s string) Rope {
 		return NewRope(s, r.loneCR)
 	}
 	start, end = r.clamp(start, end)
-	// The margins take in any chunk with which the edit could form a character or a CRLF.
+	// Also rebuild a neighbouring chunk if its bytes could join the new text to form one character or a CRLF.
 	from, _ := r.chunkAround(start - utf8.UTFMax)
 	_, to := r.chunkAround(end + utf8.UTFMax)
 	if start-from+len(s)+to-end < minChunk {
@@ -66,12 +66,13 @@ func (r Rope) clamp(start, end int) (int, int) {
 	return start, max(start, min(end, r.Len()))
 }
 
+// chunkAround returns the bounds of the chunk that holds offset.
 func (r Rope) chunkAround(offset int) (start, end int) {
 	leaf, before := r.root.find(inBytes, offset)
 	return before[inBytes], before[inBytes] + len(leaf.chunk)
 }
 
-// measure is a way to count text.
+// measure is a unit in which text is counted.
 type measure int
 
 const (
@@ -87,7 +88,8 @@ func (c counts) plus(d counts) counts {
 	return counts{c[0] + d[0], c[1] + d[1], c[2] + d[2], c[3] + d[3]}
 }
 
-// node is an AVL tree. A leaf has a chunk, and any other node has both children.
+// node is a node of an AVL tree. A leaf has a chunk of text, and any other node has both children. Nodes never
+// change, so ropes share them.
 type node struct {
 	left, right *node
 	chunk       string
@@ -123,8 +125,8 @@ func (n *node) total(m measure) int {
 	return n.counts[m]
 }
 
-// find returns the leaf that holds item number index, or else the nearest, and
-// the counts of all that is before it.
+// find returns the leaf that holds the unit with this index, or the nearest leaf if the index is out of range. It
+// also returns the counts of all the text before that leaf.
 func (n *node) find(m measure, index int) (leaf *node, before counts) {
 	for n.left != nil {
 		if index < before[m]+n.left.counts[m] {
@@ -148,7 +150,7 @@ func (n *node) write(out *strings.Builder, start, end int) {
 	}
 }
 
-// equal takes a text of the tree's length.
+// equal reports whether the tree's text is s, which must have the same length.
 func (n *node) equal(s string) bool {
 	if n.left == nil {
 		return n.chunk == s
@@ -157,7 +159,7 @@ func (n *node) equal(s string) bool {
 	return n.left.equal(s[:middle]) && n.right.equal(s[middle:])
 }
 
-// before returns the tree up to offset, which is between two chunks.
+// before returns the tree of the text before offset, which must be a boundary between chunks.
 func (n *node) before(offset int) *node {
 	switch {
 	case offset <= 0:
@@ -168,7 +170,7 @@ func (n *node) before(offset int) *node {
 	return join(n.left.before(offset), n.right.before(offset-n.left.counts[inBytes]))
 }
 
-// after returns the tree from offset, which is between two chunks.
+// after returns the tree of the text from offset on, which must be a boundary between chunks.
 func (n *node) after(offset int) *node {
 	switch {
 	case offset <= 0:
@@ -179,6 +181,7 @@ func (n *node) after(offset int) *node {
 	return join(n.left.after(offset), n.right.after(offset-n.left.counts[inBytes]))
 }
 
+// join concatenates two trees, and keeps the result balanced.
 func join(left, right *node) *node {
 	switch {
 	case left == nil:
@@ -193,7 +196,7 @@ func join(left, right *node) *node {
 	return pair(left, right)
 }
 
-// rotate joins trees whose heights differ by two at most.
+// rotate joins two trees whose heights differ by at most two.
 func rotate(l, r *node) *node {
 	switch {
 	case l.height > r.height+1 && l.left.height >= l.right.height:
@@ -209,5 +212,6 @@ func rotate(l, r *node) *node {
 }
 
 func pair(left, right *node) *node {
-	return &node{left: left, right: right, counts: left.counts.plus(right.counts), height: max(left.height, right.height) + 1}
+	height := max(left.height, right.height) + 1
+	return &node{left: left, right: right, counts: left.counts.plus(right.counts), height: height}
 }

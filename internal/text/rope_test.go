@@ -55,13 +55,15 @@ func checkPositions(t *testing.T, r Rope, s string, unit Unit) {
 				t.Fatalf("%q: Offset(%v + %d, %d) = %d, want %d", s, p, inside, unit, got, at)
 			}
 		}
-		if p.Character += width; ends {
+		p.Character += width
+		if ends {
 			if r.Line(p.Line) != s[start:at] || r.LineStart(p.Line) != start {
 				t.Fatalf("%q: line %d is %q at %d", s, p.Line, r.Line(p.Line), r.LineStart(p.Line))
 			}
 			p, start = Position{Line: p.Line + 1}, at+size
 		}
-		if at += size; size == 0 {
+		at += size
+		if size == 0 {
 			break
 		}
 	}

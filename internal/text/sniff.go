@@ -8,12 +8,13 @@ import (
 // sniffSize is how much of a file decides whether it is binary.
 const sniffSize = 32 << 10
 
-// looksBinary finds a NUL, or too many control bytes in what is not Unicode either.
+// looksBinary reports whether the start of a file has a NUL or, if the file is not Unicode, more than 4% control
+// bytes.
 func (f Format) looksBinary(body []byte) bool {
 	head := body[:min(len(body), sniffSize)]
 	if f.isUTF16() {
 		for ; len(head) >= 2; head = head[2:] {
-			if f.codeUnit(head) == 0 {
+			if head[0] == 0 && head[1] == 0 {
 				return true
 			}
 		}
@@ -35,23 +36,23 @@ func (f Format) looksBinary(body []byte) bool {
 	return controls*25 > len(head)
 }
 
-// guessCharset tells the encodings that extend ASCII apart.
+// guessCharset chooses among the encodings that extend ASCII.
 func guessCharset(body []byte, hasBOM bool) charset {
 	if utf8.Valid(body) {
 		return plainUTF8
 	}
-	good, bad := 0, 0
+	validChars, invalidBytes := 0, 0
 	for rest := body; len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
 		if size > 1 {
-			good++
+			validChars++
 		} else if r == utf8.RuneError {
-			bad++
+			invalidBytes++
 		}
 		rest = rest[size:]
 	}
 	switch {
-	case hasBOM || good >= bad:
+	case hasBOM || validChars >= invalidBytes:
 		return damagedUTF8
 	case looksWestern(body):
 		return windows1252
@@ -59,14 +60,14 @@ func guessCharset(body []byte, hasBOM bool) charset {
 	return unknownCharset
 }
 
-// looksWestern reports whether high bytes stand alone or within ASCII words, as
-// accents do. Other scripts come in runs.
+// looksWestern reports whether most non-ASCII bytes stand alone or inside ASCII words, as accented letters do. In
+// other scripts they come in long runs.
 func looksWestern(body []byte) bool {
 	western, other := 0, 0
 	for start := 0; start < len(body); start++ {
 		end, rare := start, false
 		for ; end < len(body) && body[end] >= utf8.RuneSelf; end++ {
-			// These start Shift-JIS characters, and Western text seldom has them.
+			// These bytes start Shift-JIS characters, and Western text seldom has them.
 			rare = rare || 0x81 <= body[end] && body[end] <= 0x90 && body[end] != 0x85
 		}
 		inWord := start > 0 && isLetter(body[start-1]) || end < len(body) && isLetter(body[end])
@@ -81,12 +82,3 @@ func looksWestern(body []byte) bool {
 }
 
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }
-
-func isASCII(b []byte) bool {
-	for _, c := range b {
-		if c >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}

@@ -8,8 +8,8 @@ import (
 
 const contextLines = 3
 
-// Unified returns what the edits do to a as a unified diff, or "" if they change
-// nothing. The names are written as given, such as "a/x.go" or "/dev/null".
+// Unified returns the effect of the edits on a as a unified diff, or "" if they change nothing. The names are written
+// as given, such as "a/x.go" or "/dev/null".
 func Unified(oldName, newName, a string, edits []Edit) string {
 	b := Apply(a, edits)
 	if a == b {
@@ -65,7 +65,7 @@ func lineRange(start, end int) string {
 	return fmt.Sprintf("%d,%d", start+1, end-start)
 }
 
-// quoteName quotes as git does a name that would otherwise break the header.
+// quoteName quotes a name as git does, if it has characters that would break the header.
 func quoteName(name string) string {
 	var out strings.Builder
 	for _, c := range []byte(name) {

@@ -1,11 +1,11 @@
-// Package markdown tells quoted text from the rest, and quotes text so that it stays text.
+// Package markdown handles fenced code blocks. [Fence] finds them in a text, and [Quote] makes one.
 package markdown
 
 import "strings"
 
-// Fence follows code blocks through a text, line by line. The zero value is outside any.
+// Fence tracks whether a text is inside a code block, line by line. The zero value is outside any block.
 type Fence struct {
-	opening string // the marks that opened the block
+	opening string // the backticks or tildes that opened the current block
 	indent  string
 }
 
@@ -38,7 +38,7 @@ func (f Fence) Closing() string {
 	return f.indent + f.opening + "\n"
 }
 
-// Quote returns a code block that nothing in content can end early.
+// Quote puts content in a code block, with a fence longer than any run of backticks in it.
 func Quote(language, content string) string {
 	marks := strings.Repeat("`", max(3, longestRun(content, '`')+1))
 	return marks + language + "\n" + strings.TrimSuffix(content, "\n") + "\n" + marks + "\n"
@@ -47,7 +47,8 @@ func Quote(language, content string) string {
 func longestRun(s string, mark byte) (longest int) {
 	run := 0
 	for i := range len(s) {
-		if run++; s[i] != mark {
+		run++
+		if s[i] != mark {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -1,4 +1,5 @@
-// Package source finds blocks, names and instruction comments in code of any language, by its shape alone.
+// Package source finds things in source code of any language, going by indentation and punctuation and not by
+// parsing. [Block] finds the declaration around a line, and [InstructionAt] reads an "ai:" comment.
 package source
 
 import (
@@ -7,7 +8,7 @@ import (
 	"unicode"
 )
 
-// A block longer than this gives way to one nested in it, such as a method of a class.
+// maxBlockLines is the length from which Block prefers a nested block, such as a method in place of its class.
 const maxBlockLines = 150
 
 // Block returns the first and last line of the declaration or paragraph around a line, with the comments above it.
@@ -15,6 +16,7 @@ func Block(lines []string, at int) (first, last int) {
 	for at+1 < len(lines) && isBlank(lines[at]) {
 		at++
 	}
+	// levels holds the indentation of each enclosing block, the outermost first.
 	levels := []int{indentOf(lines[at])}
 	for _, line := range slices.Backward(lines[:at]) {
 		if !isBlank(line) && indentOf(line) < levels[0] {
@@ -42,6 +44,7 @@ func Block(lines []string, at int) (first, last int) {
 	return first, last
 }
 
+// startsBlock reports whether line i is the first of a block that is indented by level.
 func startsBlock(lines []string, i, level int) bool {
 	if i == 0 {
 		return true
@@ -50,26 +53,33 @@ func startsBlock(lines []string, i, level int) bool {
 		return false
 	}
 	above := lines[i-1]
-	return isBlank(above) || indentOf(above) < level || indentOf(above) > level && !strings.HasPrefix(strings.TrimSpace(above), "*") || closesBlock(above)
+	// The "*" lines of a block comment are indented, but belong to the declaration below them.
+	followsBody := indentOf(above) > level && !strings.HasPrefix(strings.TrimSpace(above), "*")
+	return isBlank(above) || indentOf(above) < level || followsBody || closesBlock(above)
 }
 
 func continuesBlock(line string) bool {
 	word := strings.TrimSpace(line)
+	keywords := []string{
+		"end", "else", "elif", "elseif", "except", "finally", "rescue", "fi", "done", "esac", "endfunction", "where",
+		"catch", "ensure",
+	}
 	return strings.ContainsAny(word[:1], "})]{") || strings.HasPrefix(word, "</") ||
-		slices.Contains([]string{"end", "else", "elif", "elseif", "except", "finally", "rescue", "fi", "done", "esac", "endfunction", "where", "catch", "ensure"}, WordAt(word, 0))
+		slices.Contains(keywords, WordAt(word, 0))
 }
 
-// interruptsBraces reports whether a line is a label or a preprocessor's, set to the left within braces.
+// interruptsBraces reports whether line i is a label or a preprocessor directive inside braces. Such a line is not
+// indented, but starts no block.
 func interruptsBraces(lines []string, i, level int) bool {
-	standsOut := func(line string) bool {
+	isLabelOrDirective := func(line string) bool {
 		line = strings.TrimSpace(line)
 		return strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":")
 	}
-	if !standsOut(lines[i]) {
+	if !isLabelOrDirective(lines[i]) {
 		return false
 	}
 	for _, line := range slices.Backward(lines[:i]) {
-		if !isBlank(line) && indentOf(line) <= level && !standsOut(line) {
+		if !isBlank(line) && indentOf(line) <= level && !isLabelOrDirective(line) {
 			return indentOf(line) == level && strings.HasSuffix(strings.TrimSpace(line), "{")
 		}
 	}
@@ -77,7 +87,8 @@ func interruptsBraces(lines []string, i, level int) bool {
 }
 
 func closesBlock(line string) bool {
-	return slices.Contains([]string{"}", ")", "]", "})", "end", "fi", "done"}, strings.TrimSuffix(strings.TrimSpace(line), ";"))
+	word := strings.TrimSuffix(strings.TrimSpace(line), ";")
+	return slices.Contains([]string{"}", ")", "]", "})", "end", "fi", "done"}, word)
 }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }

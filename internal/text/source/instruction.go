@@ -7,14 +7,15 @@ import (
 
 // Instruction is a comment such as "// ai: handle the empty list".
 type Instruction struct {
-	// Text is what it asks for, and Comment the whole of it as written.
+	// Text is the request after "ai:", and Comment is the whole comment as written.
 	Text, Comment string
 }
 
-// Comments that end, by how they open.
+// closers maps the opening mark of each kind of block comment to its closing mark.
 var closers = map[string]string{
-	"/*": "*/", "/**": "*/", "{/*": "*/}", "<!--": "-->", "(*": "*)", "{-": "-}", "{#": "#}", "<#": "#>", "#|": "|#", "#=": "=#",
-	"--[[": "]]", "{{!": "}}", "{{!--": "--}}", "{{/*": "*/}}", "<%#": "%>", "<%--": "--%>", "@*": "*@", `"""`: `"""`,
+	"/*": "*/", "/**": "*/", "{/*": "*/}", "<!--": "-->", "(*": "*)", "{-": "-}", "{#": "#}", "<#": "#>",
+	"#|": "|#", "#=": "=#", "--[[": "]]", "{{!": "}}", "{{!--": "--}}", "{{/*": "*/}}",
+	"<%#": "%>", "<%--": "--%>", "@*": "*@", `"""`: `"""`,
 }
 
 const (
@@ -22,11 +23,13 @@ const (
 	longestOpening  = len("{{!--")
 )
 
-// openingOf finds the mark with which a text ends by opening a comment, and what closes that, if anything.
+// openingOf reports whether before ends with a mark that opens a comment. It returns the offset of that mark and, for
+// a block comment, the mark that closes it.
 func openingOf(before string) (start int, closer string, found bool) {
 	marks := strings.TrimRight(before, " \t")
 	for start = max(0, len(marks)-longestOpening); start < len(marks); start++ {
-		if closer, found = closers[marks[start:]]; found {
+		closer, found = closers[marks[start:]]
+		if found {
 			return start, closer, true
 		}
 	}
@@ -35,13 +38,14 @@ func openingOf(before string) (start int, closer string, found bool) {
 			return len(strings.TrimRight(rest, mark[:1])), "", true
 		}
 	}
-	// These are too common in code to open a comment anywhere but at the start of a line.
+	// The remaining marks are common in code, so they open a comment only at the start of a line.
 	start = indentOf(marks)
 	isMark := func(mark string) bool { return strings.EqualFold(mark, marks[start:]) }
-	return start, "", marks != before && slices.ContainsFunc([]string{`"`, "'", "!", "*", "rem", "::", "..", "dnl"}, isMark)
+	found = slices.ContainsFunc([]string{`"`, "'", "!", "*", "rem", "::", "..", "dnl"}, isMark)
+	return start, "", found && marks != before
 }
 
-// InstructionAt reads the instruction that starts on the first of some lines, which keep their line ends.
+// InstructionAt reads the instruction that starts on lines[0], if there is one. The lines include their line endings.
 func InstructionAt(lines []string) (Instruction, bool) {
 	const keyword = "ai:"
 	line := lines[0]
@@ -56,17 +60,19 @@ func InstructionAt(lines []string) (Instruction, bool) {
 	return Instruction{}, false
 }
 
-// readInstruction takes the offsets of a comment and of its request in the first line.
+// readInstruction reads the instruction whose comment starts at the offset start of the first line, and whose request
+// starts at requestStart.
 func readInstruction(lines []string, start, requestStart int, closer string) (Instruction, bool) {
 	line := lines[0]
-	if before := line[:start]; strings.Count(before, `"`)%2 == 1 || strings.Count(before, "`")%2 == 1 || strings.HasSuffix(before, "'") {
+	if endsInsideString(line[:start]) {
 		return Instruction{}, false
 	}
 	request, comment := line[requestStart:], strings.TrimRight(line[start:], " \t\r\n")
 	if closer != "" {
 		whole := strings.Join(lines[:min(len(lines), maxCommentLines)], "")
 		var closed bool
-		if request, _, closed = strings.Cut(whole[requestStart:], closer); !closed {
+		request, _, closed = strings.Cut(whole[requestStart:], closer)
+		if !closed {
 			return Instruction{}, false
 		}
 		comment = whole[start : requestStart+len(request)+len(closer)]
@@ -74,4 +80,8 @@ func readInstruction(lines []string, start, requestStart int, closer string) (In
 	}
 	request = strings.Join(strings.Fields(request), " ")
 	return Instruction{request, comment}, request != ""
+}
+
+func endsInsideString(code string) bool {
+	return strings.Count(code, `"`)%2 == 1 || strings.Count(code, "`")%2 == 1 || strings.HasSuffix(code, "'")
 }

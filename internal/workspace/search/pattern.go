@@ -46,7 +46,8 @@ func compile(query Query) (*pattern, error) {
 		return fail("%s", explain(err))
 	}
 	if hasNewline(re) {
-		return fail("a match lies within one line, so it cannot hold a line break; search for one of the lines and set context")
+		return fail("a match lies within one line, so it cannot hold a line break; " +
+			"search for one of the lines and set context")
 	}
 	if parts(re) > MaxPatternParts {
 		return fail("its repeats make more than %d parts; use smaller counts, or + and *", MaxPatternParts)
