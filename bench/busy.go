@@ -13,11 +13,8 @@ import (
 )
 
 // measureBusy asks for code actions during some work, and then cancels that work.
-func measureBusy(b *bench) error {
-	source, err := b.goSource()
-	if err != nil {
-		return err
-	}
+func measureBusy(b *bench) {
+	source := b.goSource()
 	f := formats()[0]
 	endless := func(e exchange) {
 		e.send(f.begin)
@@ -29,21 +26,25 @@ func measureBusy(b *bench) error {
 			}
 		}
 	}
-	return b.withModel(source, f, endless, nil, func(c *client) error {
+	b.withModel(source, f, endless, nil, func(c *client) {
 		docURI := fileURI(filepath.Join(source, "new.go"))
 		c.open(docURI, strings.Join(codeLines(100), ""))
 		search := func() request {
-			return c.send(agentproto.MethodCallTool, object{"name": "file_search", "arguments": object{"pattern": `\w{60}\s\w{60}`}})
+			arguments := object{"pattern": `\w{60}\s\w{60}`}
+			return c.send(agentproto.MethodCallTool, object{"name": "file_search", "arguments": arguments})
 		}
-		return errors.Join(b.interrupt(c, "a search", docURI, search), b.interrupt(c, "a stream", docURI, c.chat))
+		b.interrupt(c, "a search", docURI, search)
+		b.interrupt(c, "a stream", docURI, c.chat)
 	})
 }
 
-func (b *bench) interrupt(c *client, work, docURI string, begin func() request) error {
+func (b *bench) interrupt(c *client, work, docURI string, begin func() request) {
 	const asksPerRound = 10
+	params := object{
+		"textDocument": object{"uri": docURI}, "range": text.Range{End: text.Position{Line: 2}}, "context": object{},
+	}
 	var answers, cancels samples
-	rounds := b.size(30, 1)
-	for range rounds {
+	for range b.size(30, 1) {
 		running := begin()
 		for range asksPerRound {
 			time.Sleep(2 * time.Millisecond)
@@ -51,30 +52,23 @@ func (b *bench) interrupt(c *client, work, docURI string, begin func() request) 
 				break
 			}
 			var actions []object
-			took, err := c.call("textDocument/codeAction", object{"textDocument": object{"uri": docURI}, "range": text.Range{End: text.Position{Line: 2}}, "context": object{}}, &actions)
-			if err != nil || len(actions) == 0 {
-				return errors.Join(fmt.Errorf("no code actions during %s", work), err)
-			}
-			answers.add(took)
+			answers.add(c.call("textDocument/codeAction", params, &actions))
+			require(len(actions) > 0, "no code actions during %s", work)
 		}
 		cancelled := c.notify("$/cancelRequest", object{"id": running.id})
-		response, err := c.await(running)
-		switch {
-		case err != nil:
-			return err
-		case response.Error != nil && response.Error.Code != int(rpc.CodeCancelled):
-			return fmt.Errorf("%s failed: %s", work, response.Error.Message)
-		case response.arrived.After(cancelled):
-			// Work that ignored the cancel counts too, with all the time that it went on.
+		response := c.await(running)
+		require(response.Error == nil || response.Error.Code == int(rpc.CodeCancelled), "%s failed: %+v", work, response.Error)
+		if response.arrived.After(cancelled) {
+			// Work that ignored the cancellation counts too, with all the time that it went on.
 			cancels.add(response.arrived.Sub(cancelled))
 		}
 	}
 	if len(answers) == 0 || len(cancels) == 0 {
 		b.leftOut("requests during "+work, errors.New("it ended too soon"))
-		return nil
+		return
 	}
 	b.print(row{"an answer during " + work + ", p99", answers.percentile(99), "ms", 10,
 		fmt.Sprintf("median %.2f ms, worst of %d %.2f ms", answers.median(), len(answers), answers.percentile(100))})
-	b.print(row{"a cancel of " + work + ", worst", cancels.percentile(100), "ms", 50, fmt.Sprintf("median of %d %.2f ms", len(cancels), cancels.median())})
-	return nil
+	b.print(row{"a cancel of " + work + ", worst", cancels.percentile(100), "ms", 50,
+		fmt.Sprintf("median of %d %.2f ms", len(cancels), cancels.median())})
 }

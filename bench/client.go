@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -15,7 +14,7 @@ import (
 	"agent-ls/internal/json"
 )
 
-// patience is how long anything may take before the run gives up on it.
+// patience is how long the client waits for a response.
 const patience = 2 * time.Minute
 
 type object = map[string]any
@@ -29,12 +28,12 @@ type message struct {
 		Code    int
 		Message string
 	}
-	// arrived is when its last byte was read, before any decoding.
+	// arrived is when the last byte was read, before any decoding.
 	arrived time.Time
 }
 
-// client is a bare LSP client. Unlike package rpc it says when a message arrived,
-// and still waits for the response to a request that it cancelled.
+// client is a minimal LSP client. Unlike package rpc, it records when each message arrived, and it still waits for
+// the response to a request that it has cancelled.
 type client struct {
 	cmd     *exec.Cmd
 	log     bytes.Buffer
@@ -53,20 +52,15 @@ type client struct {
 // handler gets the server's requests and notifications in order, and returns a request's result.
 type handler func(*client, message) any
 
-func spawn(cmd *exec.Cmd, handle handler) (*client, error) {
+func spawn(cmd *exec.Cmd, handle handler) *client {
 	c := &client{cmd: cmd, ended: make(chan struct{}), waiting: map[string]chan message{}}
 	cmd.Stderr, cmd.WaitDelay = &c.log, time.Second
-	in, errIn := cmd.StdinPipe()
-	out, errOut := cmd.StdoutPipe()
-	if err := errors.Join(errIn, errOut); err != nil {
-		return nil, err
-	}
-	c.in, c.spawned = in, time.Now()
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
+	c.in = must(cmd.StdinPipe())
+	out := must(cmd.StdoutPipe())
+	c.spawned = time.Now()
+	check(cmd.Start())
 	c.reader.Go(func() { c.read(bufio.NewReaderSize(out, 64<<10), handle) })
-	return c, nil
+	return c
 }
 
 func (c *client) read(out *bufio.Reader, handle handler) {
@@ -98,13 +92,14 @@ func (c *client) read(out *bufio.Reader, handle handler) {
 func readMessage(out *bufio.Reader) (msg message, err error) {
 	var length uint32
 	for line := ""; line != "\r\n"; {
-		if line, err = out.ReadString('\n'); err != nil {
+		line, err = out.ReadString('\n')
+		if err != nil {
 			return msg, err
 		}
 		_, _ = fmt.Sscanf(line, "Content-Length: %d", &length) // other headers do not matter
 	}
 	body := make([]byte, length)
-	if _, err = io.ReadFull(out, body); err != nil {
+	if _, err := io.ReadFull(out, body); err != nil {
 		return msg, err
 	}
 	msg.arrived = time.Now()
@@ -112,7 +107,8 @@ func readMessage(out *bufio.Reader) (msg message, err error) {
 	return msg, err
 }
 
-// write returns when the first byte went out. A failure shows as a response that never comes.
+// write sends a message, and returns the time just before its first byte went out. A failed write shows up later, as
+// a response that never comes.
 func (c *client) write(msg object) time.Time {
 	msg["jsonrpc"] = "2.0"
 	body, _ := json.Marshal(msg)
@@ -128,7 +124,7 @@ func (c *client) notify(method string, params any) time.Time {
 	return c.write(object{"method": method, "params": params})
 }
 
-// request is one that has been sent.
+// request is a request that has been sent.
 type request struct {
 	id       int
 	method   string
@@ -146,38 +142,36 @@ func (c *client) send(method string, params any) request {
 	return r
 }
 
-func (c *client) await(r request) (message, error) {
+// await returns the response to a request, which may be an error response.
+func (c *client) await(r request) (response message) {
 	select {
-	case msg := <-r.response:
-		return msg, nil
+	case response = <-r.response:
 	case <-c.ended:
 		c.close()
-		return message{}, fmt.Errorf("%s ended without answering %s: %s", c.cmd.Path, r.method, &c.log)
+		check(fmt.Errorf("%s ended without answering %s: %s", c.cmd.Path, r.method, &c.log))
 	case <-time.After(patience):
-		return message{}, fmt.Errorf("%s got no answer within %s", r.method, patience)
+		check(fmt.Errorf("%s got no answer within %s", r.method, patience))
 	}
+	return response
 }
 
-// finish decodes a request's result, and returns when it arrived.
-func (c *client) finish(r request, result any) (time.Time, error) {
-	msg, err := c.await(r)
-	switch {
-	case err != nil:
-	case msg.Error != nil:
-		err = fmt.Errorf("%s failed: %s", r.method, msg.Error.Message)
-	case result != nil:
-		err = json.Unmarshal(msg.Result, result)
+// finish waits for a request to succeed, decodes its result unless result is nil, and returns when it arrived.
+func (c *client) finish(r request, result any) time.Time {
+	response := c.await(r)
+	require(response.Error == nil, "%s failed: %+v", r.method, response.Error)
+	if result != nil {
+		check(json.Unmarshal(response.Result, result))
 	}
-	return msg.arrived, err
+	return response.arrived
 }
 
-func (c *client) call(method string, params, result any) (time.Duration, error) {
+// call sends a request, decodes its result, and returns how long the server took.
+func (c *client) call(method string, params, result any) time.Duration {
 	r := c.send(method, params)
-	arrived, err := c.finish(r, result)
-	return arrived.Sub(r.sent), err
+	return c.finish(r, result).Sub(r.sent)
 }
 
-// close ends the input, as an editor does, and kills a server that stays.
+// close closes the server's input, as an editor does, and kills the server if it does not exit.
 func (c *client) close() {
 	_ = c.in.Close()
 	select {

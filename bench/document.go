@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,57 +23,44 @@ func codeLines(count int) []string {
 	return lines
 }
 
-// withDocument runs use with a saved document open.
-func (b *bench) withDocument(lines []string, settings object, handle handler, use func(c *client, docURI string) error) error {
+// withDocument starts agent-ls, opens a saved document with these lines, and then calls use.
+func (b *bench) withDocument(lines []string, settings object, handle handler, use func(c *client, docURI string)) {
 	content := strings.Join(lines, "")
-	dir, err := b.workspace(map[string]string{documentName: content})
-	if err != nil {
-		return err
-	}
-	// The server reads a file of the last two seconds at every look, as its time proves nothing yet.
+	dir := b.workspace(map[string]string{documentName: content})
+	path := filepath.Join(dir, documentName)
+	// The server does not trust a modification time within the last two seconds, and would keep rereading the file.
 	saved := time.Now().Add(-time.Minute)
-	if err := os.Chtimes(filepath.Join(dir, documentName), saved, saved); err != nil {
-		return err
-	}
-	c, err := b.serve(dir, settings, handle)
-	if err != nil {
-		return err
-	}
+	check(os.Chtimes(path, saved, saved))
+	c := b.serve(dir, settings, handle)
 	defer c.close()
-	docURI := fileURI(filepath.Join(dir, documentName))
-	c.open(docURI, content)
-	if _, err := c.catchUp(docURI); err != nil {
-		return err
-	}
-	return use(c, docURI)
+	c.open(fileURI(path), content)
+	c.catchUp(fileURI(path))
+	use(c, fileURI(path))
 }
 
-func (c *client) wantLine(lines []string, line int) error {
-	result, _, err := c.tool("file_read", object{"path": documentName, "offset": line + 1, "limit": 1})
-	if err == nil && !strings.HasPrefix(result.Content, lines[line]) {
-		err = fmt.Errorf("line %d is %q in the server, and %q in the editor", line+1, result.Content, lines[line])
-	}
-	return err
+// wantLine checks that the server has the same text for one line as the editor.
+func (c *client) wantLine(lines []string, line int) {
+	result, _ := c.tool("file_read", object{"path": documentName, "offset": line + 1, "limit": 1})
+	require(strings.HasPrefix(result.Content, lines[line]),
+		"line %d is %q in the server, and %q in the editor", line+1, result.Content, lines[line])
 }
 
-func measureChange(b *bench) error {
+func measureChange(b *bench) {
 	lines := codeLines(b.size(5<<20, 5<<10) / len(codeLines(1)[0]))
-	return b.withDocument(lines, nil, nil, func(c *client, docURI string) error {
+	b.withDocument(lines, nil, nil, func(c *client, docURI string) {
 		var times samples
 		line := 0
 		for i := range b.size(2000, 5) {
-			line = i * 7919 % len(lines)
+			line = i * 7919 % len(lines) // A prime step scatters the changes.
 			at := text.Position{Line: line, Character: 3}
 			lines[line] = lines[line][:3] + "x" + lines[line][3:]
 			sent := c.change(docURI, i+2, []object{{"range": text.Range{Start: at, End: at}, "text": "x"}})
-			handled, err := c.catchUp(docURI)
-			if err != nil {
-				return err
-			}
-			times.add(handled.Sub(sent))
+			times.add(c.catchUp(docURI).Sub(sent))
 		}
-		b.print(row{"didChange in 5 MB, and the next answer", times.median(), "ms", 1, fmt.Sprintf("p99 %.2f ms", times.percentile(99))})
-		return errors.Join(c.wantLine(lines, 0), c.wantLine(lines, line))
+		b.print(row{"didChange in 5 MB, and the next answer", times.median(), "ms", 1,
+			fmt.Sprintf("p99 %.2f ms", times.percentile(99))})
+		c.wantLine(lines, 0)
+		c.wantLine(lines, line)
 	})
 }
 
@@ -101,7 +87,8 @@ func (e *editor) handle(c *client, msg message) any {
 			}
 		}
 	}
-	if msg.Method != "workspace/applyEdit" || json.Unmarshal(msg.Params, &params) != nil || len(params.Edit.DocumentChanges) != 1 {
+	if msg.Method != "workspace/applyEdit" || json.Unmarshal(msg.Params, &params) != nil ||
+		len(params.Edit.DocumentChanges) != 1 {
 		return nil
 	}
 	document := params.Edit.DocumentChanges[0]
@@ -119,21 +106,19 @@ func (e *editor) handle(c *client, msg message) any {
 	return object{"applied": true}
 }
 
-func measureEdit(b *bench) error {
-	return errors.Join(
-		b.edit("file_edit, 200 places in 50,000 lines", agentproto.RiskMedium, 50),
-		// The question carries both whole texts, so this also times our own reading of 5 MB.
-		b.edit("the same, with an approval given at once", agentproto.RiskLow, noTarget),
-	)
+func measureEdit(b *bench) {
+	b.edit("file_edit, 200 places in 50,000 lines", agentproto.RiskMedium, 50)
+	// The approval request carries the whole text before and after, so this also times our own reading of 5 MB.
+	b.edit("the same, with an approval given at once", agentproto.RiskLow, noTarget)
 }
 
-func (b *bench) edit(name string, auto agentproto.Risk, target float64) error {
+func (b *bench) edit(name string, auto agentproto.Risk, target float64) {
 	const spacing = 250
 	lines := codeLines(b.size(200, 4) * spacing)
 	ed := &editor{version: 1, applied: make(chan []textEdit, 1)}
-	return b.withDocument(lines, unasked(auto), ed.handle, func(c *client, _ string) error {
+	b.withDocument(lines, autoApprove(auto), ed.handle, func(c *client, _ string) {
 		round := 0
-		times, err := inTurn(b.size(15, 1), func() (time.Duration, error) {
+		times := interleave(b.size(15, 1), func() time.Duration {
 			round++
 			before := slices.Clone(lines)
 			var edits []object
@@ -141,19 +126,15 @@ func (b *bench) edit(name string, auto agentproto.Risk, target float64) error {
 				lines[i] = strings.Replace(lines[i], "step 0", "step 1", 1)
 				edits = append(edits, object{"old_text": strings.TrimSpace(before[i]), "new_text": strings.TrimSpace(lines[i])})
 			}
-			result, took, err := c.tool("file_edit", object{"path": documentName, "edits": edits})
-			if err != nil {
-				return 0, err
-			}
-			if len(ed.applied) != 1 || len(result.Changes) != 1 {
-				return 0, errors.New("the edit did not come as one workspace edit and one change")
-			}
-			return took, errors.Join(checkEdits(before, lines, <-ed.applied, len(edits)), checkDiff(result.Changes[0].Diff, len(edits)), c.wantLine(lines, round))
+			result, took := c.tool("file_edit", object{"path": documentName, "edits": edits})
+			require(len(ed.applied) == 1 && len(result.Changes) == 1,
+				"the edit did not come as one workspace edit and one change")
+			check(checkEdits(before, lines, <-ed.applied, len(edits)))
+			check(checkDiff(result.Changes[0].Diff, len(edits)))
+			c.wantLine(lines, round)
+			return took
 		})
-		if err == nil {
-			b.print(row{name, times[0].median(), "ms", target, "edits and diff are no larger than the change"})
-		}
-		return err
+		b.print(row{name, times[0].median(), "ms", target, "edits and diff are no larger than the change"})
 	})
 }
 
@@ -173,7 +154,8 @@ func checkEdits(before, after []string, edits []textEdit, changed int) error {
 }
 
 func checkDiff(diff string, changed int) error {
-	if removed, added := strings.Count(diff, "\n-\t"), strings.Count(diff, "\n+\t"); removed != changed || added != changed {
+	removed, added := strings.Count(diff, "\n-\t"), strings.Count(diff, "\n+\t")
+	if removed != changed || added != changed {
 		return fmt.Errorf("the diff removes %d lines and adds %d, for a change of %d", removed, added, changed)
 	}
 	return nil

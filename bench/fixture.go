@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,16 +9,16 @@ import (
 	"strings"
 )
 
-// bench is one run. All that it writes is in dir.
+// bench is one run of the benchmark. It writes only inside dir.
 type bench struct {
 	options
 	report
 	ctx    context.Context
 	dir    string
-	source string
+	source string // the copy of Go's src, once goSource has made it
 }
 
-// size chooses between the real size of something and that of the quick mode.
+// size chooses between the full size of an input and its size in quick mode.
 func (b *bench) size(full, quick int) int {
 	if b.quick {
 		return quick
@@ -28,86 +26,73 @@ func (b *bench) size(full, quick int) int {
 	return full
 }
 
-func (b *bench) prepare() (err error) {
-	if b.dir, err = filepath.EvalSymlinks(b.dir); err != nil {
-		return err
-	}
+func (b *bench) prepare() {
+	b.dir = must(filepath.EvalSymlinks(b.dir))
 	if b.binary == "" {
-		b.binary, err = b.build("agent-ls/cmd/agent-ls")
-	} else {
-		b.binary, err = filepath.Abs(b.binary)
+		b.binary = b.build("agent-ls/cmd/agent-ls")
 	}
-	if err != nil {
-		return err
-	}
-	return os.Mkdir(filepath.Join(b.dir, "home"), 0o700)
+	b.binary = must(filepath.Abs(b.binary))
+	check(os.Mkdir(filepath.Join(b.dir, "home"), 0o700))
 }
 
 // build compiles a package as a release does.
-func (b *bench) build(pkg string) (string, error) {
+func (b *bench) build(pkg string) string {
 	path := filepath.Join(b.dir, filepath.Base(pkg))
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
 	cmd := exec.CommandContext(b.ctx, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, pkg)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
-	}
-	return path, nil
+	output, err := cmd.CombinedOutput()
+	require(err == nil, "go build %s: %v\n%s", pkg, err, output)
+	return path
 }
 
-// command gives a program none of the user's settings, state or keys.
+// command prepares to run a program without the user's settings, state or keys.
 func (b *bench) command(dir, program string, args ...string) *exec.Cmd {
 	home := filepath.Join(b.dir, "home")
 	cmd := exec.CommandContext(b.ctx, program, args...)
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "USERPROFILE=" + home, "GOPROXY=off", "GOTOOLCHAIN=local"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "USERPROFILE=" + home,
+		"GOPROXY=off", "GOTOOLCHAIN=local"}
 	return cmd
 }
 
 // workspace makes a new folder with these files.
-func (b *bench) workspace(files map[string]string) (string, error) {
-	dir, err := os.MkdirTemp(b.dir, "workspace")
+func (b *bench) workspace(files map[string]string) string {
+	dir := must(os.MkdirTemp(b.dir, "workspace"))
 	for name, content := range files {
-		if path := filepath.Join(dir, name); err == nil {
-			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
-		}
+		path := filepath.Join(dir, name)
+		check(os.MkdirAll(filepath.Dir(path), 0o755))
+		check(os.WriteFile(path, []byte(content), 0o644))
 	}
-	return dir, err
+	return dir
 }
 
-// plantedMatches give the quick mode's one package an answer to each search, as all of Go's src has.
+// plantedMatches gives every search a match in quick mode, whose one package would otherwise have none for some.
 const plantedMatches = "WithTimeout(ctx context\nAbcdefghijklmnopqrstu1\n"
 
-// goSource returns a copy of Go's src, or in the quick mode of one of its packages.
-func (b *bench) goSource() (string, error) {
+// goSource returns a copy of Go's src or, in quick mode, of one of its packages.
+func (b *bench) goSource() string {
 	if b.source != "" {
-		return b.source, nil
+		return b.source
 	}
-	root, err := exec.CommandContext(b.ctx, "go", "env", "GOROOT").Output()
-	if err != nil {
-		return "", fmt.Errorf("go env GOROOT: %w", err)
-	}
+	root := must(exec.CommandContext(b.ctx, "go", "env", "GOROOT").Output())
 	from, to := filepath.Join(strings.TrimSpace(string(root)), "src"), filepath.Join(b.dir, "src")
 	if b.quick {
 		from = filepath.Join(from, "net", "http")
 	}
-	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
-		return "", err
-	}
+	check(os.CopyFS(to, os.DirFS(from)))
 	if b.quick {
-		if err := os.WriteFile(filepath.Join(to, "planted_windows_test.go"), []byte(plantedMatches), 0o644); err != nil {
-			return "", err
-		}
+		check(os.WriteFile(filepath.Join(to, "planted_windows_test.go"), []byte(plantedMatches), 0o644))
 	}
-	b.settle()
+	b.finishWrites()
 	b.source = to
-	return to, nil
+	return to
 }
 
-// settle keeps the writing of a copy from running beside a measurement.
-func (b *bench) settle() {
+// finishWrites waits until a copied tree is on disk, so that writing it does not slow a measurement.
+func (b *bench) finishWrites() {
 	if !b.quick {
 		flushDisks()
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,23 +11,16 @@ import (
 
 const listDepth = 10
 
-func (t tree) listings() error {
-	// Few enough files match that the walk goes to its end.
+func (t tree) listings() {
+	// So few files match this glob that the walk covers the whole tree.
 	const glob = "*_windows_test.go"
-	result, _, err := t.race("file_find", 1.1, "file_find", object{"glob": glob}, []string{"--files"})
-	if err != nil {
-		return err
-	}
-	if result.Data.WasTruncated {
-		return fmt.Errorf("%s does not suit this version of Go: %s", glob, result.Message)
-	}
-	all, errWalk := walkPlainly(t.root)
-	if err := errors.Join(errWalk, t.agrees(result.Data.Paths, maxEntries, "--files", "--glob", glob)); err != nil {
-		return err
-	}
+	result, _ := t.race("file_find", 1.1, "file_find", object{"glob": glob}, []string{"--files"})
+	require(!result.Data.WasTruncated, "%s does not suit this version of Go: %s", glob, result.Message)
+	t.compareWithRipgrep(result.Data.Paths, maxEntries, "--files", "--glob", glob)
+	all := walkPlainly(t.root)
 	for _, order := range []struct {
 		name string
-		// rank is greatest for the entries that a cut list keeps.
+		// A truncated listing must keep the entries with the greatest rank.
 		rank func(entry) int64
 	}{
 		{"name", func(e entry) int64 { return -e.depth }},
@@ -36,41 +28,36 @@ func (t tree) listings() error {
 		{"modified", func(e entry) int64 { return e.modified }},
 	} {
 		arguments := object{"recursive": true, "max_depth": listDepth, "include_hidden": true, "sort_by": order.name}
-		result, _, err := t.race("directory_list, recursive, by "+order.name, 1.1, "directory_list", arguments, []string{"--files"})
-		if err == nil {
-			err = checkListing(result, all, order.rank)
-		}
-		if err != nil {
-			return fmt.Errorf("listing by %s: %w", order.name, err)
-		}
+		name := "directory_list, recursive, by " + order.name
+		result, _ := t.race(name, 1.1, "directory_list", arguments, []string{"--files"})
+		err := checkListing(result, all, order.rank)
+		require(err == nil, "%s: %w", name, err)
 	}
-	return nil
 }
 
 type entry struct{ depth, size, modified int64 }
 
-// walkPlainly is the reference for listings, as ripgrep names no folders, sizes or dates.
-func walkPlainly(root string) (map[string]entry, error) {
+// walkPlainly lists a tree with the standard library, to check listings against. Ripgrep cannot do that, because it
+// shows no folders, sizes or dates.
+func walkPlainly(root string) map[string]entry {
 	all := map[string]entry{}
-	return all, fs.WalkDir(os.DirFS(root), ".", func(path string, d fs.DirEntry, err error) error {
+	check(fs.WalkDir(os.DirFS(root), ".", func(path string, d fs.DirEntry, err error) error {
 		depth := strings.Count(path, "/") + 1
 		if err != nil || path == "." || depth > listDepth {
 			return err
 		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
+		info := must(d.Info())
 		e := entry{depth: int64(depth), modified: info.ModTime().UnixNano()}
 		if !d.IsDir() {
 			e.size = info.Size()
 		}
 		all[path] = e
 		return nil
-	})
+	}))
+	return all
 }
 
-// checkListing expects distinct entries that exist, and rank as high as any.
+// checkListing checks that the entries exist, are distinct, and are those with the greatest rank.
 func checkListing(result toolResult, all map[string]entry, rank func(entry) int64) error {
 	var ours, best []int64
 	seen := map[string]bool{}

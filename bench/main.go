@@ -1,6 +1,7 @@
-// Bench measures the release binary over stdio, beside its peers. docs/performance.md has the method.
+// Bench measures the release binary over stdio, and compares it with other programs. docs/performance.md has the
+// method and the figures. Start at groups, which lists the measurements.
 //
-// It fails on a wrong answer, and never on a missed target: times depend on the machine.
+// Bench fails on a wrong answer, but never on a missed target, because times depend on the machine.
 package main
 
 import (
@@ -23,10 +24,10 @@ type options struct {
 	quick                 bool
 }
 
-// group is some rows that share their set-up.
+// group is a set of measurements that share their setup.
 type group struct {
 	name    string
-	measure func(*bench) error
+	measure func(*bench)
 }
 
 func groups() []group {
@@ -52,13 +53,15 @@ func main() {
 	flag.StringVar(&opts.binary, "binary", "", "measure this `program` and do not build agent-ls")
 	flag.StringVar(&opts.copilot, "copilot", filepath.Join(home, ".cache", "agent-ls-ci", "copilot"),
 		"the `folder` where npm installed @github/copilot-language-server")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, opts, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -80,7 +83,7 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	b := &bench{options: opts, ctx: ctx, dir: dir, report: report{out: out, judged: !opts.quick}}
-	if err := b.prepare(); err != nil {
+	if err := attempt(b.prepare); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
@@ -88,11 +91,11 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 	for _, g := range groups() {
 		if slices.Contains(chosen, g.name) && ctx.Err() == nil {
 			fmt.Fprintf(out, "\n%s\n", g.name)
-			if err := g.measure(b); err != nil {
+			if err := attempt(func() { g.measure(b) }); err != nil {
 				failures = append(failures, fmt.Errorf("%s: %w", g.name, err))
 			}
 		}
 	}
-	b.sumUp()
+	b.printTotals()
 	return errors.Join(append(failures, ctx.Err())...)
 }

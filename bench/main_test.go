@@ -35,7 +35,7 @@ func TestWrongAnswersAreNoticed(t *testing.T) {
 	for name, err := range map[string]error{
 		"another match":   sameLines("rg", []string{"a"}, []string{"b"}),
 		"a missing match": sameLines("rg", nil, []string{"a"}),
-		"no match at all": tree{}.agrees(nil, maxMatches),
+		"no match at all": attempt(func() { tree{}.compareWithRipgrep(nil, maxMatches) }),
 		"a large edit":    checkEdits([]string{"ab"}, []string{"ac"}, []textEdit{wholeLine}, 1),
 		"a large diff":    checkDiff("@@\n-\ta\n-\tb\n+\ta\n+\tc\n", 1),
 		"a missing entry": checkListing(listing, map[string]entry{"a": {}, "b": {}}, func(e entry) int64 { return e.size }),
@@ -53,7 +53,8 @@ func TestVerdicts(t *testing.T) {
 	r.print(row{value: times.median(), target: 2})
 	r.print(row{value: times.percentile(99), target: 8})
 	r.print(row{value: 5, target: noTarget})
-	if r.sumUp(); !strings.HasSuffix(out.String(), "1 targets met, 1 missed\n") {
+	r.printTotals()
+	if !strings.HasSuffix(out.String(), "1 targets met, 1 missed\n") {
 		t.Error(out.String())
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cutNetwork makes a command start with no network, or not at all. Its children end with it.
+// cutNetwork makes a command start in new namespaces, without a network; if that is not possible, it fails to start.
+// Its child processes end when it does.
 func cutNetwork(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
@@ -48,7 +49,8 @@ func usageOf(pid int) (u usage, err error) {
 	return u, nil
 }
 
-// watchOpens watches the folders in dir. opened says whether anything in them was opened since.
+// watchOpens watches the subfolders of dir. opened reports whether anything in them has been opened since it was last
+// called.
 func watchOpens(dir string) (opened func() bool, stop func(), err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -59,7 +61,8 @@ func watchOpens(dir string) (opened func() bool, stop func(), err error) {
 		return nil, nil, err
 	}
 	for _, entry := range entries {
-		_, _ = unix.InotifyAddWatch(fd, filepath.Join(dir, entry.Name()), unix.IN_OPEN|unix.IN_ONLYDIR) // refuses files
+		// This fails for a file, which needs no watch.
+		_, _ = unix.InotifyAddWatch(fd, filepath.Join(dir, entry.Name()), unix.IN_OPEN|unix.IN_ONLYDIR)
 	}
 	opened = func() bool {
 		n, _ := unix.Read(fd, make([]byte, 4096))

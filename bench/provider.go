@@ -2,19 +2,19 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"time"
 )
 
-// format holds the events of one API. Package llmtest checks each request, which would be timed too.
+// format holds the stream events of one API. Package llmtest is not used, because it validates each request and that
+// would be timed too.
 type format struct {
 	api string
-	// begin and end surround the deltas of a text; delta takes the text, which needs no escaping.
+	// begin and end surround the deltas of a text reply. delta is a Printf format for text that needs no escaping.
 	begin, delta, end string
-	// read is a whole reply that calls file_read; it takes the call's id and the path.
+	// read is a whole reply that calls file_read; as a Printf format it takes the call's id and the path.
 	read string
 }
 
@@ -31,27 +31,32 @@ func formats() []format {
 	const completed = `{"type":"response.completed","response":{"status":"completed"}}`
 	const call = `"output_index":0,"item":{"type":"function_call","call_id":"%[1]s","name":"file_read","arguments":`
 	stopped := func(reason string) string {
-		return events(`{"type":"content_block_stop","index":0}`, `{"type":"message_delta","delta":{"stop_reason":"`+reason+`"}}`, `{"type":"message_stop"}`)
+		return events(`{"type":"content_block_stop","index":0}`,
+			`{"type":"message_delta","delta":{"stop_reason":"`+reason+`"}}`, `{"type":"message_stop"}`)
 	}
 	return []format{{
 		api:   "anthropic",
 		begin: events(started, `{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`),
 		delta: events(`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}}`),
 		end:   stopped("end_turn"),
-		read: events(started, `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"%[1]s","name":"file_read"}}`,
-			`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":`+arguments+`}}`) + stopped("tool_use"),
+		read: events(started,
+			`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"%[1]s","name":"file_read"}}`,
+			`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":`+arguments+`}}`,
+		) + stopped("tool_use"),
 	}, {
 		api:   "openai-responses",
 		begin: events(`{"type":"response.output_item.added","output_index":0,"item":{"type":"message","role":"assistant"}}`),
 		delta: events(`{"type":"response.output_text.delta","output_index":0,"delta":"%s"}`),
 		end:   events(completed),
-		read:  events(`{"type":"response.output_item.added",`+call+`""}}`, `{"type":"response.output_item.done",`+call+arguments+`}}`, completed),
+		read: events(`{"type":"response.output_item.added",`+call+`""}}`,
+			`{"type":"response.output_item.done",`+call+arguments+`}}`, completed),
 	}, {
 		api:   "openai-chat",
 		begin: events(`{"choices":[{"index":0,"delta":{"role":"assistant"}}]}`),
 		delta: events(`{"choices":[{"index":0,"delta":{"content":"%s"}}]}`),
 		end:   events(`{"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`, "[DONE]"),
-		read: events(`{"choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"%[1]s","function":{"name":"file_read","arguments":`+arguments+`}}]}}]}`,
+		read: events(`{"choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"%[1]s",`+
+			`"function":{"name":"file_read","arguments":`+arguments+`}}]}}]}`,
 			`{"choices":[{"index":0,"delta":{},"finish_reason":"tool_calls"}]}`, "[DONE]"),
 	}}
 }
@@ -60,11 +65,11 @@ func formats() []format {
 type exchange struct {
 	body    []byte
 	arrived time.Time
-	left    <-chan struct{}
+	left    <-chan struct{} // closed when agent-ls drops the request
 	w       http.ResponseWriter
 }
 
-// send returns the time just before the events went out.
+// send writes events to the response, and returns the time just before they went out.
 func (e exchange) send(stream string) time.Time {
 	sent := time.Now()
 	_, _ = io.WriteString(e.w, stream)
@@ -72,8 +77,8 @@ func (e exchange) send(stream string) time.Time {
 	return sent
 }
 
-// withModel runs use against agent-ls, whose model on loopback answers with reply.
-func (b *bench) withModel(dir string, f format, reply func(exchange), handle handler, use func(*client) error) error {
+// withModel starts agent-ls with a model on loopback that answers each request with reply, and then calls use.
+func (b *bench) withModel(dir string, f format, reply func(exchange), handle handler, use func(*client)) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/", func(w http.ResponseWriter, r *http.Request) {
 		body := bytes.NewBuffer(make([]byte, 0, r.ContentLength+bytes.MinRead))
@@ -84,14 +89,11 @@ func (b *bench) withModel(dir string, f format, reply func(exchange), handle han
 	})
 	model := httptest.NewServer(mux)
 	defer model.Close()
-	provider := object{"api": f.api, "base_url": model.URL + "/v1", "api_key": "sk-bench-0123456789abcdef", "context_window": 1_000_000}
-	c, err := b.serve(dir, object{"model": "bench/scripted", "max_steps": 1000, "providers": object{"bench": provider}}, handle)
-	if err != nil {
-		return err
+	provider := object{
+		"api": f.api, "base_url": model.URL + "/v1", "api_key": "sk-bench-0123456789abcdef", "context_window": 1_000_000,
 	}
+	c := b.serve(dir, object{"model": "bench/scripted", "max_steps": 1000, "providers": object{"bench": provider}}, handle)
 	defer c.close()
-	if err := use(c); err != nil {
-		return fmt.Errorf("%s: %w", f.api, err)
-	}
-	return nil
+	err := attempt(func() { use(c) })
+	require(err == nil, "%s: %w", f.api, err)
 }

@@ -29,27 +29,24 @@ func geometricMean(ratios []float64) float64 {
 	return math.Pow(product, 1/float64(len(ratios)))
 }
 
-// inTurn alternates the contestants, so that the machine's other work slows them alike.
-// It drops the first round, which warms the caches.
-func inTurn(rounds int, contestants ...func() (time.Duration, error)) ([]samples, error) {
+// interleave runs the contestants alternately, so that other load on the machine slows them all alike, and returns
+// the times of each. It drops the first round, which warms the caches.
+func interleave(rounds int, contestants ...func() time.Duration) []samples {
 	times := make([]samples, len(contestants))
 	for round := range rounds + 1 {
 		for i, contestant := range contestants {
-			took, err := contestant()
-			if err != nil {
-				return nil, err
-			}
+			took := contestant()
 			if round > 0 {
 				times[i].add(took)
 			}
 		}
 	}
-	return times, nil
+	return times
 }
 
 const noTarget = -1
 
-// row is a figure, and the most that it may be.
+// row is one line of the report. It meets its target if value is no greater.
 type row struct {
 	name   string
 	value  float64
@@ -60,7 +57,7 @@ type row struct {
 
 type report struct {
 	out         io.Writer
-	judged      bool
+	judged      bool // whether rows are compared with their targets
 	met, missed int
 }
 
@@ -74,14 +71,15 @@ func (r *report) print(row row) {
 			verdict, r.missed = "MISSED", r.missed+1
 		}
 	}
-	fmt.Fprintf(r.out, "  %-44s %8.2f %-4s %-7s %-6s %s\n", row.name, row.value, row.unit, target, verdict, row.detail)
+	fmt.Fprintf(r.out, "  %-44s %8.2f %-4s %-7s %-6s %s\n",
+		row.name, row.value, row.unit, target, verdict, row.detail)
 }
 
 func (r *report) leftOut(what string, why error) {
 	fmt.Fprintf(r.out, "  left out: %s (%v)\n", what, why)
 }
 
-func (r *report) sumUp() {
+func (r *report) printTotals() {
 	if r.judged {
 		fmt.Fprintf(r.out, "\n%d targets met, %d missed\n", r.met, r.missed)
 	}

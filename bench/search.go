@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,175 +10,139 @@ import (
 	"time"
 )
 
-// What the tools return at most.
+// These are the most matches and entries that the tools return.
 const (
 	maxMatches = 50
 	maxEntries = 1000
 )
 
-// tree is a folder, a server in it, and ripgrep, whose path is empty where it is not installed.
+// tree is a folder in which agent-ls and ripgrep are compared.
 type tree struct {
 	*bench
 	server  *client
 	root    string
-	ripgrep string
+	ripgrep string // its path, or "" if it is not installed
 	rounds  int
 }
 
-func (b *bench) inTree(root string, rounds int, measures ...func(tree) error) error {
-	c, err := b.serve(root, nil, nil)
-	if err != nil {
-		return err
-	}
+func (b *bench) inTree(root string, rounds int, measure func(tree)) {
+	c := b.serve(root, nil, nil)
 	defer c.close()
 	ripgrep, err := exec.LookPath("rg")
 	if err != nil {
 		b.leftOut("ratios, and the comparison of answers", err)
 	}
-	var failures []error
-	for _, measure := range measures {
-		failures = append(failures, measure(tree{b, c, root, ripgrep, rounds}))
-	}
-	return errors.Join(failures...)
+	measure(tree{b, c, root, ripgrep, rounds})
 }
 
-func (b *bench) inGoSource(measure func(tree) error) error {
-	source, err := b.goSource()
-	if err != nil {
-		return err
-	}
-	return b.inTree(source, b.size(15, 1), measure)
-}
+func measureSearch(b *bench) { b.inTree(b.goSource(), b.size(15, 1), tree.searches) }
 
-func measureSearch(b *bench) error { return b.inGoSource(tree.searches) }
+func measureFind(b *bench) { b.inTree(b.goSource(), b.size(15, 1), tree.listings) }
 
-func measureFind(b *bench) error { return b.inGoSource(tree.listings) }
-
-func measureCopies(b *bench) error {
-	source, errSource := b.goSource()
-	root, errRoot := b.workspace(nil)
-	err := errors.Join(errSource, errRoot)
-	for i := 0; i < b.size(10, 2) && err == nil; i++ {
-		err = errors.Join(os.CopyFS(filepath.Join(root, fmt.Sprint("copy", i)), os.DirFS(source)), b.ctx.Err())
+func measureCopies(b *bench) {
+	root := b.workspace(nil)
+	for i := range b.size(10, 2) {
+		check(os.CopyFS(filepath.Join(root, fmt.Sprint("copy", i)), os.DirFS(b.goSource())))
+		check(b.ctx.Err())
 	}
-	if err != nil {
-		return err
-	}
-	b.settle()
-	return b.inTree(root, b.size(5, 1), tree.searches, tree.listings, func(t tree) error {
+	b.finishWrites()
+	b.inTree(root, b.size(5, 1), func(t tree) {
+		t.searches()
+		t.listings()
 		if used, err := usageOf(t.server.cmd.Process.Pid); err != nil {
 			b.leftOut("memory", err)
 		} else {
 			b.print(row{"peak memory", used.peak, "MiB", 200, ""})
 		}
-		return nil
 	})
 }
 
-// runRipgrep reads all the output: with none to write, ripgrep would stop at the first match.
-func (t tree) runRipgrep(args ...string) (output string, took time.Duration, err error) {
-	cmd := t.command(t.root, t.ripgrep, slices.Concat([]string{"--hidden", "--no-require-git", "--path-separator=/"}, args)...)
+// runRipgrep reads all of ripgrep's output. If that were discarded, ripgrep would stop at the first match.
+func (t tree) runRipgrep(args ...string) (output string, took time.Duration) {
+	args = append([]string{"--hidden", "--no-require-git", "--path-separator=/"}, args...)
+	cmd := t.command(t.root, t.ripgrep, args...)
 	start := time.Now()
 	out, err := cmd.Output()
 	took = time.Since(start)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		err = nil // no match
-	}
-	return string(out), took, err
+	const noMatch = 1
+	require(err == nil || cmd.ProcessState.ExitCode() == noMatch, "rg %q: %w", args, err)
+	return string(out), took
 }
 
-// race times a call beside some runs of ripgrep, and prints its ratio to the first.
-// It returns the last result, and the ratio to each run.
-func (t tree) race(name string, target float64, tool string, arguments object, peers ...[]string) (result toolResult, ratios []float64, err error) {
-	contestants := []func() (time.Duration, error){func() (took time.Duration, err error) {
-		result, took, err = t.server.tool(tool, arguments)
-		return took, err
+// race times a tool against ripgrep, which it runs with each list of arguments, and prints the ratio for the first.
+// It returns the tool's last result and all the ratios.
+func (t tree) race(name string, target float64, tool string, arguments object, rgArgs ...[]string) (toolResult, []float64) {
+	var result toolResult
+	contestants := []func() time.Duration{func() (took time.Duration) {
+		result, took = t.server.tool(tool, arguments)
+		return took
 	}}
 	if t.ripgrep == "" {
-		peers = nil
+		ours := interleave(t.rounds, contestants...)[0].median()
+		t.print(row{name, ours, "ms", noTarget, result.Message})
+		return result, nil
 	}
-	for _, args := range peers {
-		contestants = append(contestants, func() (time.Duration, error) {
-			_, took, err := t.runRipgrep(args...)
-			return took, err
+	for _, args := range rgArgs {
+		contestants = append(contestants, func() time.Duration {
+			_, took := t.runRipgrep(args...)
+			return took
 		})
 	}
-	times, err := inTurn(t.rounds, contestants...)
-	if err != nil {
-		return result, nil, err
-	}
+	times := interleave(t.rounds, contestants...)
 	ours := times[0].median()
-	if len(peers) == 0 {
-		t.print(row{name, ours, "ms", noTarget, result.Message})
-		return result, nil, nil
-	}
+	var ratios []float64
 	for _, theirs := range times[1:] {
 		ratios = append(ratios, ours/theirs.median())
 	}
 	t.print(row{name, ratios[0], "x", target, fmt.Sprintf("%.1f ms, rg %.1f ms. %s", ours, times[1].median(), result.Message)})
-	return result, ratios, nil
+	return result, ratios
 }
 
-func (t tree) searches() error {
-	var beside, besideSorted []float64
-	// Each has at most five matches in Go's src, so that ten copies are still read to the end.
-	for _, few := range []struct{ name, pattern string }{
+func (t tree) searches() {
+	var ratios, ratiosToSorted []float64
+	// Each pattern has at most five matches in Go's src, so that even ten copies are read to the end.
+	for _, rare := range []struct{ name, pattern string }{
 		{"literal", `ErrSchemeMismatch`},
 		{"any case", `(?i)errschememismatch`},
 		{"alternation", `ErrSchemeMismatch|Frobnicate|zebra_fish`},
 		{"literal in an expression", `\w+Timeout\(ctx context`},
 	} {
-		ratios, err := t.search("file_search, "+few.name, 1.5, few.pattern, false, []string{"-n", "--sort=path", few.pattern})
-		if err != nil {
-			return err
-		}
-		if ratios != nil {
-			beside, besideSorted = append(beside, ratios[0]), append(besideSorted, ratios[1])
+		both := t.search("file_search, "+rare.name, 1.5, rare.pattern, false, []string{"-n", "--sort=path", rare.pattern})
+		if both != nil {
+			ratios, ratiosToSorted = append(ratios, both[0]), append(ratiosToSorted, both[1])
 		}
 	}
-	if beside != nil {
-		t.print(row{"those four, geometric mean", geometricMean(beside), "x", 1.2, ""})
-		t.print(row{"the worst of them beside rg --sort path", slices.Max(besideSorted), "x", 0.8, fmt.Sprintf("geometric mean %.2f", geometricMean(besideSorted))})
+	if ratios != nil {
+		t.print(row{"those four, geometric mean", geometricMean(ratios), "x", 1.2, ""})
+		t.print(row{"the worst of them beside rg --sort path", slices.Max(ratiosToSorted), "x", 0.8,
+			fmt.Sprintf("geometric mean %.2f", geometricMean(ratiosToSorted))})
 	}
-	_, errNoLiteral := t.search("file_search, no literal", 3, `[A-Z][a-z]{20}[0-9]`, false)
-	_, errMany := t.search("file_search, thousands of matches", 0.2, `return`, true)
-	return errors.Join(errNoLiteral, errMany)
+	t.search("file_search, no literal", 3, `[A-Z][a-z]{20}[0-9]`, false)
+	t.search("file_search, thousands of matches", 0.2, `return`, true)
 }
 
-func (t tree) search(name string, target float64, pattern string, stopsEarly bool, more ...[]string) ([]float64, error) {
-	result, ratios, err := t.race(name, target, "file_search", object{"pattern": pattern}, append([][]string{{"-n", pattern}}, more...)...)
-	if err != nil {
-		return nil, err
-	}
-	if result.Data.WasTruncated != stopsEarly {
-		return nil, fmt.Errorf("%s does not suit this version of Go: %s", pattern, result.Message)
-	}
+// search races file_search against plain ripgrep, and against any further runs of it, and compares the answers.
+func (t tree) search(name string, target float64, pattern string, stopsEarly bool, rgArgs ...[]string) []float64 {
+	rgArgs = append([][]string{{"-n", pattern}}, rgArgs...)
+	result, ratios := t.race(name, target, "file_search", object{"pattern": pattern}, rgArgs...)
+	require(result.Data.WasTruncated == stopsEarly, "%s does not suit this version of Go: %s", pattern, result.Message)
 	var found []string
 	for _, m := range result.Data.Matches {
 		found = append(found, fmt.Sprintf("%s:%d:%s", m.Path, m.Line, m.Text))
 	}
-	return ratios, t.agrees(found, maxMatches, "-n", pattern)
+	t.compareWithRipgrep(found, maxMatches, "-n", pattern)
+	return ratios
 }
 
-// agrees compares an answer with the start of ripgrep's.
-func (t tree) agrees(ours []string, limit int, args ...string) error {
-	if len(ours) == 0 {
-		return fmt.Errorf("our answer to %q is empty, as that of a broken search would be", args)
-	}
+// compareWithRipgrep checks that our answer equals the first limit lines of ripgrep's.
+func (t tree) compareWithRipgrep(ours []string, limit int, args ...string) {
+	require(len(ours) > 0, "our answer to %q is empty, as that of a broken search would be", args)
 	if t.ripgrep == "" {
-		return nil
+		return
 	}
-	output, _, err := t.runRipgrep(append([]string{"--sort=path"}, args...)...)
-	if err != nil {
-		return err
-	}
-	var theirs []string
-	for line := range strings.Lines(output) {
-		if theirs = append(theirs, strings.TrimRight(line, "\r\n")); len(theirs) == limit {
-			break
-		}
-	}
-	return sameLines("rg "+strings.Join(args, " "), ours, theirs)
+	output, _ := t.runRipgrep(append([]string{"--sort=path"}, args...)...)
+	theirs := strings.FieldsFunc(output, func(r rune) bool { return r == '\r' || r == '\n' })
+	check(sameLines("rg "+strings.Join(args, " "), ours, theirs[:min(len(theirs), limit)]))
 }
 
 func sameLines(peer string, ours, theirs []string) error {

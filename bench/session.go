@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"time"
 
@@ -24,33 +23,34 @@ func initializeParams(dir string, processID any, settings object) object {
 	}
 }
 
-// serve starts agent-ls in a workspace, as an editor does.
-func (b *bench) serve(dir string, settings object, handle handler) (*client, error) {
-	c, err := spawn(b.command(dir, b.binary), handle)
+// serve starts agent-ls in a workspace, as an editor does. The caller must close it.
+func (b *bench) serve(dir string, settings object, handle handler) *client {
+	c := spawn(b.command(dir, b.binary), handle)
+	err := attempt(func() { c.call("initialize", initializeParams(dir, os.Getpid(), settings), nil) })
 	if err != nil {
-		return nil, err
-	}
-	if _, err := c.call("initialize", initializeParams(dir, os.Getpid(), settings), nil); err != nil {
 		c.close()
-		return nil, err
 	}
+	check(err)
 	c.notify("initialized", object{})
-	return c, nil
+	return c
 }
 
-// unasked returns settings under which calls up to this risk need no approval.
-func unasked(risk agentproto.Risk) object { return object{"approval": object{"auto": risk}} }
+// autoApprove returns settings under which calls up to this risk need no approval.
+func autoApprove(risk agentproto.Risk) object { return object{"approval": object{"auto": risk}} }
 
 func (c *client) open(docURI, content string) {
-	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": docURI, "languageId": "go", "version": 1, "text": content}})
+	document := object{"uri": docURI, "languageId": "go", "version": 1, "text": content}
+	c.notify("textDocument/didOpen", object{"textDocument": document})
 }
 
 func (c *client) change(docURI string, version int, changes []object) time.Time {
-	return c.notify("textDocument/didChange", object{"textDocument": object{"uri": docURI, "version": version}, "contentChanges": changes})
+	document := object{"uri": docURI, "version": version}
+	return c.notify("textDocument/didChange", object{"textDocument": document, "contentChanges": changes})
 }
 
-// catchUp returns when the server had handled all that was sent: it answers this request in order.
-func (c *client) catchUp(docURI string) (time.Time, error) {
+// catchUp waits until the server has handled every earlier message, and returns that time. It uses a request that the
+// server answers in order.
+func (c *client) catchUp(docURI string) time.Time {
 	return c.finish(c.send("textDocument/codeLens", object{"textDocument": object{"uri": docURI}}), nil)
 }
 
@@ -71,19 +71,18 @@ type toolResult struct {
 	}
 }
 
-func (c *client) tool(name string, arguments object) (result toolResult, took time.Duration, err error) {
-	took, err = c.call(agentproto.MethodCallTool, object{"name": name, "arguments": arguments}, &result)
-	if err == nil && !result.OK {
-		err = fmt.Errorf("%s failed: %s", name, result.Message)
-	}
-	return result, took, err
+// tool calls a tool that must succeed.
+func (c *client) tool(name string, arguments object) (result toolResult, took time.Duration) {
+	took = c.call(agentproto.MethodCallTool, object{"name": name, "arguments": arguments}, &result)
+	require(result.OK, "%s failed: %s", name, result.Message)
+	return result, took
 }
 
 func (c *client) chat() request {
 	return c.send(agentproto.MethodChat, object{"message": "Go on.", "streamToken": "stream"})
 }
 
-// onText passes on the text deltas of a turn.
+// onText returns a handler that calls take with each text delta of a turn.
 func onText(take func(delta string, arrived time.Time)) handler {
 	return func(_ *client, msg message) any {
 		var progress struct{ Value struct{ Type, Text string } }

@@ -9,71 +9,52 @@ import (
 	"time"
 )
 
-// usage has memory in MiB.
+// usage is what a process has used.
 type usage struct {
-	resident, peak float64
+	resident, peak float64 // memory, in MiB
 	processor      time.Duration
 }
 
-// initialize starts a server and goes no further than its first response.
-func initialize(cmd *exec.Cmd, then func(pid int)) (time.Duration, error) {
-	c, err := spawn(cmd, nil)
-	if err != nil {
-		return 0, err
-	}
+// initialize starts a server, and returns the time until its response to initialize. It calls then, if that is not
+// nil, while the server is still running.
+func initialize(cmd *exec.Cmd, then func(pid int)) time.Duration {
+	c := spawn(cmd, nil)
 	defer c.close()
 	var result struct{ Capabilities object }
-	arrived, err := c.finish(c.send("initialize", initializeParams(cmd.Dir, nil, object{})), &result)
-	if err == nil && result.Capabilities == nil {
-		err = fmt.Errorf("%s announced no capabilities", cmd.Path)
-	}
-	if err == nil && then != nil {
+	arrived := c.finish(c.send("initialize", initializeParams(cmd.Dir, nil, object{})), &result)
+	require(result.Capabilities != nil, "%s announced no capabilities", cmd.Path)
+	if then != nil {
 		then(cmd.Process.Pid)
 	}
-	return arrived.Sub(c.spawned), err
+	return arrived.Sub(c.spawned)
 }
 
-func measureStart(b *bench) error {
-	floor, errFloor := b.build("agent-ls/bench/floor")
-	empty, errEmpty := b.workspace(nil)
-	source, errSource := b.goSource()
-	if err := errors.Join(errFloor, errEmpty, errSource); err != nil {
-		return err
+func measureStart(b *bench) {
+	floor, empty := b.build("agent-ls/bench/floor"), b.workspace(nil)
+	starts := func(program, dir string) func() time.Duration {
+		return func() time.Duration { return initialize(b.command(dir, program), nil) }
 	}
-	starts := func(program, dir string) func() (time.Duration, error) {
-		return func() (time.Duration, error) { return initialize(b.command(dir, program), nil) }
-	}
-	times, err := inTurn(b.size(101, 1), starts(floor, empty), starts(b.binary, empty), starts(b.binary, source))
-	if err != nil {
-		return err
-	}
+	times := interleave(b.size(101, 1), starts(floor, empty), starts(b.binary, empty), starts(b.binary, b.goSource()))
 	for i, name := range []string{"spawn to initialize, empty workspace", "spawn to initialize, Go's src"} {
 		ours, least := times[i+1].median(), times[0].median()
 		b.print(row{name, ours / least, "x", 4, fmt.Sprintf("%.2f ms, the floor %.2f ms", ours, least)})
 	}
-	b.startPeer("gopls", func() (*exec.Cmd, error) {
-		path, err := exec.LookPath("gopls")
-		return b.command(empty, path), err
+	b.startPeer("gopls", func() *exec.Cmd { return b.command(empty, must(exec.LookPath("gopls"))) })
+	b.startPeer("Copilot's language server", func() *exec.Cmd {
+		const program = "node_modules/@github/copilot-language-server-*/copilot-language-server"
+		found, _ := filepath.Glob(filepath.Join(b.copilot, program))
+		require(len(found) > 0, "it is not installed in %q", b.copilot)
+		cmd := b.command(empty, must(filepath.Abs(found[0])), "--stdio")
+		check(cutNetwork(cmd))
+		return cmd
 	})
-	b.startPeer("Copilot's language server", func() (*exec.Cmd, error) {
-		found, _ := filepath.Glob(filepath.Join(b.copilot, "node_modules", "@github", "copilot-language-server-*", "copilot-language-server"))
-		if len(found) == 0 {
-			return nil, fmt.Errorf("it is not installed in %q", b.copilot)
-		}
-		path, err := filepath.Abs(found[0])
-		cmd := b.command(empty, path, "--stdio")
-		return cmd, errors.Join(err, cutNetwork(cmd))
-	})
-	return nil
 }
 
-func (b *bench) startPeer(name string, command func() (*exec.Cmd, error)) {
+// startPeer measures the start of another language server, or says why it could not.
+func (b *bench) startPeer(name string, command func() *exec.Cmd) {
 	var detail string
-	times, err := inTurn(b.size(5, 1), func() (time.Duration, error) {
-		cmd, err := command()
-		if err != nil {
-			return 0, err
-		}
+	start := func() time.Duration {
+		cmd := command()
 		return initialize(cmd, func(pid int) {
 			time.Sleep(time.Duration(b.size(300, 0)) * time.Millisecond)
 			used, errUsed := usageOf(pid)
@@ -82,57 +63,43 @@ func (b *bench) startPeer(name string, command func() (*exec.Cmd, error)) {
 			}
 			_ = cmd.Process.Kill()
 		})
+	}
+	err := attempt(func() {
+		times := interleave(b.size(5, 1), start)
+		b.print(row{name, times[0].median(), "ms", noTarget, detail})
 	})
 	if err != nil {
 		b.leftOut(name, err)
-		return
 	}
-	b.print(row{name, times[0].median(), "ms", noTarget, detail})
 }
 
-func measureIdle(b *bench) error {
-	info, errInfo := os.Stat(b.binary)
-	source, errSource := b.goSource()
-	if err := errors.Join(errInfo, errSource); err != nil {
-		return err
-	}
-	b.print(row{"binary", float64(info.Size()) / 1e6, "MB", 20, ""})
+func measureIdle(b *bench) {
+	b.print(row{"binary", float64(must(os.Stat(b.binary)).Size()) / 1e6, "MB", 20, ""})
+	source := b.goSource()
 	scanned, stop, err := watchOpens(source)
 	if err != nil {
 		b.leftOut("memory, processor time and scanning", err)
-		return nil
+		return
 	}
 	defer stop()
-	c, err := b.serve(source, nil, nil)
-	if err != nil {
-		return err
-	}
+	c := b.serve(source, nil, nil)
 	defer c.close()
 	c.open(fileURI(filepath.Join(source, "new.go")), "package main\n")
 	window := time.Duration(b.size(10_000, 10)) * time.Millisecond
 	time.Sleep(window / 10)
-	before, errBefore := usageOf(c.cmd.Process.Pid)
+	before := must(usageOf(c.cmd.Process.Pid))
 	time.Sleep(window)
-	after, errAfter := usageOf(c.cmd.Process.Pid)
-	if err := errors.Join(errBefore, errAfter); err != nil {
-		return err
-	}
-	if scanned() {
-		return errors.New("the server opened the workspace's folders unasked")
-	}
-	if _, _, err := c.tool("file_find", object{"glob": "*.none"}); err != nil {
-		return err
-	}
-	if !scanned() {
-		return errors.New("the watch on the workspace missed a scan, so its silence proves nothing")
-	}
-	used := after.processor - before.processor
+	after := must(usageOf(c.cmd.Process.Pid))
+	require(!scanned(), "the server opened the workspace's folders unasked")
+	c.tool("file_find", object{"glob": "*.none"})
+	require(scanned(), "the watch on the workspace missed a scan, so its silence proves nothing")
 	b.print(row{"memory, idle in Go's src", after.resident, "MiB", 15, "nothing was scanned until asked"})
 	if after.processor == 0 {
-		b.leftOut("processor time, idle", errors.New("the kernel does not tell it"))
-		return nil
+		b.leftOut("processor time, idle", errors.New("the kernel does not report it"))
+		return
 	}
-	// "No CPU" is what top shows as 0.0.
-	b.print(row{"processor time, idle", 100 * used.Seconds() / window.Seconds(), "%", 0.05, fmt.Sprintf("%.2f ms in %s", millis(used), window)})
-	return nil
+	// The target is the most that top still shows as 0.0%.
+	used := after.processor - before.processor
+	b.print(row{"processor time, idle", 100 * used.Seconds() / window.Seconds(), "%", 0.05,
+		fmt.Sprintf("%.2f ms in %s", millis(used), window)})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -20,28 +19,25 @@ func words(n int) string {
 	return all.String()
 }
 
-// wantText waits for a turn, and returns how long it took.
-func (c *client) wantText(turn request, want string) (time.Duration, error) {
+// wantText waits for a turn to end with this text, and returns how long the turn took.
+func (c *client) wantText(turn request, want string) time.Duration {
 	var result agentproto.ChatResult
-	arrived, err := c.finish(turn, &result)
-	if err == nil && (result.Text != want || result.StopReason != agentproto.StopEnd) {
-		err = fmt.Errorf("the turn ended with %q and the text %.60q, not %.60q", result.StopReason, result.Text, want)
-	}
-	return arrived.Sub(turn.sent), err
+	arrived := c.finish(turn, &result)
+	require(result.Text == want && result.StopReason == agentproto.StopEnd,
+		"the turn ended with %q and the text %.60q, not %.60q", result.StopReason, result.Text, want)
+	return arrived.Sub(turn.sent)
 }
 
-func measureDeltas(b *bench) error {
-	dir, err := b.workspace(nil)
+func measureDeltas(b *bench) {
+	dir := b.workspace(nil)
 	for _, f := range formats() {
-		if err == nil {
-			err = errors.Join(b.deltaLatency(dir, f), b.deltaCost(dir, f))
-		}
+		b.deltaLatency(dir, f)
+		b.deltaCost(dir, f)
 	}
-	return err
 }
 
-// deltaLatency sends each delta to a server that has gone back to sleep, as a real model does.
-func (b *bench) deltaLatency(dir string, f format) error {
+// deltaLatency pauses before each delta, as a real model does, so that the time includes waking the server.
+func (b *bench) deltaLatency(dir string, f format) {
 	count := b.size(2000, 5)
 	arrivals, measured := make(chan time.Time, count), make(chan samples, 1)
 	reply := func(e exchange) {
@@ -60,18 +56,18 @@ func (b *bench) deltaLatency(dir string, f format) error {
 		measured <- times
 		e.send(f.end)
 	}
-	return b.withModel(dir, f, reply, onText(func(_ string, arrived time.Time) { arrivals <- arrived }), func(c *client) error {
-		if _, err := c.wantText(c.chat(), words(count)); err != nil {
-			return err
-		}
+	handle := onText(func(_ string, arrived time.Time) { arrivals <- arrived })
+	b.withModel(dir, f, reply, handle, func(c *client) {
+		c.wantText(c.chat(), words(count))
 		times := <-measured
-		b.print(row{"a delta to the pipe, p99, " + f.api, times.percentile(99), "ms", 1, fmt.Sprintf("median %.2f ms", times.median())})
-		return nil
+		b.print(row{"a delta to the pipe, p99, " + f.api, times.percentile(99), "ms", 1,
+			fmt.Sprintf("median %.2f ms", times.median())})
 	})
 }
 
-// deltaCost compares a long stream with one a tenth as long. A cost that grew with the text would give 10.
-func (b *bench) deltaCost(dir string, f format) error {
+// deltaCost compares the cost of a delta in a long stream with that in a stream a tenth as long. If the cost grew
+// with the length of the text, the ratio would be 10.
+func (b *bench) deltaCost(dir string, f format) {
 	long := b.size(100_000, 100)
 	streams := make(chan string, 1)
 	var streamed strings.Builder
@@ -82,34 +78,30 @@ func (b *bench) deltaCost(dir string, f format) error {
 		case <-e.left:
 		}
 	}
-	return b.withModel(dir, f, reply, onText(func(delta string, _ time.Time) { streamed.WriteString(delta) }), func(c *client) error {
-		turnOf := func(count int) func() (time.Duration, error) {
+	handle := onText(func(delta string, _ time.Time) { streamed.WriteString(delta) })
+	b.withModel(dir, f, reply, handle, func(c *client) {
+		turnOf := func(count int) func() time.Duration {
 			want, stream := words(count), []byte(f.begin)
 			for i := range count {
 				stream = fmt.Appendf(stream, f.delta, word(i))
 			}
-			return func() (time.Duration, error) {
+			return func() time.Duration {
 				streamed.Reset()
 				streams <- string(stream) + f.end
-				took, err := c.wantText(c.chat(), want)
-				if err == nil && streamed.String() != want {
-					err = errors.New("the streamed deltas are not those that the model sent")
-				}
-				return took, err
+				took := c.wantText(c.chat(), want)
+				require(streamed.String() == want, "the streamed deltas are not those that the model sent")
+				return took
 			}
 		}
-		times, err := inTurn(b.size(3, 1), turnOf(long), turnOf(long/10))
-		if err == nil {
-			each, eachOfFew := times[0].median()*1000/float64(long), times[1].median()*1000/float64(long/10)
-			b.print(row{"cost in a long stream, " + f.api, each / eachOfFew, "x", 1.25,
-				fmt.Sprintf("%.1f µs each of %d, %.1f µs each of %d", each, long, eachOfFew, long/10)})
-		}
-		return err
+		times := interleave(b.size(3, 1), turnOf(long), turnOf(long/10))
+		inLong, inShort := times[0].median()*1000/float64(long), times[1].median()*1000/float64(long/10)
+		b.print(row{"cost in a long stream, " + f.api, inLong / inShort, "x", 1.25,
+			fmt.Sprintf("%.1f µs each of %d, %.1f µs each of %d", inLong, long, inShort, long/10)})
 	})
 }
 
 // measureStep has the model read small files, then 500 KB of larger ones, then small ones again.
-func measureStep(b *bench) error {
+func measureStep(b *bench) {
 	const fillers, fillerLines = 50, 200
 	timed := b.size(31, 2)
 	files := map[string]string{}
@@ -119,22 +111,21 @@ func measureStep(b *bench) error {
 		if i >= timed && i < timed+fillers {
 			lines = fillerLines
 		}
-		files[fmt.Sprint(i, ".go")] = "// " + word(i) + "\n" + strings.Repeat("\tif err != nil { return fmt.Errorf(\"<%w>\", err) }\n", lines)
+		code := strings.Repeat("\tif err != nil { return fmt.Errorf(\"<%w>\", err) }\n", lines)
+		files[fmt.Sprint(i, ".go")] = "// " + word(i) + "\n" + code
 	}
-	dir, err := b.workspace(files)
+	dir := b.workspace(files)
 	for _, f := range formats() {
-		if err != nil {
-			break
-		}
 		var times samples
 		var sent time.Time
 		var size int
-		step := make(chan int, 1) // also orders the handlers' use of the variables above
+		step := make(chan int, 1) // holds the next step's number, and serves as a lock for the variables above
 		step <- 0
 		reply := func(e exchange) {
 			i := <-step
 			defer func() { step <- i + 1 }()
-			if size = len(e.body); i > 0 {
+			size = len(e.body)
+			if i > 0 {
 				times.add(e.arrived.Sub(sent))
 			}
 			switch {
@@ -146,17 +137,13 @@ func measureStep(b *bench) error {
 				sent = e.send(fmt.Sprintf(f.read, fmt.Sprint("call_", i), fmt.Sprint(i, ".go")))
 			}
 		}
-		err = b.withModel(dir, f, reply, nil, func(c *client) error {
-			if _, err := c.wantText(c.chat(), "Done."); err != nil {
-				return err
-			}
-			if <-step; size < 500_000 {
-				return fmt.Errorf("the last request has only %d bytes, so results were cut or dropped", size)
-			}
+		b.withModel(dir, f, reply, nil, func(c *client) {
+			c.wantText(c.chat(), "Done.")
+			<-step
+			require(size >= 500_000, "the last request has only %d bytes, so results were cut or dropped", size)
 			b.print(row{"a step, " + f.api, times[:timed].median(), "ms", 5, ""})
-			b.print(row{"a step with 500 KB, " + f.api, times[timed+fillers:].median(), "ms", 20, fmt.Sprintf("the last request has %d KB", size/1000)})
-			return nil
+			b.print(row{"a step with 500 KB, " + f.api, times[timed+fillers:].median(), "ms", 20,
+				fmt.Sprintf("the last request has %d KB", size/1000)})
 		})
 	}
-	return err
 }
