@@ -100,10 +100,10 @@ func TestManualHasEveryCommandWithItsFlags(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		row := regexp.MustCompile("(?m)^\\|[^|\n]*`" + cmd.CommandPath() + "(`| [A-Z[]).*").FindString(string(manual))
-		if row == "" && cmd.Name() != "completion" { // That one only groups the shells.
+		if row == "" && cmd.Name() != "completion" { // The completion command only groups the shells.
 			t.Errorf("docs/cli.md has no row for %s", cmd.CommandPath())
 		}
-		cmd.InheritedFlags() // This merges them into Flags.
+		cmd.InheritedFlags() // This merges the inherited flags into Flags.
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			wantParts(t, row, "`--"+flag.Name+"`")
 			if flag.Shorthand != "" {

@@ -67,10 +67,10 @@ func (w *window) types(keys string) *window {
 	return w
 }
 
-// ends returns all that was shown.
+// ends waits for the program to exit, and returns all that it showed.
 func (w *window) ends(status int) string {
 	w.Helper()
-	rest, _ := io.ReadAll(w.pty) // Linux reports the end as an error.
+	rest, _ := io.ReadAll(w.pty) // Linux reports the end of a terminal's output as an error.
 	w.shown += string(rest)
 	if err := w.cmd.Wait(); w.cmd.ProcessState.ExitCode() != status {
 		w.Fatalf("%v, want status %d\n%s", err, status, w.shown)

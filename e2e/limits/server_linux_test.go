@@ -16,7 +16,7 @@ import (
 	"agent-ls/internal/testing/testenv"
 )
 
-// Past either cap the kernel ends the server, which fails the test.
+// Past either resource limit the kernel ends the server, which fails the test.
 const memoryCap, cpuSecondsCap = 1536 << 20, 30
 
 const KiB, MiB = 1 << 10, 1 << 20
@@ -32,7 +32,7 @@ type server struct {
 
 func start(t testing.TB) server {
 	s := server{t: t, model: llmtest.Start(t)}
-	// A window that holds whatever is below the limits.
+	// The context window is large enough for any message within the limits.
 	s.model.SetModels(llmtest.Model{ID: "scripted", ContextWindow: 100_000_000})
 	s.model.Handle(func(llmtest.Request) llmtest.Step { return llmtest.Says("Done.") })
 	s.Editor = lsptest.Start(t, lsptest.Config{
@@ -85,7 +85,7 @@ func (s server) succeeds(tool string, arguments any) agentproto.ToolResult {
 	return result
 }
 
-// lines makes about so many bytes of lines that all differ.
+// lines returns text of about the given size, in which no line repeats.
 func lines(word string, size int) string {
 	var text strings.Builder
 	for n := 0; text.Len() < size; n++ {

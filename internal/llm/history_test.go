@@ -52,7 +52,7 @@ func TestCutOffAndRefusedRepliesHaveNoCalls(t *testing.T) {
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// The strict server is the oracle: it fails the test for any request that a real one would refuse.
+// The scripted server does the checking: it fails the test for any request that a real one would refuse.
 func TestAnyHistoryGoesToAnyProvider(t *testing.T) {
 	server := llmtest.Start(t)
 	client := newClient(t, server.URL)

@@ -25,7 +25,7 @@ func TestToolNamesAreLegalAndDistinct(t *testing.T) {
 			seen[name] = true
 		}
 	}
-	// Rules hold these, so they must not change between versions.
+	// Approval rules hold these names, so they must not change between versions.
 	if got := toolName("a_b", "get-sum", all) + " " + toolName("notes", "notes.add", all); got != "mcp_a_b_get-sum mcp_notes_notes_add_56a09219" {
 		t.Error(got)
 	}

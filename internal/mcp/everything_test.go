@@ -34,7 +34,7 @@ func TestEverythingOverHTTP(t *testing.T) {
 	p := tryEverything(t, config.MCPServer{URL: fmt.Sprintf("http://127.0.0.1:%d/mcp", port)})
 	stop()
 	serveEverything(t, port)
-	_, _ = p.Call(t.Context(), "mcp_all_get-tiny-image", nil) // This one finds that the session is gone.
+	_, _ = p.Call(t.Context(), "mcp_all_get-tiny-image", nil) // This call finds that the session is gone.
 	wantWords(t, p.call("mcp_all_echo", `{"message":"again"}`).Text, "Echo: again")
 }
 

@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	case "noisy":
 		fmt.Print("Server ready!\n{\"level\":\"info\"}\n\nloading... ")
 	case "gated", "child":
-		// It goes on when the test closes the connection.
+		// The server goes on once the test closes the connection.
 		if conn, err := net.Dial("tcp", os.Getenv("GATE")); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}

@@ -65,7 +65,7 @@ func TestSublimeIsJSONWithComments(t *testing.T) {
 }
 
 // helixWith returns the real Helix, on a PATH where the given programs are the only others.
-// That has no tput, so Helix cuts the names in its table.
+// That PATH has no tput, so Helix cuts the names in its table.
 func helixWith(t *testing.T, programs ...string) *helix {
 	hx, bin := testenv.Program(t, "hx"), t.TempDir()
 	if err := os.Symlink(hx, filepath.Join(bin, "hx")); err != nil {
