@@ -27,13 +27,8 @@ func (t *turn) estimate() int {
 func tokensOf(messages []llm.Message) int {
 	bytes, images := 0, 0
 	for _, m := range messages {
-		bytes, images = bytes+len(m.Text), images+len(m.Images)
-		for _, c := range m.Calls {
-			bytes += len(c.Arguments)
-		}
-		for _, r := range m.Results {
-			bytes, images = bytes+len(r.Text), images+len(r.Images)
-		}
+		ownBytes, ownImages := m.Size()
+		bytes, images = bytes+ownBytes, images+ownImages
 	}
 	return tokensIn(bytes) + images*tokensPerImage
 }

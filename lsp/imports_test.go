@@ -22,7 +22,7 @@ var layers = [][]string{
 	{"internal/store"},
 	{"internal/workspace", "internal/llm"},
 	{"internal/agentproto", "internal/config"},
-	{"internal/text", "internal/json", "internal/jsonshape"},
+	{"internal/text", "internal/json"},
 }
 
 // onlyFor names the packages that fewer may import than the layers allow.

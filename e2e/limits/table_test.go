@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // documented names the constants behind the figures of each row, by package.
 var documented = map[string]string{
 	"A JSON-RPC message": "rpc.MaxMessageBytes",
-	"Nesting and values in a request's params, or a call's arguments": "jsonshape.MaxDepth jsonshape.MaxValues",
+	"Nesting and values in a request's params, or a call's arguments": "json.maxDepth json.maxValues",
 	"Requests at once":                    "rpc.maxRequests",
 	"Turns at once":                       "agent.maxTurnsAtOnce",
 	"An open document or chat file":       "workspace.MaxDocumentBytes",

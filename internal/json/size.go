@@ -16,6 +16,9 @@ const (
 // gigabytes once decoded. The error reads after a plural subject, such as "the arguments". A syntax error is left for
 // the decoder to report.
 func CheckSize(data []byte) error {
+	if len(data) <= maxDepth {
+		return nil // Most requests are too short to pass either limit.
+	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), Options)
 	for values := 0; values <= maxValues; {
 		token, err := decoder.ReadToken()

@@ -38,18 +38,10 @@ func InvalidParams(format string, args ...any) error {
 	return jsonrpc2.NewError(jsonrpc2.InvalidParams, "Invalid params: "+fmt.Sprintf(format, args...))
 }
 
-// Encoded is a result that is valid JSON already.
-type Encoded []byte
-
 // codec writes by the protocol library's rules, which its types need, and reads leniently,
 // as editors send null and [] where the specification allows neither.
 type codec struct{}
 
-func (codec) Marshal(v any) ([]byte, error) {
-	if ready, ok := v.(Encoded); ok {
-		return ready, nil
-	}
-	return protocol.Marshal(v)
-}
+func (codec) Marshal(v any) ([]byte, error) { return protocol.Marshal(v) }
 
 func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }

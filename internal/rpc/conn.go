@@ -18,7 +18,6 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/json"
-	"agent-ls/internal/jsonshape"
 )
 
 // Error codes that LSP adds to JSON-RPC.
@@ -115,7 +114,7 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 		return nil, jsonrpc2.Errorf(CodeFailed,
 			"More than the limit of %d MiB of earlier answers are unread. Read them, and try again.", maxUnreadBytes>>20)
 	}
-	if err := jsonshape.Check(msg.Params); err != nil {
+	if err := json.CheckSize(msg.Params); err != nil {
 		return nil, InvalidParams("they %v", err)
 	}
 	ctx, untrack := c.track(root, r.ID())
