@@ -7,7 +7,9 @@ package agent
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -95,8 +97,10 @@ func (a *Agent) Models(ctx context.Context) (result agentproto.ListModelsResult)
 	for _, model := range listed {
 		result.Models = append(result.Models, agentproto.Model(model))
 	}
-	for _, err := range failures {
-		result.Problems = append(result.Problems, err.Error())
+	result.ProblemsByProvider = map[string]string{}
+	for _, provider := range slices.Sorted(maps.Keys(failures)) {
+		result.Problems = append(result.Problems, failures[provider].Error())
+		result.ProblemsByProvider[provider] = failures[provider].Error()
 	}
 	return result
 }

@@ -234,7 +234,8 @@ func (t *turn) warnOfUnsaved(changes []agentproto.Change) {
 // turnError turns a provider's failure into an *Error, and returns any other error as it is.
 func turnError(conversationID string, err error) error {
 	if failed, ok := errors.AsType[*llm.Error](err); ok {
-		return failure(string(failed.Reason), conversationID, "%s", failed.Message)
+		data := agentproto.Failure{Reason: string(failed.Reason), ConversationID: conversationID, NeedsSetup: failed.NeedsSetup}
+		return &Error{data, failed.Message}
 	}
 	return err
 }

@@ -150,6 +150,8 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 		case llm.ChunkRetry:
 			reset()
 			t.warn(agentproto.NoticeRetry, chunk.Text)
+		case llm.ChunkImagesRefused:
+			t.warn(agentproto.NoticeImagesRefused, chunk.Text)
 		}
 	})
 	shown.flush()

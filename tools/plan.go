@@ -42,6 +42,8 @@ type Plan struct {
 
 	// line is the line of the first of Paths that the call is about, from 1. It is 0 for the whole file.
 	line int
+	// commandDir is the folder that a command runs in, if the call names one.
+	commandDir string
 }
 
 // declare notes a path that the call is about. It refuses a change of a path that no tool may change.
@@ -107,6 +109,9 @@ func (p *Plan) finish() {
 func (p *Plan) Locations(ws *workspace.Workspace) (locations []agentproto.CallLocation) {
 	for _, path := range p.Paths[:min(len(p.Paths), maxLocations)] {
 		locations = append(locations, agentproto.CallLocation{URI: ws.URI(path.Real)})
+	}
+	if p.commandDir != "" {
+		locations = append(locations, agentproto.CallLocation{URI: ws.URI(p.commandDir)})
 	}
 	if len(locations) > 0 && p.line > 0 {
 		start := text.Position{Line: p.line - 1}

@@ -65,6 +65,9 @@ func prepareShell(_ context.Context, env *Env, args shellArgs, plan *Plan) error
 	if err != nil {
 		return err
 	}
+	if args.Dir != "" {
+		plan.commandDir = dir.Real
+	}
 	network, unsandboxed := shell.Needs(line)
 	command := shell.Command{
 		Line: line, Dir: dir.Real, Timeout: time.Duration(args.Timeout) * time.Second,

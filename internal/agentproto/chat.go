@@ -105,11 +105,12 @@ const (
 // The codes of a notice. A client should show a notice whose code it does not know.
 const (
 	// These describe a lasting condition, so each is sent once in a conversation.
-	NoticeModel     = "model"     // something is wrong with the model or its server
-	NoticeMCP       = "mcp"       // something is wrong with an MCP server
-	NoticeRule      = "rule"      // a deny rule matches no tool
-	NoticeDamaged   = "damaged"   // part of the stored conversation was lost
-	NoticeNotStored = "notStored" // the conversation or an allowance could not be written
+	NoticeModel         = "model"         // something is wrong with the model or its server
+	NoticeMCP           = "mcp"           // something is wrong with an MCP server
+	NoticeImagesRefused = "imagesRefused" // the model's server takes no images, so they are left out
+	NoticeRule          = "rule"          // a deny rule matches no tool
+	NoticeDamaged       = "damaged"       // part of the stored conversation was lost
+	NoticeNotStored     = "notStored"     // the conversation or an allowance could not be written
 
 	NoticeRetry           = "retry"
 	NoticeCompacted       = "compacted"
@@ -124,7 +125,7 @@ const (
 
 // IsLastingNotice reports whether a notice's code stands for a condition that holds from turn to turn.
 func IsLastingNotice(code string) bool {
-	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
+	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeImagesRefused, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
 }
 
 // Event is one item of a turn's stream. Type says which fields are set.

@@ -10,6 +10,8 @@ type Model struct {
 type ListModelsResult struct {
 	Models   []Model  `json:"models"`
 	Problems []string `json:"problems"`
+	// ProblemsByProvider holds the same messages, each under the name of the provider that failed.
+	ProblemsByProvider map[string]string `json:"problemsByProvider,omitempty"`
 }
 
 // StatusParams with CheckMCP starts the MCP servers, so that their problems show.

@@ -55,16 +55,16 @@ func checkRule(rule string) string {
 
 // checkToolExists catches a misspelt tool, with which a deny rule would protect nothing. The tools of MCP servers are
 // not known until those run, so any name that could be one of them passes.
-func checkToolExists(rule string, toolNames []string) string {
+func checkToolExists(rule string, toolNames func() []string) string {
 	tool, _, _ := strings.Cut(rule, ":")
 	tool = strings.ReplaceAll(tool, "-", "_")
 	start, _, hasWildcard := strings.Cut(tool, "*")
 	couldBeMCP := strings.HasPrefix(tool, "mcp_") && tool != "mcp_" || hasWildcard && strings.HasPrefix("mcp_", start)
 	matches := func(name string) bool { return doublestar.MatchUnvalidated(tool, name) }
-	if toolNames == nil || couldBeMCP || slices.ContainsFunc(toolNames, matches) {
+	if toolNames == nil || couldBeMCP || slices.ContainsFunc(toolNames(), matches) {
 		return ""
 	}
-	if near := nearest(tool, toolNames); near != "" {
+	if near := nearest(tool, toolNames()); near != "" {
 		return "names no tool; did you mean " + near + "?"
 	}
 	return "names no tool; 'agent-ls tool' lists them"

@@ -21,8 +21,8 @@ type Sources struct {
 	Getenv func(string) string
 	// Folders may each hold a WorkspaceFile.
 	Folders []string
-	// ToolNames are the built-in tools and the groups that a deny rule may name. If it is nil, any name passes.
-	ToolNames []string
+	// ToolNames lists the built-in tools and the groups that a deny rule may name. If it is nil, any name passes.
+	ToolNames func() []string
 }
 
 // Problem is a setting that was ignored. It never holds the value, which might be a key.
@@ -75,7 +75,7 @@ type loader struct {
 	settings  Settings
 	problems  []Problem
 	sources   []source
-	toolNames []string
+	toolNames func() []string
 }
 
 func (l *loader) add(src source) {

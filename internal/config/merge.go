@@ -15,7 +15,7 @@ import (
 // merger copies the values of one source into the settings, key by key, following the struct tags.
 type merger struct {
 	source
-	toolNames []string
+	toolNames func() []string
 	problems  []Problem
 	fatal     *Problem // the first problem that must keep the agent from running
 }

@@ -108,6 +108,8 @@ const (
 	// ChunkRetry says that the reply starts again, so the pieces so far must be discarded.
 	// Its text tells the user why, and how long the wait is.
 	ChunkRetry
+	// ChunkImagesRefused says that the server refused an image, and is asked again without any. Its text is for the user.
+	ChunkImagesRefused
 )
 
 // Chunk is one piece of a reply in progress.
@@ -161,6 +163,8 @@ const (
 type Error struct {
 	Reason  Reason
 	Message string
+	// NeedsSetup says that no provider is set up at all.
+	NeedsSetup bool
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -14,6 +14,9 @@ import (
 // everyFileChange is the tool name of a rule about all the tools that change files.
 const everyFileChange = "change"
 
+// ListAlias is another accepted name of the tool directory_list.
+const ListAlias = "file_list"
+
 // Rule is TOOL or TOOL:PATTERN from the settings. In doubt a deny rule matches, and an allow rule does not.
 type Rule struct {
 	// Text is the rule as the user wrote it.
@@ -33,7 +36,7 @@ func ParseRule(text string) Rule {
 // CanonicalName turns the other accepted spellings of a tool's name, such as file.read, into its own.
 func CanonicalName(name string) string {
 	name = strings.NewReplacer(".", "_", "-", "_").Replace(strings.TrimSpace(name))
-	if name == "file_list" {
+	if name == ListAlias {
 		return "directory_list"
 	}
 	return name

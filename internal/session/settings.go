@@ -9,6 +9,8 @@ import (
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/json"
+	"agent-ls/internal/policy"
+	"agent-ls/tools"
 )
 
 // settings holds what the client has said, and what follows from that and from the settings files.
@@ -95,6 +97,11 @@ func (s *Session) stampSettingsFiles() (stamps string) {
 	return stamps
 }
 
+// namesForRules lists what a rule can name, apart from the tools of MCP servers.
+func namesForRules() []string {
+	return slices.Concat(tools.NewRegistry(nil, nil).Names(), policy.GroupNames(), []string{policy.ListAlias})
+}
+
 // loadSettings reads every source again. The caller holds settings.mu.
 func (s *Session) loadSettings() {
 	state := &s.settings
@@ -102,7 +109,7 @@ func (s *Session) loadSettings() {
 	state.fileStamps = s.stampSettingsFiles()
 	loaded, problems := config.Load(config.Sources{
 		UserFile: config.UserFile(s.getenv), Getenv: s.getenv, Folders: s.folderDirs(),
-		Client: []json.RawMessage{state.initial, state.later},
+		Client: []json.RawMessage{state.initial, state.later}, ToolNames: namesForRules,
 	})
 	state.current = loaded
 	for _, problem := range problems {

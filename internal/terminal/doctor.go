@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -113,7 +112,7 @@ func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
 		return
 	}
 	lines := append([]string{sandbox.Name + ", not full, so every command counts as high risk."}, sandbox.Gaps...)
-	if runtime.GOOS == "linux" && !strings.Contains(strings.Join(sandbox.Gaps, ""), "bubblewrap") {
+	if sandbox.Name == "landlock" {
 		lines = append(lines, "For a full sandbox, install bubblewrap and allow user namespaces.")
 	}
 	c.report(warned, "sandbox", lines...)
@@ -201,7 +200,8 @@ func (c Client) probe(ctx context.Context, model string) (outcome probeOutcome, 
 				return
 			}
 			outcome.read = outcome.read || event.Result != nil && strings.Contains(event.Result.Content, code)
-			if event.Type == agentproto.EventNotice && event.Level == agentproto.LevelWarning {
+			// The MCP servers have a check of their own.
+			if event.Level == agentproto.LevelWarning && event.Code != agentproto.NoticeMCP {
 				outcome.warnings = append(outcome.warnings, event.Message)
 			}
 		}

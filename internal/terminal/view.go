@@ -101,8 +101,8 @@ func (v *turnView) showResult(result *agentproto.ToolResult) {
 	}
 	v.showChanges(result.Changes)
 	if result.OK {
-		v.note(dim, "  "+oneLine(result.Message))
+		v.note(dim, "  "+oneLine(result.Summary))
 	} else {
-		v.note(red, indented("  ", "Failed: "+result.Message))
+		v.note(red, "  Failed: "+oneLine(result.Summary))
 	}
 }

@@ -39,6 +39,18 @@ T['follows the answer until the cursor leaves it'] = function()
   t.same({ vim.api.nvim_win_get_cursor(t.window('chat')), vim.fn.line('w0', t.window('chat')) }, { { 10, 0 }, top })
 end
 
+T['a call leads to the line that it read, and a failure is worded for the user'] = function()
+  t.write("it's here.txt", 'alpha\nbeta\ngamma\n')
+  local step = t.call('file_read', { path = "it's here.txt", offset = 2 })
+  table.insert(step.calls, { name = 'file_read', arguments = { path = 7, limit = 'many' } })
+  t.script(step, { text = 'Done.' })
+  t.keys(':Agent<CR>look<C-s>')
+  t.finish()
+  t.has(t.text('chat'), 'Invalid arguments: ')
+  t.keys('<Esc><C-w>kgg/✓<CR>gf')
+  t.same({ vim.fn.expand('%:t'), vim.fn.line('.') }, { "it's here.txt", 2 })
+end
+
 T['folds reasoning and calls while the user types, and jumps to paths'] = function()
   t.write('src/my notes.txt', 'alpha\nbeta\ngamma\n')
   local step = t.call('file_read', { path = 'src/my notes.txt' })

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { locate } from './editor';
 import type { Failure } from './messages';
-import type { AgentEvent, ContextItem, Image, StartEvent } from './protocol';
+import type { AgentEvent, ContextItem, FailureData, Image, StartEvent } from './protocol';
 import type { Review } from './review';
 import type { Server } from './server';
 import { sentWith, type Store } from './store';
@@ -211,10 +211,10 @@ function signal(): [Promise<void>, () => void] {
 const connectionLost = -32097;
 
 function failureOf(error: unknown): Failure {
-  const { code, data } = error as { code?: number; data?: { reason?: string } };
+  const { code, data } = error as { code?: number; data?: FailureData };
   if (code === connectionLost) return { message: 'The server stopped during this turn.' };
   // The server's advice is about environment variables, and here there is a better way.
-  if (messageOf(error).startsWith('No model is set up.')) return { message: 'No model is set up yet.', fix: 'setUp' };
+  if (data?.needsSetup) return { message: 'No model is set up yet.', fix: 'setUp' };
   return {
     message: messageOf(error),
     fix: data?.reason === 'noModel' || data?.reason === 'auth' ? 'setUp' : undefined,

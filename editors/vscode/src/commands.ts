@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { Approvals } from './approvals';
 import type { Chat } from './chat';
 import { questionOf } from './diffs';
-import { insert, mentionOf, openPath } from './editor';
+import { insert, mentionOf, openLocation, openPath } from './editor';
 import { compact, revokeAllowances, showHistory } from './history';
 import { inlineEdit } from './inline';
 import { hunkAtCursor, turnsInFile } from './marks';
@@ -112,6 +112,7 @@ export function viewActions({ approvals, chat, review, server, store, view }: Pa
     undo: (selection) => review.restore('undo', selection),
     redo: (selection) => review.restore('redo', selection),
     openPath,
+    openLocation,
     insert,
     copy: (text) => vscode.env.clipboard.writeText(text),
     run: (command, argument) =>

@@ -3,7 +3,7 @@
 import { isAbsolute, posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { ActiveFile } from './messages';
-import type { Range } from './protocol';
+import type { CallLocation, Range } from './protocol';
 import { lineSpan, mention, splitLines } from './text';
 
 export const isDocument = (uri: vscode.Uri) => uri.scheme === 'file' || uri.scheme === 'untitled';
@@ -89,6 +89,11 @@ export async function openPath(reference: string): Promise<void> {
     const selection = place.range && toRange({ start: place.range.start, end: place.range.start });
     await vscode.commands.executeCommand('vscode.open', place.uri, { selection });
   }
+}
+
+export function openLocation({ uri, range }: CallLocation): Promise<void> {
+  const path = vscode.Uri.parse(uri).fsPath;
+  return openPath(range ? `${path}:${range.start.line + 1}` : path);
 }
 
 export async function insert(text: string): Promise<void> {

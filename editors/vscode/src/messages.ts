@@ -3,6 +3,7 @@
 import type {
   AgentEvent,
   Answer,
+  CallLocation,
   Change,
   ContextItem,
   Conversation,
@@ -89,6 +90,7 @@ export interface Actions {
   undo: (selection: Selection) => unknown;
   redo: (selection: Selection) => unknown;
   openPath: (path: string) => unknown;
+  openLocation: (location: CallLocation) => unknown;
   copy: (text: string) => unknown;
   insert: (text: string) => unknown;
   run: (command: (typeof viewCommands)[number], argument?: string) => unknown;

@@ -18,6 +18,20 @@ export type Risk = 'safe' | 'low' | 'medium' | 'high' | 'critical';
 export type Decision = 'deny' | 'allow' | 'allowConversation' | 'allowAlways';
 export type StopReason = 'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'loop' | 'cancelled' | 'error';
 
+export type CallKind = 'read' | 'search' | 'edit' | 'move' | 'delete' | 'execute' | 'other';
+
+/** A file or folder that a call is about. */
+export interface CallLocation {
+  uri: string;
+  range?: Range;
+}
+
+/** The data of the error with which a turn fails. */
+export interface FailureData {
+  reason?: string;
+  needsSetup?: boolean;
+}
+
 export interface Image {
   image: string;
   mediaType: string;
@@ -56,6 +70,8 @@ export interface ToolResult {
   ok: boolean;
   content: string;
   message: string;
+  /** One line for the user, where `message` is for the model. */
+  summary?: string;
   code?: string;
   data?: { exitCode?: number };
   changes?: Change[];
@@ -75,6 +91,9 @@ export interface ToolCallEvent {
   tool: string;
   arguments?: unknown;
   summary?: string;
+  // Conversations from version 0.1 have neither of these.
+  kind?: CallKind;
+  locations?: CallLocation[];
 }
 
 export type AgentEvent =
@@ -95,6 +114,8 @@ export interface Question {
   tool: string;
   arguments?: unknown;
   summary: string;
+  kind: CallKind;
+  locations?: CallLocation[];
   risk: Risk;
   detail?: string;
   command?: string;
@@ -138,6 +159,12 @@ export interface UndoResult {
   notes?: string[];
 }
 
+export interface ModelListing {
+  models: { id: string; default: boolean }[];
+  problems: string[];
+  problemsByProvider?: Record<string, string>;
+}
+
 type None = Record<string, never>;
 type OfConversation = { conversationId: string };
 
@@ -146,7 +173,7 @@ export interface Requests {
   'agent/chat': [ChatParams, { conversationId: string; stopReason: StopReason; changes: Change[] }];
   'agent/steer': [OfConversation & { message: string }, { accepted: boolean }];
   'agent/status': [None, { version: string; model: string }];
-  'agent/listModels': [None, { models: { id: string; default: boolean }[]; problems: string[] }];
+  'agent/listModels': [None, ModelListing];
   'agent/completePath': [{ query: string }, { paths: string[] }];
   'agent/listConversations': [None, { conversations: Conversation[] }];
   'agent/getConversation': [OfConversation, { events: AgentEvent[] }];

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { inform, whileWaiting } from './notify';
 import type { Server } from './server';
 import { configuredProviders, keyName, saveSetting, type Provider } from './settings';
-import { namesProvider, plain } from './text';
+import { plain } from './text';
 
 interface Choice extends vscode.QuickPickItem {
   name: string;
@@ -71,7 +71,7 @@ async function askUntilItWorks(server: Server, choice: Choice) {
     });
     const own = listing.models.filter(({ id }) => id.startsWith(`${choice.name}/`));
     // The models that the settings name are listed even with a wrong key, and other providers may have problems too.
-    const problem = listing.problems.find((text) => namesProvider(text, choice.name));
+    const problem = listing.problemsByProvider?.[choice.name];
     const found = { provider, key, models: own.map(({ id }) => id) };
     if (!problem) return found;
     const options = { modal: true, detail: plain(problem) };

@@ -19,13 +19,6 @@ export function visible(text: string): string {
   );
 }
 
-/** Whether a message names this provider or a setting of it, and not just has its name within an address. */
-export function namesProvider(message: string, name: string): boolean {
-  return message
-    .split(/[\s"[\]]+/)
-    .some((word) => word.replace(/[:.,]$/, '') === name || `${word}.`.startsWith(`providers.${name}.`));
-}
-
 export function mention(path: string): string {
   return /\s/.test(path) ? `@"${path}"` : `@${path}`;
 }

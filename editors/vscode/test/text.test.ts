@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { diffStat, namesProvider, plain, splitLines, visible } from '../src/text';
+import { diffStat, plain, splitLines, visible } from '../src/text';
 
 test('a diff counts lines that look like headers, and no headers', () => {
   const first = '--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1,2 @@\n--- comment\n+++ counter\n same\n';
@@ -16,13 +16,6 @@ test('characters that could disguise a command are spelled out', () => {
 
 test('a notification gets no link', () => {
   assert.equal(plain('[x](command:y)'), '[x] (command:y)');
-});
-
-test('a problem belongs to the provider that it names', () => {
-  assert.ok(namesProvider('openai refused the key.', 'openai'));
-  assert.ok(namesProvider('Cannot reach llama.cpp: refused.', 'llama.cpp'));
-  assert.ok(namesProvider('Set providers.azure.base_url to the URL.', 'azure'));
-  assert.ok(!namesProvider('groq redirects to https://example.com/openai/v1.', 'openai'));
 });
 
 test('a reference splits into a path and lines', () => {

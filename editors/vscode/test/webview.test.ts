@@ -19,6 +19,7 @@ describe('the webview', { skip: unless('chromium') }, () => {
     callId: 'a',
     tool: 'shell_run',
     summary: 'Run',
+    kind: 'execute',
     command: `rm ${id}\u202e`,
     risk: 'critical',
     changes: [],
@@ -101,6 +102,19 @@ describe('the webview', { skip: unless('chromium') }, () => {
       'second',
       'failed',
     ]);
+  });
+
+  test('a call takes its icon from its kind, and its link from its location', async () => {
+    const line = { line: 2, character: 0 };
+    const location = { uri: 'file:///project/my%20notes.txt', range: { start: line, end: line } };
+    await events(
+      start('1'),
+      { type: 'toolCall', callId: 'a', tool: 'new_tool', summary: 'Peek', kind: 'read', locations: [location] },
+      { type: 'toolResult', callId: 'a', result: { ok: true, content: 'gamma', message: '' } },
+    );
+    await view.page.locator('.tool .codicon-eye').click();
+    await view.page.getByRole('button', { name: 'my notes.txt:3' }).click();
+    assert.deepEqual(await lastAsked(), { action: 'openLocation', args: [location] });
   });
 
   test('a question offers only its decisions, keeps typed feedback, and is answered by keyboard', async () => {

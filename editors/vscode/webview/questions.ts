@@ -84,7 +84,7 @@ function drawQuestion(question: ShownQuestion): Card {
     if (submits(event) && feedback.value.trim()) answer('deny');
   });
   // Of another server's tool, only the arguments say what it will do.
-  const text = command ?? (question.tool.startsWith('mcp_') ? JSON.stringify(question.arguments, null, 2) : undefined);
+  const text = command ?? (question.kind === 'other' ? JSON.stringify(question.arguments, null, 2) : undefined);
   const lasting = [offer('allowConversation', 'link'), offer('allowAlways', 'link')];
   const element = h(
     'section',
@@ -96,7 +96,8 @@ function drawQuestion(question: ShownQuestion): Card {
       h('strong', {}, command ? 'Run this command?' : visible(summary)),
       h('span', 'risk', `${risk} risk`),
     ),
-    command !== undefined && summary !== `Run '${command}'` && drawDetail(summary),
+    // A command has a location if it runs in a folder of its own, and then the summary names that folder.
+    command !== undefined && question.locations && drawDetail(summary),
     text && h('pre', { class: 'command', tabindex: '0' }, visible(text)),
     ...changes.map((change, index) => drawProposed(change, () => act('showProposed', id, index))),
     ...(detail?.split('\n').map(drawDetail) ?? []),

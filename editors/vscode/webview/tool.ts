@@ -1,4 +1,4 @@
-import type { ToolCallEvent, ToolResult } from '../src/protocol';
+import type { CallKind, CallLocation, ToolCallEvent, ToolResult } from '../src/protocol';
 import { diffStat, visible } from '../src/text';
 import { drawDiff, drawStat } from './diff';
 import { button, fill, h, icon } from './dom';
@@ -7,21 +7,14 @@ import { act } from './host';
 const maxLiveChars = 8000;
 const colourCodes = /\p{Cc}\[[\d;?]*[A-Za-z]/gu;
 
-const icons: Record<string, string> = {
-  file_read: 'eye',
-  file_write: 'new-file',
-  file_edit: 'edit',
-  file_search: 'search',
-  file_find: 'search',
-  file_move: 'arrow-right',
-  file_delete: 'trash',
-  directory_list: 'folder',
-  directory_create: 'new-folder',
-  directory_delete: 'trash',
-  shell_run: 'terminal',
-  code_diagnostics: 'checklist',
-  code_lookup: 'symbol-method',
-  code_rename: 'replace-all',
+const icons: Record<CallKind, string> = {
+  read: 'eye',
+  search: 'search',
+  edit: 'edit',
+  move: 'arrow-right',
+  delete: 'trash',
+  execute: 'terminal',
+  other: 'tools',
 };
 
 /** A tool call, folded to one line. A command's output shows while it runs. */
@@ -59,7 +52,7 @@ export class ToolLine {
       : undefined;
     this.element.className = `fold tool ${failed ? 'failed' : ''}`;
     this.drawSummary(
-      stopped ? 'circle-slash' : failed ? 'error' : (icons[this.call.tool] ?? 'tools'),
+      stopped ? 'circle-slash' : failed ? 'error' : icons[this.call.kind ?? 'other'],
       note ? h('span', 'note', note) : stat,
     );
     this.result = result;
@@ -81,14 +74,21 @@ export class ToolLine {
   private drawBody(): void {
     const { result, call } = this;
     if (!this.element.open || (this.output && !result)) return;
-    const path = (call.arguments as { path?: unknown } | null | undefined)?.path;
+    const location = call.locations?.[0];
     const diffs = result?.changes?.map(({ diff, uri }) => drawDiff(diff, uri)) ?? [];
     const text = result ? result.content || result.message : JSON.stringify(call.arguments, null, 2);
     fill(
       this.body,
-      typeof path === 'string' && button('link', () => act('openPath', path), path),
+      location && drawLocation(location),
+      result?.ok === false && result.summary && h('div', 'note', visible(result.summary)),
       ...diffs,
       h('pre', { class: 'output', tabindex: '0' }, text),
     );
   }
+}
+
+function drawLocation(location: CallLocation): HTMLElement {
+  const name = visible(decodeURIComponent(location.uri.slice(location.uri.lastIndexOf('/') + 1)));
+  const label = location.range ? `${name}:${location.range.start.line + 1}` : name;
+  return button('link', () => act('openLocation', location), label);
 }

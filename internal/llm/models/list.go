@@ -23,8 +23,8 @@ type Listed struct {
 }
 
 // List asks every provider that is set up for its models. The default comes first, and the models
-// that the settings name are always there. Each error is an *llm.Error that says why a listing failed.
-func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
+// that the settings name are always there. The map has an *llm.Error for each provider that failed.
+func (c *Catalog) List(ctx context.Context) ([]Listed, map[string]error) {
 	// A listing works without a default model, so that error is ignored.
 	defaultID, _ := c.DefaultID(ctx)
 	names := slices.DeleteFunc(c.names(), func(name string) bool {
@@ -39,11 +39,11 @@ func (c *Catalog) List(ctx context.Context) ([]Listed, []error) {
 		return listing{ids, err}
 	})
 	var ids []string
-	var errs []error
-	for _, l := range listings {
+	errs := map[string]error{}
+	for i, l := range listings {
 		ids = append(ids, l.ids...)
 		if l.err != nil {
-			errs = append(errs, l.err)
+			errs[names[i]] = l.err
 		}
 	}
 	ids = slices.AppendSeq(ids, maps.Keys(c.settings.Models))
@@ -145,6 +145,7 @@ func (c *Catalog) noModel() error {
 			return fail(llm.ReasonNoModel, `No model is chosen. Set model = "%s/NAME" in config.toml, or AGENT_LS_MODEL.`, name)
 		}
 	}
-	return fail(llm.ReasonNoModel, `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, `+
-		`install Ollama (or set OLLAMA_HOST), or set model = "provider/name" in %s.`, cmp.Or(config.UserFile(c.getenv), "config.toml"))
+	message := "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, install Ollama (or set OLLAMA_HOST), " +
+		`or set model = "provider/name" in ` + cmp.Or(config.UserFile(c.getenv), "config.toml") + "."
+	return &llm.Error{Reason: llm.ReasonNoModel, Message: message, NeedsSetup: true}
 }

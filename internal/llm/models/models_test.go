@@ -17,8 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"agent-ls/internal/json"
 	jsonv2 "github.com/go-json-experiment/json"
+
+	"agent-ls/internal/json"
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm"
@@ -218,7 +219,7 @@ func TestListGoesOnPastAFailure(t *testing.T) {
 	if want := []Listed{{llmtest.ModelID, true}, {"test/b", false}}; !reflect.DeepEqual(listed, want) || len(errs) != 1 {
 		t.Fatalf("got %v, %v", listed, errs)
 	}
-	wantError(t, errs[0], llm.ReasonAuth, "ANTHROPIC_API_KEY")
+	wantError(t, errs["anthropic"], llm.ReasonAuth, "ANTHROPIC_API_KEY")
 }
 
 func TestListingAsABareList(t *testing.T) {

@@ -60,7 +60,8 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 				continue
 			case failure.blamesImages() && dropImages(req.Messages):
 				// Otherwise one image would make every later turn of the conversation fail.
-				emit(llm.Chunk{Kind: llm.ChunkRetry, Text: c.Name + " refused an image" + c.quote(failure) + " Going on without images."})
+				notice := c.Name + " refused an image" + c.quote(failure) + " Going on without images."
+				emit(llm.Chunk{Kind: llm.ChunkImagesRefused, Text: notice})
 				continue
 			}
 		}

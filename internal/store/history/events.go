@@ -17,7 +17,9 @@ func (c *Conversation) Events(running bool) []agentproto.Event {
 		return (*t).events(c.ID, running && (*t).id == c.Head)
 	})...)
 	if damage := c.Damage(); damage != "" {
-		events = append(events, agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelWarning, Message: damage})
+		events = append(events, agentproto.Event{
+			Type: agentproto.EventNotice, Level: agentproto.LevelWarning, Code: agentproto.NoticeDamaged, Message: damage,
+		})
 	}
 	return events
 }

@@ -7,8 +7,8 @@ import (
 	"agent-ls/internal/store"
 )
 
-// HasNotice reports whether a turn of the latest branch has shown a notice with this message.
-func (c *Conversation) HasNotice(message string) bool {
+// HasNotice reports whether a turn of the latest branch has shown a notice that matches.
+func (c *Conversation) HasNotice(matches func(agentproto.Event) bool) bool {
 	for _, t := range c.branch(c.Head) {
 		for _, r := range t.records {
 			// Decoding every event of a long conversation would delay each turn by tens of milliseconds.
@@ -16,7 +16,7 @@ func (c *Conversation) HasNotice(message string) bool {
 				continue
 			}
 			var event agentproto.Event
-			if store.Decode(r.Event, &event) == nil && event.Type == agentproto.EventNotice && event.Message == message {
+			if store.Decode(r.Event, &event) == nil && event.Type == agentproto.EventNotice && matches(event) {
 				return true
 			}
 		}

@@ -18,7 +18,8 @@
 ---@class agent-ls.ToolResult
 ---@field ok boolean
 ---@field content string
----@field message string
+---@field message string For the model.
+---@field summary? string For the user. Conversations from version 0.1 have none.
 ---@field data? table
 ---@field changes? agent-ls.Change[]
 
@@ -32,7 +33,7 @@
 ---@field attachments? string[]
 ---@field text? string
 ---@field callId? string
----@field arguments? any
+---@field locations? { uri: string, range?: lsp.Range }[]
 ---@field summary? string
 ---@field result? agent-ls.ToolResult
 ---@field usage? { contextTokens: integer, contextWindow: integer }

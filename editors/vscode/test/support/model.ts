@@ -23,7 +23,10 @@ export class Model {
 
   static async start(folder: string): Promise<Model> {
     const binary = join(folder, 'scripted');
-    execFileSync('go', ['build', '-o', binary, './internal/testing/llmtest/scripted'], { cwd: '../..', stdio: 'inherit' });
+    execFileSync('go', ['build', '-o', binary, './internal/testing/llmtest/scripted'], {
+      cwd: '../..',
+      stdio: 'inherit',
+    });
     return new Model(await startService(binary, ['-stdin']));
   }
 

@@ -17,9 +17,11 @@ local MAX_FOLDED_ROWS = 1000
 ---@param notes [string, string?][]
 local function heading(call, icon, notes)
   local row = rows.join(vim.list_extend({ icon, { ' ' .. util.one_line(call.event.summary or '') } }, notes))
-  local arguments = type(call.event.arguments) == 'table' and call.event.arguments or {}
-  row.path = type(arguments.path) == 'string' and arguments.path or nil
-  row.line = tonumber(arguments.line or arguments.offset)
+  local location = util.list(call.event.locations)[1]
+  if location then
+    row.path = vim.uri_to_fname(location.uri)
+    row.line = location.range and location.range.start.line + 1
+  end
   return row
 end
 
@@ -53,10 +55,8 @@ function M.finished(call, result)
   end
   local failed = not result.ok or exit_code ~= 0
   if failed then
-    table.insert(
-      notes,
-      { ' ' .. (result.ok and 'exit ' .. exit_code or util.one_line(result.message)), 'AgentLsMuted' }
-    )
+    local why = result.ok and 'exit ' .. exit_code or util.one_line(result.summary or result.message)
+    table.insert(notes, { ' ' .. why, 'AgentLsMuted' })
   end
   local content = result.content ~= '' and result.content or result.message
   vim.list_extend(body, rows.plain(readable(content), 'AgentLsMuted', '  '))
