@@ -29,17 +29,17 @@ var documented = map[string]string{
 	"Turns at once":                       "agent.maxTurnsAtOnce",
 	"An open document or chat file":       "workspace.MaxDocumentBytes",
 	"Output that the editor has not read": "rpc.backlogBytes rpc.maxUnreadBytes",
-	"The wait for the answer to an edit, then for its `didChange`": "workspace.answerTimeout workspace.changeTimeout",
-	"The wait for a save": "workspace.saveTimeout",
+	"The wait for the answer to an edit, then for its `didChange`": "mirror.answerTimeout mirror.changeTimeout",
+	"The wait for a save": "mirror.saveTimeout",
 	"The wait for another language server: in a `code_*` tool, around an edit": "tools.languageTimeout tools.editCheckTimeout",
-	"Paths known to `@` completion, and offered at once":                       "lsp.maxKnownPaths lsp.maxCompletions",
+	"Paths known to `@` completion, and offered at once":                       "session.maxKnownPaths session.maxCompletions",
 	"Its text":                           "agent.maxMessageBytes",
 	"Piped input":                        "terminal.MaxPipedBytes",
 	"Messages that wait to steer a turn": "agent.maxSteering",
 	"Attachments":                        "agent.maxAttachments",
 	"Images, and each in base64":         "agent.maxImages agent.maxImageBytes",
 	"Files that come whole with a folder, and each": "agent.maxFolderFiles agent.maxFolderFileBytes",
-	"An `AGENTS.md`":       "agent.maxInstructionBytes",
+	"An `AGENTS.md`":       "prompt.maxInstructionBytes",
 	"A source of settings": "config.MaxFileBytes",
 	"Silence":              "wire.defaultIdleTimeout",
 	"Retries: after an error, after silence or no connection":                 "wire.MaxRetries wire.maxSilentRetries",
@@ -89,6 +89,8 @@ var documented = map[string]string{
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
+agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines
+lsp.maxQuestionBytes policy.maxAllowedPaths tools.maxListingBytes tools.maxLocations tools.maxPathWarnings
 agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes
 history.maxTitleRunes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
 lsp.maxRefusals lsp.maxScannedBytes lsp.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
