@@ -330,3 +330,37 @@ func TestAQuestionsDiffPutsNoKeyInTheChatFile(t *testing.T) {
 	awaitText(ed, chat, "+tea")
 	wantNotIn(t, ed.Buffer(chat), llmtest.Key)
 }
+
+func TestAFormattedMessageIsNotAnEditedOne(t *testing.T) {
+	const typed = "Be *very* careful:\n* one\n* two\n\n1) a\n1) b\n\n```js\nf('x')\n```"
+	const formatted = "Be _very_ careful:\n\n- one\n- two\n\n1. a\n2. b\n\n```js\nf(\"x\");\n```"
+	ed, model := startChat(t, lsptest.VSCode, typed+"\n", says("First."), says("Second."), says("Third."), says("Again."))
+	exchange(ed, "First.")
+	ed.Append(chat, "a + b\n")
+	exchange(ed, "Second.")
+	ed.Replace(chat, typed, formatted)
+	whole := ed.Buffer(chat)
+
+	for _, cursor := range []text.Range{top, lsptest.Lines(1000, 1000)} {
+		ed.Forget()
+		ed.Pick(chat, cursor, "Send")
+		ed.AwaitMessage("Write a message at the end")
+		ed.WantBuffer(chat, whole)
+	}
+
+	ed.Append(chat, "three\n")
+	exchange(ed, "Third.")
+	wantSaid(t, model.Requests()[2], typed, "First.", "a + b", "Second.", "three")
+
+	ed.Replace(chat, "a + b", "a - b")
+	exchange(ed, "Again.")
+	wantSaid(t, model.Requests()[3], typed, "First.", "a - b")
+}
+
+func TestAChatWhoseTurnsAreNotStoredIsNeverCutShort(t *testing.T) {
+	const foreign = "## You\n\n_hi_\n\n## Agent (m) <!-- agent-ls:1 a b 000000 -->\n\nThe only copy.\n\n## You\n\n"
+	ed, _ := startChat(t, lsptest.Helix, foreign)
+	ed.Pick(chat, top, "Send")
+	ed.AwaitMessage("Write a message at the end")
+	ed.WantBuffer(chat, foreign)
+}

@@ -22,7 +22,7 @@ func TestVersion1Opens(t *testing.T) {
 			t.Fatalf("got %+v", file)
 		}
 		first := file.Exchanges[0]
-		if first.Edited() || first.Answer.Conversation != "66371d3ea1335j7lfp" || first.Answer.Turn != "66371d3ea1592xksi7" {
+		if first.Answer.Sum != Sum(first.Message.Text) || first.Answer.Conversation != "66371d3ea1335j7lfp" || first.Answer.Turn != "66371d3ea1592xksi7" {
 			t.Errorf("got %+v for a message with the sum %s", first.Answer.Marker, Sum(first.Message.Text))
 		}
 		if got := ReadPrompt(first.Message.Text); got != (Prompt{Text: "Why is the sum negative? @sum.go", Mode: agentproto.ModePlan}) {
@@ -106,7 +106,7 @@ func FuzzAnswer(f *testing.F) {
 			edit, place, _ = place.Edit(content, transcript)
 			content = text.Apply(content, []text.Edit{edit})
 			file := Parse(content)
-			if file.Problem != nil || len(file.Exchanges) != 2 || file.Draft().Message.Text != "" || file.Exchanges[0].Edited() ||
+			if file.Problem != nil || len(file.Exchanges) != 2 || file.Draft().Message.Text != "" || file.Exchanges[0].Answer.Sum != Sum(file.Exchanges[0].Message.Text) ||
 				strings.TrimSpace(file.Exchanges[0].Answer.Text) != strings.TrimSpace(transcript.Text()) {
 				t.Fatalf("the file is %q, for the answer %q", content, transcript.Text())
 			}

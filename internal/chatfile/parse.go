@@ -80,9 +80,6 @@ func Sum(message string) string {
 	return hex.EncodeToString(sum[:3])
 }
 
-// Edited reports whether the message has changed since it was answered.
-func (e Exchange) Edited() bool { return e.Answer != nil && e.Answer.Sum != Sum(e.Message.Text) }
-
 // Draft returns the place where the user writes, or nil where the file ends in an answer.
 func (f File) Draft() *Exchange {
 	if last := &f.Exchanges[len(f.Exchanges)-1]; last.Answer == nil {

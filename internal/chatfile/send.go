@@ -48,8 +48,6 @@ func (c *Chats) chooseMessage(file File, cursor *text.Range) (index int, err err
 	return 0, errors.New("Write a message at the end of the file first.")
 }
 
-func (c *Chats) wasEdited(exchange Exchange) bool { return exchange.Edited() }
-
 // answer starts the turn for one exchange. The answer takes the place of everything between that message and the draft.
 func (c *Chats) answer(uri string, chat Chat, index int) {
 	message := chat.File.Exchanges[index].Message.Text

@@ -134,10 +134,15 @@ func (c *Conversation) Release() {
 
 // Start returns how a turn began.
 func (c *Conversation) Start(turnID string) (Start, bool) {
-	if t := c.turns[turnID]; t != nil {
-		return t.start, true
+	t := c.turns[turnID]
+	if t == nil {
+		return Start{}, false
 	}
-	return Start{}, false
+	start := t.start
+	if first := slices.IndexFunc(t.records, func(r *Record) bool { return r.Message != nil }); first >= 0 {
+		start.Said = t.records[first].Said
+	}
+	return start, true
 }
 
 // Damage describes the lines that could not be read, if any.

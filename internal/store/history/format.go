@@ -39,7 +39,7 @@ type Record struct {
 	// Summary replaces the earlier messages, but for the last Kept. A step's results count as one.
 	Summary string `json:"summary,omitzero"`
 	Kept    int    `json:"kept,omitzero"`
-	// Said is the user's own words within Message, which a summary repeats.
+	// Said is the user's own words within Message or Result, which a summary repeats.
 	Said string `json:"said,omitzero"`
 	// Untold is something that the model is to learn with the next message of the user.
 	Untold string `json:"untold,omitzero"`
@@ -60,6 +60,8 @@ type Start struct {
 	At     time.Time       `json:"at"`
 	Model  string          `json:"model"`
 	Mode   agentproto.Mode `json:"mode"`
+	// Said is the message that opened the turn. Conversation.Start takes it from the turn's later records.
+	Said string `json:"-"`
 }
 
 // Prefix fixes the start of every later request. Earlier signed reasoning does not outlive it.
