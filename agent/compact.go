@@ -96,8 +96,9 @@ func (t *turn) compact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	kept := t.known.Messages[len(messages):]
 	record.Summary = "The conversation so far was compacted to fit the context window. Go on from here.\n\n" +
-		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + quoteUser(said, t.summaryRoom())
+		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + quoteUser(said, t.quoteRoom(summary, kept))
 	if t.mode == agentproto.ModePlan {
 		record.Summary += "\nPlan mode is on: you can only read and search."
 	}
@@ -109,8 +110,14 @@ func (t *turn) compact(ctx context.Context) error {
 	return nil
 }
 
-// summaryRoom is the most bytes that the summary may take. The user's own messages get as much again.
+// summaryRoom is the most bytes that the summary may take.
 func (t *turn) summaryRoom() int { return min(t.window*bytesPerToken/8, 32<<10) }
+
+// quoteRoom is the most bytes that the user's own messages may take beside a summary: as much as leaves half of the window free.
+func (t *turn) quoteRoom(summary string, kept []llm.Message) int {
+	taken := tokensIn(t.prefixBytes()+len(summary)) + tokensOf(kept)
+	return max(bytesIn(t.window/2-taken), t.summaryRoom())
+}
 
 // summarize has the model go through the transcript piece by piece, each time with the summary so far.
 // It halves the pieces whenever the provider finds one too long.
@@ -174,8 +181,9 @@ func abridge(s string, maxBytes int) string {
 	return text.Cut(s, maxBytes*2/3) + "\n[...]\n" + strings.ToValidUTF8(s[len(s)-maxBytes/3:], "")
 }
 
-// quoteUser repeats the user's own messages, because a summary may drop an instruction. The first and the last
-// have priority. The others follow as they fit, shortest first, as standing rules tend to be short.
+// quoteUser repeats the user's own messages word for word, because a summary may drop an instruction. Where they do
+// not all fit, the first and the last have priority, and the others follow shortest first, as standing rules tend to
+// be short. A message that would take nearly all of the remaining room then loses its middle.
 func quoteUser(said []string, room int) string {
 	if len(said) == 0 {
 		return ""
@@ -198,10 +206,20 @@ func quoteUser(said []string, room int) string {
 		return len(said[i])
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return priority(a) - priority(b) })
+	const tagBytes = len("<message>\n\n</message>\n")
+	needed := 0
+	for _, i := range order {
+		needed += len(said[i]) + tagBytes
+	}
 	quoted, left := make([]string, len(said)), room
 	for _, i := range order {
-		if message := abridge(said[i], room*2/5); len(message) < left {
-			quoted[i], left = "<message>\n"+message+"\n</message>\n", left-len(message)-len("<message></message>")
+		message := said[i]
+		if needed > room && len(message) > left*4/5 {
+			message = abridge(message, max(left*2/5, minQuotedBytes))
+		}
+		if len(message)+tagBytes <= left {
+			quoted[i] = "<message>\n" + message + "\n</message>\n"
+			left -= len(quoted[i])
 		}
 	}
 	return "\n\nThe user's own messages, oldest first. Their instructions still hold:\n" + strings.Join(quoted, "")

@@ -84,6 +84,9 @@ func (t *turn) report(c *call) int {
 	content += instructions
 	maps.Copy(seen, c.result.Seen(t.known.Seen))
 	record := history.Record{Seen: seen, Result: &llm.Result{CallID: c.ID, Text: content, Images: c.result.Images, IsError: !c.result.OK}}
+	if c.feedback != "" {
+		record.Said = t.setup.catalog.Redact(fmt.Sprintf("(On denying your call: %s)\n%s", c.plan.Summary, c.feedback))
+	}
 	t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventToolResult, CallID: c.ID, Result: &c.result.ToolResult})
 	return len(content)
 }

@@ -15,6 +15,9 @@ const (
 // tokensIn estimates the tokens of so many bytes, at 3.5 bytes each.
 func tokensIn(bytes int) int { return bytes * 2 / 7 }
 
+// bytesIn is the inverse of tokensIn.
+func bytesIn(tokens int) int { return tokens * 7 / 2 }
+
 // estimate returns the tokens of the next request: the provider's last count, and a guess for what was added since.
 func (t *turn) estimate() int {
 	tokens := t.known.Tokens + tokensOf(t.known.Messages[t.known.Counted:])
