@@ -230,3 +230,35 @@ func TestInlineEditIsConsentForItsRangeAlone(t *testing.T) {
 		wantSame(t, ed.Chat(inline).StopReason, agentproto.StopDenied)
 	}
 }
+
+func TestADenyRuleAddedDuringATurnBindsIt(t *testing.T) {
+	t.Parallel()
+	ed, _ := scripted(t, lsptest.Config{}, calls("file_write", writing("a.txt", "")), calls("file_write", writing("b.txt", "")))
+	ed.Decide(func(agentproto.Question) agentproto.Answer {
+		ed.WriteDisk(".agent-ls.toml", "[approval]\ndeny = ['change:*.txt']")
+		return agentproto.Answer{Decision: agentproto.AllowConversation}
+	})
+	wantSame(t, outcomes(ed.Ask("go")), "DENIED DENIED")
+	ed.WantDisk("a.txt", "(absent)")
+}
+
+func TestAMoveCannotPassARuleAgainstReading(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{"file_read:*.pem", "file_*:*.pem", "file_r*:**/*.pem", "*:keys/*"} {
+		ed, _ := scripted(t, lsptest.Config{Files: files{"keys/a.pem": "canary"}, Settings: args{"approval": args{"deny": []string{rule}}}})
+		for _, from := range []string{"keys/a.pem", "keys"} {
+			if got := verdict(ed, "file_move", args{"from": from, "to": "free"}); got != "DENIED" {
+				t.Errorf("moving %s under %q: got %s", from, rule, got)
+			}
+		}
+	}
+}
+
+func TestPlanModeAsksBeforeReadingASecret(t *testing.T) {
+	t.Parallel()
+	ed, model := scripted(t, lsptest.Config{Files: files{".env": "PORT=80"}}, calls("file_read", args{"path": ".env"}))
+	ed.Always(agentproto.Allow)
+	wantSame(t, outcomes(ed.Chat(chatParams{Message: "go", Mode: agentproto.ModePlan})), "ok")
+	wantSame(t, len(ed.Questions()), 1)
+	wantIn(t, newestRequest(model).Results()[0].Text, "PORT=80")
+}

@@ -70,3 +70,24 @@ func TestAKeyThatIsStreamedInPiecesIsNotShown(t *testing.T) {
 		wantSame(t, regexp.MustCompile(`(sk-|sk|s)\[`).ReplaceAllString(shown, "["), "sk sk-t [redacted][redacted] é "+llmtest.Key[:6])
 	}
 }
+
+func TestAKeyFromACommandStaysOutOfTheTitle(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("needs echo")
+	}
+	const key = "sk-from-a-command-0123456789"
+	model := llmtest.Start(t, says("Done."))
+	model.RequireKey(key)
+	settings := model.Settings("openai-chat")
+	provider := settings["providers"].(args)["test"].(args)
+	delete(provider, "api_key")
+	provider["api_key_command"] = []string{"echo", key}
+	ed := lsptest.Start(t, lsptest.Config{Settings: settings})
+
+	ed.Ask("is " + key + " valid?")
+
+	title := lsptest.Must[agentproto.ListConversationsResult](ed, agentproto.MethodListConversations, nil).Conversations[0].Title
+	wantIn(t, title, "valid?")
+	wantNotIn(t, title, "sk-from")
+}

@@ -89,18 +89,47 @@ func TestAnEditThatCrossesAReloadIsTakenBack(t *testing.T) {
 }
 
 func TestAnAnswerFollowsARenamedChat(t *testing.T) {
-	ed, deltas := startStreaming(t, lsptest.Helix)
-	ed.Close(chat)
-	if err := os.Rename(ed.Path(chat), ed.Path("named.chat.md")); err != nil {
-		t.Fatal(err)
+	t.Parallel()
+	const renamed = "docs/named.chat.md"
+	for name, steps := range map[string]string{
+		"closed first":                  "close rename open",
+		"opened first":                  "rename open close",
+		"with its unsaved text":         "rename openUnsaved close",
+		"with the old buffer left open": "rename open",
+		"saved before the answer began": "unsave rename close open",
+		"and left closed":               "close rename",
+	} {
+		t.Run(name, func(t *testing.T) {
+			ed, deltas := startStreaming(t, lsptest.Helix)
+			ed.WriteDisk("docs/index.md", "")
+			for step := range strings.FieldsSeq(steps) {
+				switch step {
+				case "close":
+					ed.Close(chat)
+				case "open":
+					ed.Open(renamed)
+				case "openUnsaved":
+					ed.OpenText(renamed, ed.Buffer(chat))
+				case "unsave":
+					ed.WriteDisk(chat, "question\n")
+				case "rename":
+					if err := os.Rename(ed.Path(chat), ed.Path(renamed)); err != nil {
+						t.Fatal(err)
+					}
+				}
+			}
+			ed.Menu("todo.txt", top, args{}) // Once this is answered, the server has seen the steps.
+			deltas <- "three"
+			close(deltas)
+			awaitIdle(ed)
+			if strings.Contains(steps, "open") {
+				wantAnswer(t, ed.Buffer(renamed), "one two three")
+			} else {
+				wantAnswer(t, ed.Disk(renamed), "one two three")
+			}
+			ed.WantDisk(chat, "(absent)")
+		})
 	}
-	ed.Open("named.chat.md")
-	deltas <- "three"
-	awaitText(ed, "named.chat.md", "three")
-	close(deltas)
-	awaitIdle(ed)
-	wantAnswer(t, ed.Buffer("named.chat.md"), "one two three")
-	ed.WantDisk(chat, "(absent)")
 }
 
 func TestANewChatStreamsUnderTheEditorsOwnURI(t *testing.T) {

@@ -28,7 +28,9 @@ func (s *server) publishDiagnostics() {
 	defer s.diagnostics.mu.Unlock()
 	wanted := map[string][]protocol.Diagnostic{}
 	add := func(docURI string, line int, severity protocol.DiagnosticSeverity, message string) {
-		diagnostic := protocol.Diagnostic{Severity: severity, Source: protocol.NewOptional(diagnosticSource), Message: protocol.String(plain(message))}
+		diagnostic := protocol.Diagnostic{
+			Severity: severity, Source: protocol.NewOptional(diagnosticSource), Message: protocol.String(plain(message)),
+		}
 		if doc := s.docs.Latest(docURI); doc != nil {
 			diagnostic.Range = s.client.lineRange(doc.Text, line)
 		}

@@ -102,7 +102,8 @@ func (s *server) questionActions(docURI string) (menu []action) {
 			}
 		}
 		if !q.IsShownIn(docURI) && len(s.ws.Folders()) > 0 {
-			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, commandArgs{Question: q.ID}})
+			args := commandArgs{Question: q.ID}
+			menu = append(menu, action{"Show the question" + about, commandShowQuestion, protocol.CodeActionKindQuickFix, args})
 		}
 	}
 	return menu
@@ -122,7 +123,8 @@ func (s *server) quickFixes(here commandArgs, content text.Rope, diagnostics []a
 
 func shorten(s string) string {
 	const most = 60
-	if s = strings.Join(strings.Fields(s), " "); len(s) > most {
+	s = strings.Join(strings.Fields(s), " ")
+	if len(s) > most {
 		return text.Cut(s, most) + "…"
 	}
 	return s

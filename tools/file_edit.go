@@ -49,7 +49,8 @@ func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
 	var replacements []text.Replacement
 	for i, edit := range args.Edits {
 		if edit.OldText == "" && f.text != "" {
-			return fault(fmt.Sprintf("edits[%d].old_text", i), faultValue, "is empty; give the text to replace, or a neighbouring line to insert beside")
+			return fault(fmt.Sprintf("edits[%d].old_text", i), faultValue,
+				"is empty; give the text to replace, or a neighbouring line to insert beside")
 		}
 		replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
 	}

@@ -118,7 +118,8 @@ func showMatches(env *Env, starts []workspace.Path, query search.Query, found se
 	switch {
 	case truncated:
 		message = fmt.Sprintf("Found %d+ matches (truncated)", len(matches))
-		blocks = append(blocks, fmt.Sprintf("[Truncated: there are more matches. Narrow the search, or use offset=%d to read on.]", query.Offset+len(matches)))
+		next := query.Offset + len(matches)
+		blocks = append(blocks, fmt.Sprintf("[Truncated: there are more matches. Narrow the search, or use offset=%d to read on.]", next))
 	case len(matches) == 0 && query.Offset > 0:
 		message = fmt.Sprintf("No matches after offset %d", query.Offset)
 		blocks = []string{message + "."}

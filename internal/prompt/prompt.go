@@ -47,7 +47,8 @@ func identitySection() string {
 
 func instructionsSection(own string, files []InstructionFile) string {
 	var parts []string
-	if own = strings.TrimSpace(own); own != "" {
+	own = strings.TrimSpace(own)
+	if own != "" {
 		parts = append(parts, own)
 	}
 	for _, file := range files {

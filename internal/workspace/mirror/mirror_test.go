@@ -2,6 +2,8 @@ package mirror
 
 import (
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -90,5 +92,26 @@ func BenchmarkKeystrokeIn5MB(b *testing.B) {
 		if err := w.DidChange("untitled:1", 1, []ContentChange{{&text.Range{Start: at, End: at}, "x"}}); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestDidSaveLeavesReadingTheFileToTheBackground(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "a.txt")
+	uri := workspace.FileURI(file)
+	var queued []func()
+	m := New(nil, text.UTF8, func(work func()) { queued = append(queued, work) })
+	m.DidOpen(uri, 1, "typed\n", true)
+	m.DidSave(uri)
+
+	// Had DidSave read the file, it would have found none, and the file that appears now would count as rewritten.
+	if err := os.WriteFile(file, []byte("typed\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, work := range queued {
+		work()
+	}
+	if doc := m.docs[uri]; doc.pendingRead != nil || !doc.file.exists() {
+		t.Fatalf("after the background work, the document is %+v", doc)
 	}
 }
