@@ -16,6 +16,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/shell/snapshot"
+	"agent-ls/internal/shell/survey"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
 )
@@ -40,6 +41,7 @@ type Options struct {
 type Agent struct {
 	opts    Options
 	ws      *workspace.Workspace
+	survey  survey.Survey
 	tracker *snapshot.Tracker
 	// commandSlot is held by the one command that may run at a time.
 	commandSlot  chan struct{}

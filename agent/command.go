@@ -22,8 +22,8 @@ func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []works
 }
 
 func (r *runner) journalObserved(observed tools.Observed) (err error) {
-	if len(observed.Changes) > 0 {
-		err = r.recorder.Observed(observed.Changes)
+	if len(observed.Changes)+len(observed.Lost) > 0 {
+		err = r.recorder.RecordCommand(observed.Changes, observed.Lost)
 	}
 	for _, note := range observed.Notes {
 		err = cmp.Or(err, r.recorder.Note(note))

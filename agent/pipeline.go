@@ -74,7 +74,7 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 	r := &runner{agent: a, setup: current, ref: ref, recorder: current.journal.Record(ref), ask: ask, emit: emit}
 	r.env = tools.Env{Workspace: a.ws, Language: a.opts.Language}
 	r.env.Shell = &tools.Shell{
-		Settings: current.settings.Shell, Tracker: a.tracker, Turn: a.commandSlot,
+		Settings: current.settings.Shell, Journal: r.recorder, Survey: &a.survey, Tracker: a.tracker, Turn: a.commandSlot,
 		Environ: func() []string { return a.environWithoutKeys(current.catalog) },
 	}
 	return r

@@ -7,6 +7,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/policy"
+	"agent-ls/internal/shell"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -44,6 +45,8 @@ type Plan struct {
 	line int
 	// commandDir is the folder that a command runs in, if the call names one.
 	commandDir string
+	// runByGit holds the hooks and scripts that git's settings name. It is nil until a change has needed it.
+	runByGit []string
 }
 
 // declare notes a path that the call is about. It refuses a change of a path that no tool may change.
@@ -78,7 +81,7 @@ func (p *Plan) addEffect(ws *workspace.Workspace, access policy.Access, path wor
 	effect := policy.Path{Access: access, Name: path.Name, Real: path.Real, Rel: path.Rel(), ResolvedName: ws.NameOf(path.Folder(), path.Rel())}
 	effect.Secret = access != policy.Lists && ws.IsSecret(path)
 	if access == policy.Changes || access == policy.Moves {
-		effect.Protected = workspace.IsProtected(path.Name) || workspace.IsProtected(path.Rel())
+		effect.Protected = workspace.IsProtected(path.Name) || workspace.IsProtected(path.Rel()) || p.isRunByGit(ws, path)
 	}
 	p.Effects.Paths = append(p.Effects.Paths, effect)
 	if !effect.IsSensitive() {
@@ -94,6 +97,13 @@ func (p *Plan) addEffect(ws *workspace.Workspace, access policy.Access, path wor
 	if effect.Protected {
 		p.Warnings = append(p.Warnings, oneLine(path.Name)+" is a protected file: agent-ls, the editor or git acts on it unasked.")
 	}
+}
+
+func (p *Plan) isRunByGit(ws *workspace.Workspace, path workspace.Path) bool {
+	if p.runByGit == nil {
+		p.runByGit = append([]string{}, shell.PathsThatGitRuns(realFolders(ws))...)
+	}
+	return slices.ContainsFunc(p.runByGit, func(dir string) bool { return workspace.Within(dir, path.Real) })
 }
 
 // finish runs once the tool has filled in the plan.

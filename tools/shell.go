@@ -2,25 +2,29 @@ package tools
 
 import (
 	"context"
-	"path/filepath"
+	"maps"
+	"path"
 	"slices"
-	"time"
+	"sync"
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/record"
 	"agent-ls/internal/shell/snapshot"
+	"agent-ls/internal/shell/survey"
 	"agent-ls/internal/workspace"
-	"agent-ls/internal/workspace/search"
 )
-
-// How long the look at a command's changes may take, which goes on after a cancel.
-const observeTimeout = 30 * time.Second
 
 // Shell is what commands run with.
 type Shell struct {
 	Settings config.Shell
 	// Environ returns an environment with no provider's key.
 	Environ func() []string
+	// Journal keeps the originals of what a command changes.
+	Journal record.Store
+	// Survey finds the files that the sandbox shields.
+	Survey *survey.Survey
+	// Tracker finds the changes of the commands that the sandbox cannot record.
 	Tracker *snapshot.Tracker
 	// Turn is held by the command that runs: of two at once, no one could say which changed a file.
 	Turn chan struct{}
@@ -29,107 +33,92 @@ type Shell struct {
 // Observed is what a command changed.
 type Observed struct {
 	Changes []workspace.Change
-	// Notes say what undo cannot take back.
+	// Lost names what the command destroyed with no copy kept.
+	Lost []string
+	// Notes say what else undo cannot take back.
 	Notes []string
 }
 
 // Sandbox says what confines commands in a workspace.
-func Sandbox(ws *workspace.Workspace) shell.Sandbox {
-	var folders []string
+func Sandbox(ws *workspace.Workspace) shell.Sandbox { return shell.Detect(realFolders(ws)...) }
+
+func realFolders(ws *workspace.Workspace) (folders []string) {
 	for _, folder := range ws.Folders() {
 		folders = append(folders, folder.Real)
 	}
-	return shell.Detect(folders...)
+	return folders
 }
 
-func (s *Shell) run(ctx context.Context, ws *workspace.Workspace, command shell.Command, observed *Observed) (shell.Result, error) {
+// A commandRun is one command on its way through the sandbox and into the journal.
+type commandRun struct {
+	*Shell
+	ws      *workspace.Workspace
+	command shell.Command
+	// isRecorded says that the sandbox reports the command's own changes. Otherwise the workspace is compared.
+	isRecorded bool
+	// mayLose says that the user was told that undo cannot keep the originals.
+	mayLose bool
+	// savedByOthers returns the files that the editor or another turn wrote while the command ran.
+	savedByOthers func() map[string]bool
+}
+
+// whyNoUndo returns the reason why the originals of the command's changes cannot be kept, or nil if they can.
+func (r *commandRun) whyNoUndo(ctx context.Context) error {
+	if err := record.CheckStore(r.Journal); err != nil || r.isRecorded {
+		return err
+	}
+	return r.Tracker.Check(ctx, comparedTrees(r.ws))
+}
+
+// run waits for any other command to end, and runs this one. It says what changed even if it returns an error.
+func (r *commandRun) run(ctx context.Context) (shell.Result, Observed, error) {
 	select {
-	case s.Turn <- struct{}{}:
-		defer func() { <-s.Turn }()
+	case r.Turn <- struct{}{}:
+		defer func() { <-r.Turn }()
 	case <-ctx.Done():
-		return shell.Result{}, ctx.Err()
+		return shell.Result{}, Observed{}, ctx.Err()
 	}
-	command.Policy = shell.Policy{
-		Protected: workspace.ProtectedNames, Private: ws.Private(),
-		Writable: s.Settings.Writable, Readable: s.Settings.Readable, Home: ws.Home(), Env: s.Environ(),
+	if err := r.setPolicy(ctx); err != nil {
+		return shell.Result{}, Observed{}, err
 	}
-	var trees, watched []search.Tree
-	found := newSensitive(ws)
-	for _, folder := range ws.Folders() {
-		command.Policy.Folders = append(command.Policy.Folders, folder.Real)
-		tree := search.Tree{Dir: folder.Real, Start: ".", Hidden: ws.PrivateIn(folder)}
-		trees, watched = append(trees, tree), append(watched, found.watch(tree))
+	r.savedByOthers = sync.OnceValue(r.ws.WatchWrites().Close)
+	defer r.savedByOthers()
+	r.command.SavedByUser = func(path string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(r.savedByOthers())), func(saved string) bool { return workspace.Within(path, saved) })
 	}
-	writes := ws.WatchWrites()
-	errBefore := s.Tracker.Before(ctx, watched)
-	if !command.Unsandboxed {
-		// The tracker's walk has shown all but the ignored folders, unless it failed or trees may overlap.
-		unseen := trees
-		if errBefore == nil && len(trees) == 1 {
-			unseen = s.Tracker.Unentered()
-		}
-		found.walk(ctx, unseen)
+	if r.isRecorded {
+		return r.runAndRecord(ctx)
 	}
-	found.addTo(&command.Policy)
-	if ctx.Err() != nil {
-		writes.Close()
-		return shell.Result{}, ctx.Err()
-	}
-	heads := command.Policy.Heads()
-	outcome, errRun := shell.Run(ctx, command)
-	if errBefore == nil {
-		looking, cancel := context.WithTimeout(context.WithoutCancel(ctx), observeTimeout)
-		defer cancel()
-		var changes []snapshot.Change
-		var untracked []string
-		changes, untracked, errBefore = s.Tracker.After(looking, trees)
-		*observed = observe(ws, changes, untracked, writes.Close())
-	} else {
-		writes.Close()
-	}
-	if errBefore != nil {
-		observed.Notes = append(observed.Notes, "What a command changed cannot be undone: "+errBefore.Error())
-	}
-	moved, gone := heads()
-	if len(moved) > 0 {
-		observed.Notes = append(observed.Notes, "A git commit or checkout remains: undo restores files, and never touches git.")
-	}
-	if len(gone) > 0 {
-		observed.Notes = append(observed.Notes, "Undo does not bring back the .git of "+workspace.ListNames(gone))
-	}
-	return outcome, errRun
+	return r.runAndCompare(ctx)
 }
 
-func observe(ws *workspace.Workspace, changes []snapshot.Change, untracked []string, writtenByOthers map[string]bool) (observed Observed) {
-	node := func(n snapshot.Node) workspace.Node {
-		kind := [...]workspace.Kind{snapshot.File: workspace.File, snapshot.Link: workspace.Link, snapshot.Dir: workspace.Dir}[n.Kind]
-		return workspace.Node{Kind: kind, Mode: n.Mode, Data: n.Data, Size: int64(len(n.Data)), Loaded: kind == workspace.File || kind == workspace.Link}
-	}
-	// Another server's command, running or killed, leaves placeholders that come and go.
-	placeholder := func(n, other snapshot.Node) bool {
-		return n.Kind == snapshot.Dir && shell.IsPlaceholder(n.Mode) && other.Kind == snapshot.Absent
-	}
-	changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool {
-		return slices.Contains(workspace.ProtectedNames, filepath.Base(c.Path)) && (placeholder(c.Before, c.After) || placeholder(c.After, c.Before))
-	})
-	holdsChanges := map[string]bool{}
-	for _, c := range changes {
-		holdsChanges[filepath.Dir(c.Path)] = true
-	}
-	for _, c := range changes {
-		if p, err := ws.ResolveRecorded(c.Path); err == nil && !writtenByOthers[c.Path] {
-			isFolder := c.Before.Kind == snapshot.Absent && c.After.Kind == snapshot.Dir || c.Before.Kind == snapshot.Dir && c.After.Kind == snapshot.Absent
-			observed.Changes = append(observed.Changes, workspace.Change{Path: p, Before: node(c.Before), After: node(c.After), Implied: isFolder && holdsChanges[c.Path]})
+func (r *commandRun) setPolicy(ctx context.Context) error {
+	found, err := r.Survey.Run(ctx, r.ws)
+	protected := slices.Concat(workspace.ProtectedNames, found.Protected)
+	// A sandbox that records a command also refuses its calls on chat files. Any other must be given their paths.
+	if !r.isRecorded {
+		for _, chat := range found.Chats {
+			if path.Dir(chat) == workspace.ChatsDir {
+				chat = workspace.ChatsDir
+			}
+			protected = append(protected, chat)
 		}
 	}
-	var names []string
-	for _, abs := range untracked {
-		if p, err := ws.ResolveLink(abs); err == nil {
-			names = append(names, p.Name)
-		}
+	r.command.Policy = shell.Policy{
+		Folders: realFolders(r.ws), Protected: protected, Repositories: found.Repositories, Secrets: found.Secrets,
+		Private: r.ws.Private(), Writable: r.Settings.Writable, Readable: r.Settings.Readable, Home: r.ws.Home(), Env: r.Environ(),
 	}
-	if len(names) > 0 {
-		observed.Notes = append(observed.Notes, "These changed, but cannot be undone, as they are too large, unreadable or were ignored: "+workspace.ListNames(names))
+	return err
+}
+
+func (r *commandRun) runAndRecord(ctx context.Context) (shell.Result, Observed, error) {
+	recorder := record.New(r.ws, r.Journal)
+	recorder.MayLose = r.mayLose
+	r.command.Recorder = recorder
+	result, err := shell.Run(ctx, r.command)
+	if refusal := recorder.Refusal(); refusal != nil {
+		result.Hint = "The sandbox refused a change, as undo cannot keep the original (" + refusal.Error() + "). " +
+			"To do it without undo, ask again with unsandboxed: true. " + result.Hint
 	}
-	return observed
+	return result, Observed(recorder.Finish()), err
 }

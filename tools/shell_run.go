@@ -9,6 +9,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -52,7 +53,7 @@ type shellArgs struct {
 	Unsandboxed bool   `json:"unsandboxed,omitzero" jsonschema:"To commit, or where the sandbox is in the way"`
 }
 
-func prepareShell(_ context.Context, env *Env, args shellArgs, plan *Plan) error {
+func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) error {
 	ws, line := env.Workspace, args.Command
 	plan.Summary = fmt.Sprintf("Run '%s'%s", line, inPath(args.Dir))
 	if len(line) > shell.MaxLineBytes || strings.ContainsRune(line, 0) {
@@ -73,7 +74,15 @@ func prepareShell(_ context.Context, env *Env, args shellArgs, plan *Plan) error
 		Line: line, Dir: dir.Real, Timeout: time.Duration(args.Timeout) * time.Second,
 		Network: network || args.Network, Unsandboxed: unsandboxed || args.Unsandboxed, Output: env.Output,
 	}
+	run := &commandRun{Shell: env.Shell, ws: ws, command: command, isRecorded: !command.Unsandboxed && shell.CanRecord(realFolders(ws)...)}
 	plan.declareCommand(command, Sandbox(ws))
+	if err := run.whyNoUndo(ctx); err != nil {
+		run.mayLose, plan.Effects.Irreversible = true, true
+		plan.Summary += ", which cannot be undone"
+		plan.Warnings = append(plan.Warnings, "This cannot be undone, as the originals cannot be kept: "+oneLine(err.Error()))
+	} else if !run.isRecorded {
+		plan.Warnings = append(plan.Warnings, "Undo cannot bring back a .git, an ignored folder or a file over "+formatSize(snapshot.MaxFileSize)+".")
+	}
 	if waiting := unsavedNames(ws, true); len(waiting) > 0 && !ws.CanSave() {
 		plan.Effects.WaitsForSave = true
 		plan.Warnings = append(plan.Warnings, "It would miss unsaved edits, so it starts once you have saved: "+oneLine(workspace.ListNames(waiting)))
@@ -87,11 +96,12 @@ func prepareShell(_ context.Context, env *Env, args shellArgs, plan *Plan) error
 			return Result{}, err
 		}
 		unsaved := unsavedNames(ws, false)
-		outcome, err := env.Shell.run(ctx, ws, command, &plan.Command.Observed)
+		outcome, observed, err := run.run(ctx)
+		plan.Command.Observed = observed
 		if err != nil {
 			return Result{}, err
 		}
-		return showOutcome(env, command, outcome, unsaved, plan.Command.Observed), nil
+		return showOutcome(env, command, outcome, unsaved, observed), nil
 	}
 	return nil
 }
@@ -168,6 +178,9 @@ func showOutcome(env *Env, command shell.Command, outcome shell.Result, unsaved 
 		message = fmt.Sprintf("Timed out after %s and was ended", command.Timeout)
 	}
 	notes := append([]string{message, outcome.Hint}, observed.Notes...)
+	if len(observed.Lost) > 0 {
+		notes = append(notes, "Undo cannot bring back "+workspace.ListNames(observed.Lost))
+	}
 	if len(unsaved) > 0 {
 		notes = append(notes, "The command did not see the user's unsaved changes in "+workspace.ListNames(unsaved))
 	}

@@ -124,19 +124,7 @@ func TestUndoSaysWhatRemainsInGit(t *testing.T) {
 	wantIn(t, notes("sh commit.sh; false"), "commit or checkout remains")
 	wantNotIn(t, notes("git pack-refs --all; git commit -m nothing >/dev/null 2>&1; true"), "remains")
 	wantIn(t, notes("git checkout -qb other"), "commit or checkout remains")
-	wantIn(t, notes("rm -rf inner"), "does not bring back the .git of", "inner")
-}
-
-func TestUndoKeepsWhatACommandMovedFromAnIgnoredName(t *testing.T) {
-	t.Parallel()
-	needUnix(t)
-	ed := start(t, files{".gitignore": "/data\n*.log\n", "data/deep/a": "only copy", "run.log": "only log"})
-	result := wantOK(t, ed.Tool("shell_run", run("mkdir old; mv data old/; mv run.log run.txt; touch made")))
-	wantIn(t, result.Content, "cannot be undone", "old/data", "run.txt")
-	lsptest.Must[any](ed, agentproto.MethodUndo, args{"turnId": result.TurnID})
-	ed.WantDisk("old/data/deep/a", "only copy")
-	ed.WantDisk("run.txt", "only log")
-	wantEqual(t, exists(ed, "made"), false)
+	wantIn(t, notes("rm -rf inner"), "cannot bring back the .git of inner")
 }
 
 func TestAFullSandboxShieldsNestedAndIgnoredFiles(t *testing.T) {

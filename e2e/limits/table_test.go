@@ -69,22 +69,23 @@ var documented = map[string]string{
 	"A command line":                "shell.MaxLineBytes",
 	"Output for the model":          "shell.MaxOutputBytes",
 	"Output streamed to the editor": "shell.MaxStreamBytes",
-	"The wait for you to save before a command":             "tools.saveWait",
-	"Secret files that bubblewrap hides":                    "shell.maxHidden",
-	"Time to start, for a call":                             "mcp.startTimeout mcp.callTimeout",
-	"A message from a server":                               "mcp.maxMessageBytes",
-	"Text of a result":                                      "mcp.MaxTextBytes",
-	"Images of a result, and each in base64":                "mcp.MaxImages mcp.MaxImageBytes",
-	"Tools of a server":                                     "mcp.maxTools",
-	"A tool's schema":                                       "mcp.maxSchemaBytes",
-	"Nesting of that schema, and the tool's description":    "mcp.maxSchemaDepth mcp.maxDescriptionBytes",
-	"What one delete keeps":                                 "tools.maxUndoableDelete",
-	"What a command changes: one file, all together":        "snapshot.MaxFileSize snapshot.MaxCommandSize",
-	"What is tracked for commands: entries, their contents": "snapshot.MaxEntries snapshot.MaxTotalSize",
-	"A workspace's journal":                                 "journal.MaxAge journal.maxBytes",
-	"Changes in a question or a result, and their diffs":    "workspace.maxShownChanges workspace.maxShownBytes",
-	"Text for which `agent/changes` gives hunks":            "journal.maxHunkBytes",
-	"A diff in a chat file":                                 "chatfile.maxDiffBytes",
+	"The wait for you to save before a command":                         "tools.saveWait",
+	"Secret files that bubblewrap hides":                                "shell.maxHidden",
+	"Time to start, for a call":                                         "mcp.startTimeout mcp.callTimeout",
+	"A message from a server":                                           "mcp.maxMessageBytes",
+	"Text of a result":                                                  "mcp.MaxTextBytes",
+	"Images of a result, and each in base64":                            "mcp.MaxImages mcp.MaxImageBytes",
+	"Tools of a server":                                                 "mcp.maxTools",
+	"A tool's schema":                                                   "mcp.maxSchemaBytes",
+	"Nesting of that schema, and the tool's description":                "mcp.maxSchemaDepth mcp.maxDescriptionBytes",
+	"What one delete keeps":                                             "tools.maxUndoableDelete",
+	"The originals of one recorded command, and again of ignored files": "record.MaxOriginalBytes",
+	"A file that is copied for observed commands":                       "snapshot.MaxFileSize",
+	"What is copied for observed commands: entries, their contents":     "snapshot.MaxEntries snapshot.MaxTotalSize",
+	"A workspace's journal":                                             "journal.MaxAge journal.maxBytes",
+	"Changes in a question or a result, and their diffs":                "workspace.maxShownChanges workspace.maxShownBytes",
+	"Text for which `agent/changes` gives hunks":                        "journal.maxHunkBytes",
+	"A diff in a chat file":                                             "chatfile.maxDiffBytes",
 }
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
@@ -96,6 +97,7 @@ history.maxTitleRunes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines l
 lsp.maxRefusals lsp.maxScannedBytes lsp.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
 openaichat.maxLeadingSpace search.MaxSkipped search.maxClassSize search.maxDFAMemory search.maxHeld search.maxIncludeDepth
 search.maxShapeLength search.maxShapes search.maxWorkers rpc.maxTopLevelBytes setup.maxEntriesSeen
+shell.maxNamedPaths shell.maxStashLogBytes record.MaxResultBytes intercept.maxLinks intercept.maxWaiting
 shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
 shell.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines

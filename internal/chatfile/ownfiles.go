@@ -16,7 +16,7 @@ import (
 
 // The documents that we make lie in the workspace, so that the editor attaches the same server to them.
 const (
-	chatsDir   = ".agent-ls/chats"
+	chatsDir   = workspace.ChatsDir
 	resultsDir = ".agent-ls/results"
 )
 

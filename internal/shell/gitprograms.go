@@ -18,14 +18,14 @@ var commandSetting = regexp.MustCompile(`^(core\.(fsmonitor|editor|pager|sshcomm
 func PathsThatGitRuns(folders []string) []string {
 	var paths []string
 	for _, repo := range (Policy{Folders: folders}).repositories() {
-		paths = append(paths, repo.pathsThatGitRuns()...)
+		paths = append(paths, repo.pathsThatGitRuns(folders)...)
 	}
 	return paths
 }
 
 // pathsThatGitRuns returns the folder that core.hooksPath names, the targets of hooks that are links, the included
 // settings files, and the scripts that settings name. Links in them are resolved, and they need not exist.
-func (r repository) pathsThatGitRuns() []string {
+func (r repository) pathsThatGitRuns(folders []string) []string {
 	var paths []string
 	hookFolders := []string{filepath.Join(r.commonDir, "hooks")}
 	ownSettings := []string{filepath.Join(r.commonDir, "config"), filepath.Join(r.gitDir, "config.worktree")}
@@ -48,7 +48,10 @@ func (r repository) pathsThatGitRuns() []string {
 	for i, path := range paths {
 		paths[i] = resolve(path)
 	}
-	return paths
+	// Protecting a path that holds a whole workspace folder would leave nothing to work on.
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return slices.ContainsFunc(folders, func(folder string) bool { return within(folder, path) })
+	})
 }
 
 // scriptsIn returns the files that a command line from a setting names. Git runs it at the top of the working tree.

@@ -64,8 +64,11 @@ func isDir(path string) bool {
 }
 
 // readSmall returns the trimmed text of a small regular file, and nothing for anything else.
-func readSmall(path string) string {
-	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxPointerBytes {
+func readSmall(path string) string { return readUpTo(path, maxPointerBytes) }
+
+func readUpTo(path string, maxBytes int64) string {
+	info, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxBytes {
 		return ""
 	}
 	data, _ := os.ReadFile(path)

@@ -52,12 +52,7 @@ func (p Policy) access() access {
 	}
 	for _, repo := range a.repositories {
 		a.readOnly = append(a.readOnly, repo.gitDir, repo.commonDir)
-		for _, path := range repo.pathsThatGitRuns() {
-			// A path that holds a whole workspace folder would leave the command nothing to write.
-			if !slices.ContainsFunc(p.Folders, func(folder string) bool { return within(folder, path) }) {
-				a.readOnly = append(a.readOnly, path)
-			}
-		}
+		a.readOnly = append(a.readOnly, repo.pathsThatGitRuns(p.Folders)...)
 	}
 	for i, path := range slices.Concat(p.Secrets, p.Private, p.registryTokens()) {
 		path = resolve(path)

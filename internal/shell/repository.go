@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// maxStashLogBytes is the log of about 20,000 stash entries.
+const maxStashLogBytes = 4 << 20
+
 // A repository is found from its files alone: running git would obey the repository's configuration.
 type repository struct {
 	tree      string
@@ -62,35 +65,55 @@ func openRepository(tree string) (repository, bool) {
 	return repo, exists(filepath.Join(repo.gitDir, "HEAD")) && isDir(filepath.Join(repo.commonDir, "objects"))
 }
 
-// Heads notes where the repositories stand. The function that it returns names the working trees
-// whose HEAD has moved since, as after a commit or a checkout, and those whose repository is gone.
-func (p Policy) Heads() func() (moved, gone []string) {
-	before := map[repository]head{}
+// GitChanges is what has happened in the repositories, which undo never touches.
+type GitChanges struct {
+	// HeadMoved is set after a commit or a checkout, and StashDropped once an entry has left a stash.
+	HeadMoved, StashDropped bool
+	// Removed are the working trees whose repository is gone.
+	Removed []string
+}
+
+// WatchGit notes where the repositories stand, and returns a function that says what has changed since.
+func (p Policy) WatchGit() func() GitChanges {
+	before := map[repository]gitState{}
 	repositories := p.repositories()
 	for _, repo := range repositories {
-		before[repo] = repo.head()
+		before[repo] = repo.state()
 	}
-	return func() (moved, gone []string) {
+	return func() (changes GitChanges) {
 		for _, repo := range repositories {
-			switch was, now := before[repo], repo.head(); {
-			case now.name == "" && was.name != "":
-				gone = append(gone, repo.tree)
-			case now.name != was.name, now.commit != was.commit && now.commit != "":
-				moved = append(moved, repo.tree)
+			was, now := before[repo], repo.state()
+			if now.head == "" && was.head != "" {
+				changes.Removed = append(changes.Removed, repo.tree)
+				continue
 			}
+			changes.HeadMoved = changes.HeadMoved || now.head != was.head || now.commit != was.commit && now.commit != ""
+			dropped := slices.ContainsFunc(was.stash, func(commit string) bool { return !slices.Contains(now.stash, commit) })
+			changes.StashDropped = changes.StashDropped || dropped
 		}
-		return moved, gone
+		return changes
 	}
 }
 
-// head's commit is empty where the branch is packed, which it never is just after it moved.
-type head struct{ name, commit string }
+type gitState struct {
+	// head is the content of HEAD, and commit that of its branch. A packed branch has no commit here, but git never
+	// packs a branch as it moves it.
+	head, commit string
+	// stash holds the commits of the stash's entries.
+	stash []string
+}
 
-func (r repository) head() head {
-	h := head{name: readSmall(filepath.Join(r.gitDir, "HEAD"))}
-	if ref, ok := strings.CutPrefix(h.name, "ref: "); ok {
+func (r repository) state() gitState {
+	state := gitState{head: readSmall(filepath.Join(r.gitDir, "HEAD"))}
+	if ref, ok := strings.CutPrefix(state.head, "ref: "); ok {
 		// In the reftable format, the list of tables changes with any reference.
-		h.commit = readSmall(filepath.Join(r.commonDir, ref)) + readSmall(filepath.Join(r.commonDir, "reftable", "tables.list"))
+		state.commit = readSmall(filepath.Join(r.commonDir, ref)) + readSmall(filepath.Join(r.commonDir, "reftable", "tables.list"))
 	}
-	return h
+	// Each line of the stash's log reads "previous commit author ...".
+	for line := range strings.Lines(readUpTo(filepath.Join(r.commonDir, "logs", "refs", "stash"), maxStashLogBytes)) {
+		if fields := strings.Fields(line); len(fields) > 1 {
+			state.stash = append(state.stash, fields[1])
+		}
+	}
+	return state
 }

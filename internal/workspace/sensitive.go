@@ -18,10 +18,14 @@ import (
 var ProtectedNames = []string{
 	".agent-ls.toml", ".vscode", ".helix", ".zed", ".nvim.lua", ".nvimrc", ".exrc",
 	".dir-locals.el", ".dir-locals-2.el", ".husky",
+	".vimrc", ".lazy.lua", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml",
 }
 
 // ChatSuffix ends the name of a chat file.
 const ChatSuffix = ".chat.md"
+
+// ChatsDir is where agent-ls makes chat files, within a workspace folder. It is ignored by git.
+const ChatsDir = ".agent-ls/chats"
 
 var keyStores = []string{
 	".ssh", ".aws", ".gnupg", ".azure", ".kube", ".docker", ".password-store", ".git-credentials",
@@ -166,18 +170,25 @@ func (w *Workspace) IsSecret(p Path) bool {
 
 // SecretTest returns a test of slash paths within a folder, for use on many of them.
 func (w *Workspace) SecretTest() func(rel string) bool {
-	w.mu.Lock()
-	globs := w.secrets
-	w.mu.Unlock()
+	globs := w.SecretGlobs()
 	return func(rel string) bool {
-		if isDefaultSecret(strings.ToLower(path.Base(rel))) && !IsDependencies(rel) {
+		if IsSecretName(path.Base(rel)) && !IsDependencies(rel) {
 			return true
 		}
 		return slices.ContainsFunc(globs, func(glob string) bool { return Covers(glob, strings.ToLower(rel)) })
 	}
 }
 
-func isDefaultSecret(base string) bool {
+// SecretGlobs returns the globs that are secret beside the defaults.
+func (w *Workspace) SecretGlobs() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.secrets
+}
+
+// IsSecretName reports whether a file's name makes it a secret by default.
+func IsSecretName(base string) bool {
+	base = strings.ToLower(base)
 	switch ext := path.Ext(base); {
 	case strings.HasPrefix(base, ".env."):
 		return ext != ".example" && ext != ".sample" && ext != ".template"

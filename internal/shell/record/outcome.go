@@ -1,6 +1,8 @@
 package record
 
 import (
+	"bytes"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -15,8 +17,25 @@ const MaxResultBytes = 256 << 20
 // Store keeps file contents for undo. It is the turn's journal.
 type Store interface {
 	// Store returns node with Stored and Size set. Equal contents get equal values of Stored.
+	// After an error it takes up no space.
 	Store(node workspace.Node, content io.Reader) (workspace.Node, error)
 }
+
+// CheckStore returns an error if a store has no room, as on a full disk. It writes some bytes and then makes the write
+// fail, so that the store gives the space back.
+func CheckStore(store Store) error {
+	const trialBytes = 256 << 10
+	errTrial := errors.New("only a trial")
+	trial := io.MultiReader(bytes.NewReader(make([]byte, trialBytes)), failingReader{errTrial})
+	if _, err := store.Store(workspace.Node{Kind: workspace.File}, trial); !errors.Is(err, errTrial) {
+		return err
+	}
+	return nil
+}
+
+type failingReader struct{ err error }
+
+func (f failingReader) Read([]byte) (int, error) { return 0, f.err }
 
 // Outcome is what one command changed.
 type Outcome struct {
