@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/search"
 )
@@ -86,7 +87,7 @@ func (r *commandRun) addGitChanges(observed *Observed, git shell.GitChanges) {
 		observed.Notes = append(observed.Notes, "A git commit or checkout remains: undo restores files, and never touches git.")
 	}
 	// In the reftable format the stash cannot be read, so there the command line has to tell.
-	_, popsStash := shell.Denied(r.command.Line, []string{"git stash pop", "git stash branch"})
+	_, popsStash := cmdline.Denied(r.command.Line, []string{"git stash pop", "git stash branch"})
 	if git.StashDropped || git.HeadMoved && popsStash {
 		observed.Lost = append(observed.Lost, "a git stash entry")
 	}

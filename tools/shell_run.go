@@ -9,6 +9,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
@@ -56,8 +57,9 @@ type shellArgs struct {
 func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) error {
 	ws, line := env.Workspace, args.Command
 	plan.Summary = fmt.Sprintf("Run '%s'%s", line, inPath(args.Dir))
-	if len(line) > shell.MaxLineBytes || strings.ContainsRune(line, 0) {
-		return fault("command", faultValue, "holds a NUL, or has more than the limit of %s; write a script and run that", formatSize(shell.MaxLineBytes))
+	if len(line) > cmdline.MaxLineBytes || strings.ContainsRune(line, 0) {
+		return fault("command", faultValue, "holds a NUL, or has more than the limit of %s; write a script and run that",
+			formatSize(cmdline.MaxLineBytes))
 	}
 	dir, err := ws.Resolve(args.Dir)
 	if err == nil {
@@ -69,7 +71,7 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 	if args.Dir != "" {
 		plan.commandDir = dir.Real
 	}
-	network, unsandboxed := shell.Needs(line)
+	network, unsandboxed := cmdline.Needs(line)
 	command := shell.Command{
 		Line: line, Dir: dir.Real, Timeout: time.Duration(args.Timeout) * time.Second,
 		Network: network || args.Network, Unsandboxed: unsandboxed || args.Unsandboxed, Output: env.Output,

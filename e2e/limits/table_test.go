@@ -66,7 +66,7 @@ var documented = map[string]string{
 	"Files of one call whose new errors are reported":                         "tools.maxCheckedFiles",
 	"Files that the model has read and is told of when they change, and each": "agent.maxWatchedFiles agent.maxWatchedBytes",
 	"Time":                          "shell.DefaultTimeout",
-	"A command line":                "shell.MaxLineBytes",
+	"A command line":                "cmdline.MaxLineBytes",
 	"Output for the model":          "shell.MaxOutputBytes",
 	"Output streamed to the editor": "shell.MaxStreamBytes",
 	"The wait for you to save before a command":                         "tools.saveWait",
@@ -99,7 +99,7 @@ openaichat.maxLeadingSpace search.MaxSkipped search.maxClassSize search.maxDFAMe
 search.maxShapeLength search.maxShapes search.maxWorkers rpc.maxTopLevelBytes setup.maxEntriesSeen
 shell.maxNamedPaths shell.maxStashLogBytes record.MaxResultBytes intercept.maxLinks intercept.maxWaiting
 shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
-shell.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
+cmdline.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
 tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/cmdline"
 )
 
 // A call that touches a sensitive file and more paths than this can be allowed only once.
@@ -29,7 +29,7 @@ func AllowancesFor(call Effects) (allowances []Allowance) {
 	switch {
 	case call.AlwaysAsks():
 	case call.Command != nil:
-		for _, prefix := range shell.Prefixes(call.Command.Line, call.Command.Reach == Unsandboxed) {
+		for _, prefix := range cmdline.Prefixes(call.Command.Line, call.Command.Reach == Unsandboxed) {
 			allowances = append(allowances, Allowance{Tool: string(call.Command.Reach), Risk: risk, Command: prefix})
 		}
 	case !call.touchesSensitivePath():

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/workspace"
 )
 
@@ -88,7 +88,7 @@ func (r Rule) deniesCommand(command Command) bool {
 		// A bare shell_network forbids the network and more, but leaves sandboxed commands alone.
 		return r.namesAny(command.Reach.andNarrower())
 	}
-	_, denied := shell.Denied(command.Line, []string{r.Pattern})
+	_, denied := cmdline.Denied(command.Line, []string{r.Pattern})
 	return denied && r.namesAny(reaches)
 }
 
@@ -130,7 +130,7 @@ func (r Rule) allowsPath(p Path) bool {
 // isAllowed reports whether allow rules and allowances together cover all of a call.
 func isAllowed(call Effects, rules []Rule, allowances []Allowance) bool {
 	if call.Command != nil {
-		return shell.Allowed(call.Command.Line, allowedCommands(call, rules, allowances))
+		return cmdline.Allowed(call.Command.Line, allowedCommands(call, rules, allowances))
 	}
 	rules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !r.concerns(call) })
 	allowances = slices.DeleteFunc(slices.Clone(allowances), func(a Allowance) bool { return a.Tool != call.Tool })

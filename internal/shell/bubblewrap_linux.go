@@ -12,16 +12,18 @@ import (
 )
 
 const (
-	// setupTimeout bounds the probe, and the git that prepares an index.
+	// setupTimeout bounds the trial command, and the git command that prepares a masked index.
 	setupTimeout = 10 * time.Second
 	// maxHidden is what fits in bwrap's 9,000 arguments, at three for each file.
 	maxHidden = 2500
 )
 
-// bubblewrap shows a command the machine read-only, in namespaces of its own.
+// bubblewrap runs a command in namespaces of its own, in which the whole machine is mounted read-only but for the
+// workspace.
 type bubblewrap struct {
 	path string
-	abi  int // of Landlock, which closes the sockets that mounts leave open
+	// abi is the version of Landlock, which is used too: it blocks the socket files that a read-only mount leaves open.
+	abi int
 	// intercepts says that the command's system calls can be watched.
 	intercepts bool
 }
@@ -35,7 +37,8 @@ func (b bubblewrap) describe() Sandbox {
 		gaps = append(gaps, unrecordedGap, "A protected name that is a symbolic link can be replaced.")
 	}
 	if b.abi < abiSocketFiles {
-		gaps = append(gaps, "On this kernel, a socket file outside /run and the temporary folders is hidden only if it was listening under that name when the command started.")
+		gaps = append(gaps, "On this kernel, a socket file outside /run and the temporary folders is hidden "+
+			"only if it was listening under that name when the command started.")
 	}
 	if b.abi < abiScopes {
 		gaps = append(gaps, "On this kernel, a command that is given the network can also reach abstract sockets, such as X11's.")
@@ -47,7 +50,7 @@ func (b bubblewrap) records() bool { return b.intercepts }
 
 // base returns the arguments for a read-only machine with no network unless asked.
 func (b bubblewrap) base(network bool) []string {
-	// The supervisor ends the tree. With --die-with-parent it would be killed at once, with no time to clean up.
+	// --die-with-parent is left out: it kills the command at once, while our supervisor gives it time to clean up.
 	args := []string{b.path, "--unshare-pid", "--unshare-ipc", "--new-session", "--cap-drop", "ALL"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--cap-add", "CAP_DAC_OVERRIDE") // See dropCapabilities.
@@ -60,7 +63,8 @@ func (b bubblewrap) base(network bool) []string {
 
 func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	if n := len(j.access.hidden); n > maxHidden {
-		return fmt.Errorf("it can hide %d secret files and there are %d; list folders of test keys under readable in the [shell] settings", maxHidden, n)
+		return fmt.Errorf("it can hide %d secret files and there are %d; "+
+			"list folders of test keys under readable in the [shell] settings", maxHidden, n)
 	}
 	scratch, err := j.tempDir()
 	if err != nil {
@@ -112,7 +116,7 @@ type mounts struct {
 	*job
 	args    []string
 	emptied []string // folders that the command gets empty
-	shown   []string // what is bound into those again
+	shown   []string // paths that are mounted, and so visible even inside an emptied folder
 }
 
 func (m *mounts) add(args ...string) { m.args = append(m.args, args...) }
@@ -122,16 +126,18 @@ func (m *mounts) bind(option, path string) {
 	m.shown = append(m.shown, path)
 }
 
+// visible reports whether the command will see a path of this machine, given the mounts so far.
 func (m *mounts) visible(path string) bool {
 	return !withinAny(path, m.emptied) && !within(path, "/dev") || withinAny(path, m.shown)
 }
 
-// emptySharedFolders replaces the folders where programs keep sockets and temporary files, and
-// brings back what a command needs from them.
+// emptySharedFolders gives the command empty copies of the folders where other programs keep sockets and temporary
+// files. It then mounts back the few paths in them that a command needs.
 func (m *mounts) emptySharedFolders() {
 	home := resolve(m.Policy.Home)
 	for _, dir := range []string{"/tmp", "/var/tmp", "/run", "/var/run", m.Policy.getenv("XDG_RUNTIME_DIR")} {
-		if dir = resolve(dir); filepath.IsAbs(dir) && isDir(dir) && !slices.Contains(m.emptied, dir) {
+		dir = resolve(dir)
+		if filepath.IsAbs(dir) && isDir(dir) && !slices.Contains(m.emptied, dir) {
 			m.emptied = append(m.emptied, dir)
 			m.add("--tmpfs", dir)
 		}
@@ -144,7 +150,8 @@ func (m *mounts) emptySharedFolders() {
 	dirs := filepath.SplitList(m.Policy.getenv("PATH"))
 	for i, dir := range dirs {
 		if withinAny(dir, m.emptied) && !withinAny(dir, m.access.writable) {
-			if dirs[i] = resolve(dir); !withinAny(dirs[i], m.access.writable) {
+			dirs[i] = resolve(dir)
+			if !withinAny(dirs[i], m.access.writable) {
 				needed = append(needed, dirs[i])
 			}
 		}
@@ -158,33 +165,35 @@ func (m *mounts) emptySharedFolders() {
 	}
 }
 
-// ownFolders returns the command's temporary folder, and all the folders whose sockets are its own.
-// An emptied folder into which something of the user's was brought back is not one of them.
+// ownFolders returns the command's temporary folder, and the folders in which it may connect to socket files. An
+// emptied folder is one of those only if none of the user's files were mounted back into it.
 func (m *mounts) ownFolders() (temp string, own []string) {
 	own = slices.DeleteFunc(slices.Clone(m.emptied), func(dir string) bool {
 		return slices.ContainsFunc(m.shown, func(path string) bool { return within(path, dir) && !withinAny(path, m.access.writable) })
 	})
-	if temp = resolve("/tmp"); !slices.Contains(own, temp) && !m.visible(temp) {
+	temp = resolve("/tmp")
+	if !slices.Contains(own, temp) && !m.visible(temp) {
 		temp = filepath.Join(temp, "command")
 	}
 	return temp, slices.Concat(own, []string{temp, "/dev/shm"}, m.access.writable)
 }
 
-// bindWritable binds the writable folders, and pins the way to each guarded path in them: a renamed
-// parent would take the guard along and free its name. A folder that is a mount point cannot be
-// renamed, even when a later mount covers it; covering it keeps moves across it working.
+// bindWritable mounts the writable folders. It first makes each folder above a guarded path a mount point, because a
+// mount point cannot be renamed: renaming the folder would carry the read-only mount away and leave the protected
+// name free. The writable mount then covers those mounts, so that moving a file between the folders still works.
 func (m *mounts) bindWritable(guarded []string) {
-	var pins []string
+	var parents []string
 	for _, path := range guarded {
 		for _, dir := range ancestors(path) {
 			if withinAny(filepath.Dir(dir), m.access.writable) && isDir(dir) {
-				pins = append(pins, dir)
+				parents = append(parents, dir)
 			}
 		}
 	}
-	slices.Sort(pins)
-	for _, dir := range slices.Compact(pins) {
-		if root := slices.IndexFunc(m.access.writable, func(root string) bool { return within(dir, root) }); !m.visible(dir) {
+	slices.Sort(parents)
+	for _, dir := range slices.Compact(parents) {
+		if !m.visible(dir) {
+			root := slices.IndexFunc(m.access.writable, func(root string) bool { return within(dir, root) })
 			m.bind("--ro-bind", m.access.writable[root])
 		}
 		m.add("--ro-bind", dir, dir)
@@ -215,8 +224,7 @@ func (m *mounts) hide(scratch string) error {
 	return m.mountStandIns(files, scratch)
 }
 
-// hideSockets covers the socket files that are listening now, as a read-only mount lets a
-// connection through.
+// hideSockets covers the socket files that are listening now, because a read-only mount does not stop a connection.
 func (m *mounts) hideSockets() {
 	table, _ := os.ReadFile("/proc/net/unix")
 	names := []string{m.Policy.getenv("SSH_AUTH_SOCK")}

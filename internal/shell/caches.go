@@ -11,8 +11,8 @@ import (
 	"agent-ls/internal/shell/process"
 )
 
-// caches returns the build and package caches, but never the folders beside them that hold programs
-// or settings. It makes those of installed tools, which could not do so from inside the sandbox.
+// caches returns the build and package caches, but never the folders beside them that hold programs or settings. It
+// creates the caches of installed tools, because a tool could not create its own from inside the sandbox.
 func (p Policy) caches() []string {
 	join := filepath.Join
 	cache := cmp.Or(p.getenv("XDG_CACHE_HOME"), join(p.Home, ".cache"))

@@ -7,7 +7,7 @@ import (
 
 // unattended returns an environment in which no program waits for a person.
 func unattended(env []string) []string {
-	// The first two would make bash do what the rules did not see; the rest lead to a person.
+	// BASH_ENV and CDPATH would make bash do things that the rules did not see in the line. The others assume a terminal.
 	env = without(env, "BASH_ENV", "CDPATH", "GPG_TTY", "FORCE_COLOR", "CLICOLOR_FORCE")
 	for _, setting := range []string{
 		"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat",

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/testing/testenv"
 )
 
@@ -81,7 +82,7 @@ func TestSandboxInstallsDependenciesWithTheNetwork(t *testing.T) {
 		registry := httptest.NewServer(http.FileServer(http.Dir(m.home)))
 		defer registry.Close()
 		line := "npm install --no-audit --registry " + registry.URL + " " + registry.URL + "/dep.tgz"
-		network, unsandboxed := Needs(line)
+		network, unsandboxed := cmdline.Needs(line)
 		result := m.run(Command{Line: line, Network: network, Unsandboxed: unsandboxed})
 		if !result.Sandboxed || !exists(m.path("node_modules/dep/package.json")) || !exists(m.path("~/.npm/_cacache")) {
 			m.Errorf("got %+v", result)
@@ -128,7 +129,7 @@ func TestSandboxRunsGit(t *testing.T) {
 		}
 		m.prints("git diff", "+more")
 		const commit = "git add -A && git commit -qm second"
-		network, unsandboxed := Needs(commit)
+		network, unsandboxed := cmdline.Needs(commit)
 		m.succeeds(Command{Line: commit, Network: network, Unsandboxed: unsandboxed})
 		m.prints("git log --format=%s", "second\nfirst")
 	})

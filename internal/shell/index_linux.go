@@ -13,9 +13,9 @@ import (
 // maxIndexBytes is about the index of four million files.
 const maxIndexBytes = 512 << 20
 
-// maskedIndex returns a copy of a repository's index that tells git not to look at the hidden files
-// that it tracks. Otherwise they would seem changed, and git diff would print what was committed.
-// It returns "" where no copy is needed or none can be made.
+// maskedIndex returns a copy of a repository's index that tells git not to look at the hidden files that it tracks.
+// Git would otherwise compare their stand-ins, and git diff would print the committed secret as removed lines. It
+// returns "" where no copy is needed or none can be made.
 func (b bubblewrap) maskedIndex(ctx context.Context, j *job, repo repository, scratch string) string {
 	var names []string
 	for _, path := range j.access.hidden {
@@ -64,7 +64,8 @@ done`
 	return index
 }
 
-// mayTrack spares most commands a run of git: a plain index holds each name in full.
+// mayTrack reports whether an index may list one of the names. It spares most commands a run of git, because an index
+// that is neither split nor compressed holds each name in full.
 func mayTrack(repo repository, index []byte, names []string) bool {
 	entries, _ := os.ReadDir(repo.gitDir)
 	split := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return bytes.HasPrefix([]byte(e.Name()), []byte("sharedindex.")) })

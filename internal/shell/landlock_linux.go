@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// landlock confines a command with nothing but the kernel. Its rules only add rights, so whatever
-// lies in a writable folder is open.
+// landlock confines a command with the Landlock security module alone. Its rules can only grant rights below a
+// folder, so it cannot hide or protect anything inside a writable one.
 type landlock struct {
 	abi int
 	// intercepts says that the command's system calls can be watched.

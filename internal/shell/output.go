@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	// MaxOutputBytes bounds Result.Output. The end gets more, as failures are summed up there.
+	// MaxOutputBytes bounds Result.Output. More is kept of the end than of the start, as test runners sum up failures there.
 	MaxOutputBytes = 30 << 10
 	headBytes      = 10 << 10
 	tailBytes      = MaxOutputBytes - headBytes - 200 // the rest is for the note between them
 
-	// MaxStreamBytes bounds all that Command.Output gets, but for a last note.
+	// MaxStreamBytes bounds the text that is passed to Command.Output, not counting the note that says it was cut.
 	MaxStreamBytes = 256 << 10
 	streamInterval = 100 * time.Millisecond
 
@@ -36,18 +36,19 @@ const (
 type output struct {
 	streaming bool
 
-	mu       sync.Mutex // guards the rest
-	partial  []byte     // a character that a write cut in two
-	state    escapeState
-	line     []byte
-	returned bool // the next character starts the line again
-	redrawn  bool // the line is a progress bar, so it streams only once it is complete
+	mu            sync.Mutex // guards the rest
+	partial       []byte     // a character that a write cut in two
+	state         escapeState
+	line          []byte
+	afterReturn   bool // a carriage return came, so the next character starts the line again
+	isProgressBar bool // the line was redrawn, so it is streamed only once it is complete
 
+	// head and tail are the start and the end of the output, of which there were total bytes.
 	head, tail []byte
 	total      int64
 
-	batch      []byte
-	lineSent   int // how much of line has been streamed
+	batch      []byte // text that waits to be streamed
+	lineSent   int    // how much of line has been streamed
 	totalSent  int
 	streamFull bool
 }
@@ -68,32 +69,34 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// take interprets one character as a terminal would.
 func (o *output) take(r rune) {
 	switch {
 	case r == '\n':
 		// This also ends an escape that was never closed, which would swallow all that follows.
 		o.line = append(o.line, '\n')
 		o.commit()
-		o.state, o.returned, o.redrawn = inText, false, false
+		o.state, o.afterReturn, o.isProgressBar = inText, false, false
 	case r == '\x1b':
 		o.state = inEscape
 	case o.state != inText:
 		o.skipEscape(r)
 	case r == '\r':
-		o.returned = true
+		o.afterReturn = true
 	case r == '\b':
 		if _, size := utf8.DecodeLastRune(o.line); len(o.line) > o.lineSent {
 			o.line = o.line[:len(o.line)-size]
 		}
 	case r == '\t' || !unicode.IsControl(r):
-		if o.returned {
+		if o.afterReturn {
 			if o.lineSent > 0 {
 				o.send([]byte("\n"))
 			}
-			o.redrawn = o.redrawn || len(o.line) > 0
-			o.line, o.lineSent, o.returned = o.line[:0], 0, false
+			o.isProgressBar = o.isProgressBar || len(o.line) > 0
+			o.line, o.lineSent, o.afterReturn = o.line[:0], 0, false
 		}
-		if o.line = utf8.AppendRune(o.line, r); len(o.line) >= maxRedrawBytes {
+		o.line = utf8.AppendRune(o.line, r)
+		if len(o.line) >= maxRedrawBytes {
 			o.commit()
 		}
 	}
@@ -108,7 +111,7 @@ func (o *output) skipEscape(r rune) {
 	case o.state == inSequence:
 		if r >= '@' {
 			o.state = inText
-			o.returned = o.returned || r == 'G' // "go to column", which spinners use for CR
+			o.afterReturn = o.afterReturn || r == 'G' // "go to column", which spinners use for CR
 		}
 	case r == '[':
 		o.state = inSequence
@@ -119,6 +122,7 @@ func (o *output) skipEscape(r rune) {
 	}
 }
 
+// commit moves the current line into the kept output, where a carriage return cannot change it.
 func (o *output) commit() {
 	o.send(o.line[o.lineSent:])
 	o.total += int64(len(o.line))
@@ -131,17 +135,20 @@ func (o *output) commit() {
 	o.line, o.lineSent = o.line[:0], 0
 }
 
+// send queues text for the next batch.
 func (o *output) send(text []byte) {
 	if !o.streaming || o.streamFull {
 		return
 	}
-	if o.totalSent += len(text); o.totalSent > MaxStreamBytes {
+	o.totalSent += len(text)
+	if o.totalSent > MaxStreamBytes {
 		o.streamFull = true
 		text = []byte("\n[The rest is not streamed; the result has its end.]\n")
 	}
 	o.batch = append(o.batch, text...)
 }
 
+// finish keeps the last line, which may lack its newline.
 func (o *output) finish() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -170,7 +177,7 @@ func (o *output) stream(receive func(string), done <-chan struct{}) {
 func (o *output) nextBatch() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.returned && !o.redrawn {
+	if !o.afterReturn && !o.isProgressBar {
 		o.send(o.line[o.lineSent:])
 		o.lineSent = len(o.line)
 	}

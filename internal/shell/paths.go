@@ -13,7 +13,7 @@ import (
 // maxPointerBytes bounds the small files that name other paths, such as a worktree's .git.
 const maxPointerBytes = 64 << 10
 
-// resolve follows the links in as much of a path as exists.
+// resolve follows the symbolic links in a path, as far as the path exists.
 func resolve(path string) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
@@ -42,7 +42,7 @@ func ancestors(path string) []string {
 	return dirs
 }
 
-// outermost sorts paths, and drops each that another one covers.
+// outermost sorts paths, and drops each one that lies inside another.
 func outermost(paths []string) []string {
 	var kept []string
 	for _, path := range slices.Sorted(slices.Values(paths)) {
@@ -91,7 +91,8 @@ func removeTree(dir string) {
 
 // trustedProgram finds a program that the workspace cannot have supplied, or returns "".
 func trustedProgram(name string, folders []string) string {
-	// An editor starts its servers in the project, unless it was itself started from a desktop.
+	// Our working directory counts as workspace, since an editor starts its servers in the project. The exception is an
+	// editor that a desktop started, in the home folder or above it.
 	home, _ := os.UserHomeDir()
 	if dir, err := os.Getwd(); err == nil && filepath.Dir(dir) != dir && !within(resolve(home), resolve(dir)) {
 		folders = append(slices.Clone(folders), resolve(dir))

@@ -1,9 +1,11 @@
 package shell
 
-// A protected name that does not exist needs something to mount on. That placeholder is an empty
-// folder, which git does not show, marked by its sticky bit. Removing it would end the protection of
-// every command that has it mounted, in any server, so each holds a shared lock on it and the last
-// one out removes it. One that a killed server left is removed after the next command.
+// Where a command's system calls cannot be intercepted, only a read-only mount can keep it from making a protected name,
+// and a mount needs something to cover. That placeholder is an empty folder, which git does not show, marked by its
+// sticky bit. Key stores that are absent from a writable folder always get one.
+//
+// Removing a placeholder would end the protection of every command that has it mounted, in any server. So each command
+// holds a shared lock on it, and the last one to end removes it. If a server is killed, the next command cleans up.
 
 import (
 	"errors"
@@ -17,7 +19,8 @@ import (
 // maxClaimTries bounds the race with other commands that remove a placeholder as we take it.
 const maxClaimTries = 100
 
-// reserve returns what to mount read-only so that the paths stay as they are.
+// reserve returns the mount points that keep the paths as they are. It makes a placeholder for each path that is
+// absent.
 func (m *mounts) reserve(paths []string) []string {
 	var points []string
 	for _, path := range paths {
@@ -31,6 +34,8 @@ func (m *mounts) reserve(paths []string) []string {
 	return points
 }
 
+// claim returns the mount point that protects a path: the path itself, or a placeholder for its first missing folder.
+// It returns "" if no mount is possible or needed.
 func (m *mounts) claim(path string) (point string) {
 	for range maxClaimTries {
 		point = path
@@ -50,7 +55,7 @@ func (m *mounts) claim(path string) (point string) {
 		case err != nil:
 			continue
 		case info.Mode()&fs.ModeSymlink != 0:
-			return "" // It leads nowhere, and a link cannot be mounted on.
+			return "" // The path is a link to nothing, and a link cannot be a mount point.
 		case !made && !isPlaceholder(info):
 			return point
 		case m.hold(point):
@@ -58,7 +63,8 @@ func (m *mounts) claim(path string) (point string) {
 			return point
 		}
 	}
-	// We cannot make the name. A command could, by first changing the mode of a folder that is ours.
+	// We may not write the parent folder. If we own it, a command could change its mode and then make the name, so the
+	// whole folder becomes read-only.
 	parent := filepath.Dir(point)
 	if info, err := os.Stat(parent); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return ""
@@ -68,7 +74,7 @@ func (m *mounts) claim(path string) (point string) {
 
 func isPlaceholder(info fs.FileInfo) bool { return info.IsDir() && IsPlaceholder(info.Mode()) }
 
-// hold locks a placeholder until the job ends. It fails where another command just removed it.
+// hold locks a placeholder until the job ends. It returns false if another command has just removed the placeholder.
 func (m *mounts) hold(path string) bool {
 	dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
 	if err != nil {

@@ -25,8 +25,9 @@ func (p Policy) pnpmStore() string {
 	return filepath.Join(data, "store")
 }
 
-// keepPnpmStore names the usual store, unless the user has named one. In a sandbox, pnpm's trial of a
-// hard link to it fails; it would then take another store, and refuse the project's node_modules.
+// keepPnpmStore tells pnpm to use its usual store, unless the user has named one. pnpm picks a store by trying a hard
+// link to it, which fails in a sandbox. It would then pick another store and refuse the project's existing
+// node_modules.
 func (j *job) keepPnpmStore() {
 	p := j.Policy
 	_, settings := p.pnpmFolders()

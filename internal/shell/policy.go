@@ -13,7 +13,7 @@ import (
 type Policy struct {
 	// Folders are the workspace, with links resolved.
 	Folders []string
-	// Protected are names with slashes, relative to each folder, that stay as they are, even absent.
+	// Protected are slash paths within each folder that a command may neither change nor make.
 	Protected []string
 	// Repositories are nested repositories, absolute: each is a working tree or its .git.
 	Repositories []string
@@ -28,7 +28,7 @@ type Policy struct {
 	Env []string
 }
 
-// access is a policy as absolute paths with no links in them. The paths need not exist.
+// access is a Policy worked out into absolute paths with no links in them. The paths need not exist.
 type access struct {
 	writable []string
 	// readOnly and hidden win over writable, and readable wins over hidden.
@@ -57,7 +57,8 @@ func (p Policy) access() access {
 	for i, path := range slices.Concat(p.Secrets, p.Private, p.registryTokens()) {
 		path = resolve(path)
 		if withinAny(path, a.readable) {
-			// A readable file stays as it is. A readable folder costs no mounts, however many keys it holds.
+			// What the user made readable must still not be changed. Secrets in a readable folder are the exception: each
+			// would need a mount, and such a folder may hold thousands of test keys.
 			if i >= len(p.Secrets) || slices.Contains(a.readable, path) {
 				a.readOnly = append(a.readOnly, path)
 			}
@@ -104,14 +105,15 @@ func (p Policy) listNames(paths []string) string {
 	return workspace.ListNames(names)
 }
 
+// writable returns the workspace folders, the caches and the folders that the user made writable.
 func (p Policy) writable() []string {
 	roots := slices.Clone(p.Folders)
 	extra := append(p.expand(p.Writable), p.caches()...)
 	slices.SortFunc(extra, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	for _, path := range extra {
-		// Where a command can write the way to a path, it could have left a link there to anywhere.
-		steered := slices.ContainsFunc(ancestors(path), func(dir string) bool { return withinAny(resolve(dir), roots) })
-		if !steered && exists(path) {
+		// If commands can write a folder above this path, an earlier one could have left a link there that leads anywhere.
+		couldBeRedirected := slices.ContainsFunc(ancestors(path), func(dir string) bool { return withinAny(resolve(dir), roots) })
+		if !couldBeRedirected && exists(path) {
 			roots = append(roots, resolve(path))
 		}
 	}
@@ -127,6 +129,7 @@ func (p Policy) registryTokens() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })
 }
 
+// expand turns paths from the settings into absolute ones.
 func (p Policy) expand(settings []string) []string {
 	var paths []string
 	for _, path := range settings {

@@ -16,7 +16,7 @@ type repository struct {
 	commonDir string // holds the objects, hooks and configuration; a worktree shares it
 }
 
-// repositories returns those that the folders lie in, and the nested ones.
+// repositories returns the repositories that the workspace folders lie in, and the nested ones.
 func (p Policy) repositories() []repository {
 	var found []repository
 	add := func(tree string) bool {

@@ -45,10 +45,10 @@ func init() {
 	}
 }
 
-// A restriction is what the step applies.
+// A restriction is what the restricting step applies to itself. It is passed as JSON in an argument.
 type restriction struct {
 	ABI int
-	// Files makes the next three count. Under bubblewrap, mounts do that work.
+	// Files says to apply Writable, Readable and Hidden. Under bubblewrap it is false, as mounts do that work.
 	Files                      bool
 	Writable, Readable, Hidden paths
 	// Sockets are the folders whose socket files can be reached.
@@ -59,7 +59,7 @@ type restriction struct {
 	Intercept bool
 }
 
-// paths travel as bytes, since JSON would change a name that is not UTF-8.
+// paths are encoded as byte strings, because JSON would alter a name that is not UTF-8.
 type paths []string
 
 func (p paths) MarshalJSON() ([]byte, error) {
@@ -79,12 +79,13 @@ func (p *paths) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// wrap returns the arguments that run a program under the restriction.
 func (r restriction) wrap(args []string) []string {
 	encoded, _ := json.Marshal(r) // Nothing in it can fail to encode.
 	return append([]string{process.Self, restrictMarker, string(encoded)}, args...)
 }
 
-// becomeRestricted returns only on failure.
+// becomeRestricted applies a restriction and then executes args. It returns only on failure.
 func becomeRestricted(encoded string, args []string) error {
 	syscall.CloseOnExec(3) // process.Self
 	var r restriction
@@ -188,7 +189,8 @@ func (s ruleset) grant(rights uint64, paths ...string) {
 	}
 }
 
-// grantReadAround hides paths by granting everything beside the way to them.
+// grantReadAround grants reading of everything below path but the hidden paths. Landlock cannot deny a path, so this
+// grants each sibling of the folders that lead to one.
 func (s ruleset) grantReadAround(path string, hidden []string) {
 	switch {
 	case slices.Contains(hidden, path):

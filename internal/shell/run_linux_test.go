@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/testing/testenv"
 )
 
@@ -140,13 +141,13 @@ func TestSandboxReportsWhatHappened(t *testing.T) {
 			streamed == 0 || streamed > MaxStreamBytes+100 {
 			m.Errorf("%d bytes kept, %d streamed", len(got.Output), streamed)
 		}
-		for _, bad := range []Command{{Line: "pwd", Dir: m.path("absent")}, {Line: "a\x00b"}, {Line: strings.Repeat(":", MaxLineBytes+1)}} {
+		for _, bad := range []Command{{Line: "pwd", Dir: m.path("absent")}, {Line: "a\x00b"}, {Line: strings.Repeat(":", cmdline.MaxLineBytes+1)}} {
 			bad.Policy = m.policy
 			if _, err := run(m.Context(), bad, m.box); err == nil {
 				m.Errorf("no error for %.20q in %q", bad.Line, bad.Dir)
 			}
 		}
-		m.works(": " + strings.Repeat("x", MaxLineBytes-2))
+		m.works(": " + strings.Repeat("x", cmdline.MaxLineBytes-2))
 	})
 }
 

@@ -44,6 +44,7 @@ func CanRecord(folders ...string) bool { return choose(folders).records() }
 // A shared folder's sticky bit comes with others' right to write.
 func IsPlaceholder(mode fs.FileMode) bool { return mode&(fs.ModeSticky|0o022) == fs.ModeSticky }
 
+// A confiner is one kind of sandbox.
 type confiner interface {
 	describe() Sandbox
 	// records reports whether the sandbox intercepts the calls that change a path.
@@ -52,6 +53,7 @@ type confiner interface {
 	confine(context.Context, *job) error
 }
 
+// choose returns the sandbox for these workspace folders.
 func choose(folders []string) confiner {
 	want := os.Getenv(chooserVariable)
 	if want == None {

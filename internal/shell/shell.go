@@ -1,4 +1,14 @@
-// Package shell runs command lines in the operating system's sandbox, and matches them against rules.
+// Package shell runs a command line in the operating system's sandbox.
+//
+// Start with [Run]. A [Policy] says what the command may touch, and each sandbox has a file that applies it:
+// bubblewrap_linux.go, landlock_linux.go and sandbox_darwin.go. On Linux, guard_linux.go also sees each call that would
+// change a path. The packages below this one do the rest:
+//
+//   - cmdline matches a line against the user's rules
+//   - survey finds the secrets and repositories that the sandbox must shield
+//   - process starts a program so that all its descendants can be ended
+//   - intercept stops a command before each change, and record keeps the original for undo
+//   - snapshot finds the changes by comparison where they cannot be recorded
 package shell
 
 import (
@@ -13,6 +23,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/shell/intercept"
 	"agent-ls/internal/shell/process"
 )
@@ -20,10 +31,8 @@ import (
 const (
 	// DefaultTimeout applies to a command that sets none.
 	DefaultTimeout = 2 * time.Minute
-	// MaxLineBytes is the longest command line. Linux takes 128 KiB in one argument.
-	MaxLineBytes = 120 << 10
 
-	// drainTimeout bounds the wait for output that a process outside the tree holds open.
+	// drainTimeout bounds the wait for the end of the output, whose pipe may be held open by a process that we could not end.
 	drainTimeout = time.Second
 )
 
@@ -44,7 +53,7 @@ type Command struct {
 	SavedByUser func(path string) bool
 }
 
-// Result is what became of a command that started.
+// Result says how a command ended.
 type Result struct {
 	// Output is the start and the end of both streams as plain text, within MaxOutputBytes.
 	Output string
@@ -57,8 +66,8 @@ type Result struct {
 	Hint string
 }
 
-// Run runs a command and ends every process that it leaves. A non-zero exit or a timeout is no
-// error. After a cancel it returns the output so far with the context's error.
+// Run runs a command and ends every process that it leaves behind. A non-zero exit code or a timeout is not an error.
+// After a cancel, Run returns the output so far with the context's error.
 func Run(ctx context.Context, c Command) (Result, error) {
 	if c.Unsandboxed {
 		return run(ctx, c, unconfined{})
@@ -97,7 +106,7 @@ func run(ctx context.Context, c Command, box confiner) (Result, error) {
 
 func (r *Result) addHint(sentences string) { r.Hint = strings.TrimSpace(r.Hint + " " + sentences) }
 
-// A job is a command on its way to running: a sandbox rewrites its spec.
+// A job is a command that is being prepared to run. The sandbox wraps spec in its own program and arguments.
 type job struct {
 	Command
 	spec   process.Spec
@@ -114,8 +123,8 @@ func newJob(c Command) (*job, error) {
 		c.Dir = c.Policy.Folders[0]
 	}
 	switch {
-	case len(c.Line) > MaxLineBytes:
-		return nil, fmt.Errorf("the command has %d bytes, over the limit of %d; write it to a script and run that", len(c.Line), MaxLineBytes)
+	case len(c.Line) > cmdline.MaxLineBytes:
+		return nil, fmt.Errorf("the command has %d bytes, over the limit of %d; write it to a script and run that", len(c.Line), cmdline.MaxLineBytes)
 	case strings.ContainsRune(c.Line, 0):
 		return nil, errors.New("the command holds a NUL byte; write it as an escape, such as printf '\\0'")
 	}
@@ -147,6 +156,8 @@ func (j *job) release() {
 	}
 }
 
+// execute starts a process, collects its output, and ends all its descendants once it exits, times out or is
+// cancelled.
 func execute(ctx context.Context, spec process.Spec, timeout time.Duration, stream func(string)) (Result, error) {
 	result := Result{ExitCode: -1}
 	reader, writer, err := os.Pipe()

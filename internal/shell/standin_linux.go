@@ -52,7 +52,7 @@ func (m *mounts) mountStandIns(hidden []string, scratch string) error {
 		}
 		if len(names) > 0 {
 			result.addHint("The sandbox hides " + workspace.ListNames(names) + " from commands. This one saw only a stand-in, " +
-				"so a copy or an archive that it made lacks the real contents." + askUnsandboxed)
+				"so a copy or an archive that it made lacks the real contents." + askUnsandboxed + listReadable)
 		}
 	})
 	m.cleanups = append(m.cleanups, opens.Close)

@@ -51,9 +51,9 @@ func Start(spec Spec) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{done: make(chan struct{}), exitCode: -1, end: sync.OnceFunc(end)}
-	go func() { // Done and End wait for this.
+	go func() { // Done and End wait for this goroutine.
 		defer close(t.done)
-		_ = cmd.Wait() // The state says it all.
+		_ = cmd.Wait() // Its error only repeats the exit code.
 		if cmd.ProcessState != nil {
 			t.exitCode = exitCode(cmd.ProcessState)
 		}
@@ -78,8 +78,8 @@ func (t *Tree) End() {
 	<-t.done
 }
 
-// Find returns the first program of a name in the absolute folders of a PATH that skip, if set,
-// does not rule out. It returns "" where there is none.
+// Find returns the first program called name in the absolute folders of pathList, or "" if there is none. If skip is
+// set, Find passes over the programs for which it returns true.
 func Find(name, pathList string, skip func(path string) bool) string {
 	for _, dir := range filepath.SplitList(pathList) {
 		if !filepath.IsAbs(dir) {

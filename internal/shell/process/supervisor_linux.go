@@ -64,6 +64,7 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 	}, nil
 }
 
+// supervise is the main function of the supervisor. It returns the exit code of the program.
 func supervise(args []string, hasExtra bool) int {
 	// Besides the lifeline, these are what the editor leaked to us: open files that no sandbox checks.
 	inherited, _ := os.ReadDir("/proc/self/fd")
@@ -134,6 +135,7 @@ func spawn(args []string, hasExtra bool) (pid int, err error) {
 	return syscall.ForkExec(args[0], args, &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}})
 }
 
+// endDescendants sends SIGTERM and then SIGKILL to every descendant. empty is closed once none is left.
 func endDescendants(empty <-chan struct{}) {
 	endedBy := func(sig syscall.Signal, wait time.Duration) bool {
 		select {

@@ -34,7 +34,8 @@ const (
 // timestampTick is how long a file's timestamps may fail to show a second write. Some file systems round to two seconds.
 const timestampTick = 2100 * time.Millisecond
 
-var errTooManyEntries = fmt.Errorf("the workspace has more than %d files that are not ignored; list generated folders in .gitignore or .agentignore", MaxEntries)
+var errTooManyEntries = fmt.Errorf("the workspace has more than %d files that are not ignored; "+
+	"list generated folders in .gitignore or .agentignore", MaxEntries)
 
 // Tracker holds the copy, from one command to the next. It is safe for concurrent use.
 type Tracker struct {

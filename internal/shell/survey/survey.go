@@ -60,8 +60,9 @@ func (s *Survey) finder(ws *workspace.Workspace, dir string) *search.NameFinder 
 			if strings.EqualFold(name, ".git") {
 				return true, false
 			}
+			report = workspace.IsSecretName(name) || isProtectedName(name) || workspace.IsChat(name)
 			// Joining the path takes longer than all the other tests, and only the user's globs need it.
-			report = workspace.IsSecretName(name) || isProtectedName(name) || workspace.IsChat(name) || len(globs) > 0 && isSecret(path.Join(folder, name))
+			report = report || len(globs) > 0 && isSecret(path.Join(folder, name))
 			return report, name != "node_modules" && name != ".venv" && name != "site-packages"
 		}}
 	}

@@ -37,12 +37,17 @@ type knownFolder struct {
 
 // Find returns the slash paths of the matching entries. It passes over a folder that cannot be read.
 func (n *NameFinder) Find(ctx context.Context) ([]string, error) {
+	return n.find(ctx, time.Now().Add(-settleTime))
+}
+
+// find trusts the timestamps that are older than settledBy.
+func (n *NameFinder) find(ctx context.Context, settledBy time.Time) ([]string, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if top, err := openTop(n.Dir); err == nil {
 		defer top.close()
 		n.top.name = "."
-		update := nameUpdate{ctx: ctx, match: n.Match, settledBy: time.Now().Add(-settleTime), spareWorkers: make(chan struct{}, workerCount()-1)}
+		update := nameUpdate{ctx: ctx, match: n.Match, settledBy: settledBy, spareWorkers: make(chan struct{}, workerCount()-1)}
 		update.folder(top, &n.top, ".", 0)
 	}
 	return n.top.appendMatches(nil), ctx.Err()

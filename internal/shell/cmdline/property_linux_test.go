@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"io"
@@ -49,9 +49,12 @@ func TestNoGeneratedLineGetsAPartPastTheRules(t *testing.T) {
 		cmd.ExtraFiles = []*os.File{held}
 		_ = cmd.Run()
 		held.Close()
-		must(io.ReadAll(alive))
-		wrote, mark = len(must(os.ReadDir(dir))) > 0, exists(dir+"/mark")
-		for _, entry := range must(os.ReadDir(dir)) {
+		_, err = io.ReadAll(alive)
+		check(t, err)
+		entries, err := os.ReadDir(dir)
+		check(t, err)
+		for _, entry := range entries {
+			wrote, mark = true, mark || entry.Name() == "mark"
 			check(t, os.Remove(dir+"/"+entry.Name()))
 		}
 		return wrote, mark
@@ -85,5 +88,12 @@ func TestNoGeneratedLineGetsAPartPastTheRules(t *testing.T) {
 	}
 	if marked < 100 {
 		t.Errorf("only %d lines ran touch, too few to show anything", marked)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -1,12 +1,12 @@
-package shell
+package cmdline
 
 import (
 	"slices"
 	"strings"
 )
 
-// Needs reports what an everyday command cannot work without, so that it takes one question and no
-// failure first. It grants nothing: what it reports must be approved.
+// Needs reports whether a line has an everyday command that cannot work without the network, or inside the sandbox at
+// all. The user is then asked for that at once, and not after a failure. Needs itself grants nothing.
 func Needs(line string) (network, unsandboxed bool) {
 	commands, _ := simpleCommands(line)
 	return needs(commands)

@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"path"
@@ -23,7 +23,7 @@ func Denied(line string, patterns []string) (pattern string, denied bool) {
 		}
 		rule, loose := readPattern(pattern), opaque
 		if len(rule) == 0 || oneOf(rule[0].text, "> >> <") || strings.Contains(rule[0].text, "=") {
-			rule, loose = looseWords(pattern), true // It is no simple command, like "curl * | sh".
+			rule, loose = looseWords(pattern), true // The pattern is not a simple command. "curl * | sh" is an example.
 		}
 		if len(rule) == 0 {
 			continue
@@ -53,6 +53,7 @@ func sameProgram(want, got word) bool {
 	return matchGlob(want.glob, got.text) || programName(want.glob) != wildcard && matchGlob(programName(want.glob), programName(got.text))
 }
 
+// mayMatch reports whether a command could be one that a deny rule names.
 func mayMatch(rule, command []word) bool {
 	// Git's subcommands are also programs, such as git-push.
 	if sub, ok := strings.CutPrefix(programName(command[0].text), "git-"); ok && rule[0].text == "git" {
@@ -63,7 +64,7 @@ func mayMatch(rule, command []word) bool {
 	}
 	args, operands := command[1:], subcommand(command)
 	if len(rule) > 1 && !isOption(rule[1]) && rule[1].glob != wildcard && len(operands) > 0 && !operands[0].dynamic {
-		// The subcommand is known, so no expansion can supply it, and `git stash push` is no push.
+		// The subcommand is written out, so it must match by itself: `git stash push` is not a `git push`.
 		if programName(command[0].text) == "git" {
 			operands = operands[:1]
 		}

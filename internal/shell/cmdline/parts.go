@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 // redirection as its operator and its file.
 type part struct {
 	words []word
-	// fixed counts the leading words that no wildcard stands for: assignments, or the operator.
+	// fixed is the number of leading words that a rule must spell out: variable assignments, or a redirection's operator.
 	fixed       int
 	redirection bool
 	piped       bool // it reads what another part wrote
@@ -26,7 +26,8 @@ func Understood(line string) bool {
 	return ok
 }
 
-// split accepts only the syntax that it names, so that new syntax is not understood by default.
+// split breaks a line into its parts, and reports whether it understood them all. It accepts only the syntax that it
+// lists, so that syntax which the parser learns later is not allowed by accident.
 func split(line string) ([]part, bool) {
 	if !parsable(line) || ambiguous(line) {
 		return nil, false
@@ -77,7 +78,7 @@ func split(line string) ([]part, bool) {
 	return parts, ok && len(parts) > 0
 }
 
-// ambiguous finds what the parser, bash and the person who approves might each read differently.
+// ambiguous reports whether the parser, bash and the person who approves a line might each read it differently.
 func ambiguous(line string) bool {
 	continued := strings.Count(line, "\\\n")
 	return !utf8.ValidString(line) || continued != strings.Count(line, " \\\n") || continued > 0 && strings.Contains(line, "#") ||
@@ -86,6 +87,7 @@ func ambiguous(line string) bool {
 		})
 }
 
+// commandPart turns a simple command into a part. plain is false if the words do not show what it will run.
 func commandPart(call *syntax.CallExpr) (p part, plain bool) {
 	for _, assign := range call.Assigns {
 		value := word{}
@@ -112,6 +114,8 @@ func commandPart(call *syntax.CallExpr) (p part, plain bool) {
 	return p, !program.dynamic && !namesVariables && !strings.ContainsAny(program.text, "=<>")
 }
 
+// redirectionParts turns a redirection into a part, or into none if it touches no file. plain is false if the file is
+// not known.
 func redirectionParts(r *syntax.Redirect) (parts []part, plain bool) {
 	target := readWord(r.Word)
 	if target.dynamic || r.N != nil && !oneOf(r.N.Value, "0 1 2") {

@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"slices"
@@ -7,8 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// calls returns every command that a line may run, as far as can be guessed. Unlike split it takes
-// any syntax, and looks through wrappers. opaque says that the line also runs text as a program.
+// calls returns every command that a line may run, as far as can be guessed. Unlike split it takes any syntax, and
+// looks through wrappers such as sudo. opaque says that the line may run more than these, as eval and `sh -c` do.
 func calls(line string) (commands [][]word, opaque bool) {
 	written, ok := simpleCommands(line)
 	// Bash runs a substitution in an array's subscript, even a quoted one.
@@ -52,7 +52,7 @@ func simpleCommands(line string) (commands [][]word, ok bool) {
 	return commands, true
 }
 
-// wrapped returns the command that a wrapper plainly runs. Unlike calls it errs towards none.
+// wrapped returns the command that a wrapper such as sudo or xargs runs. Unlike calls, it returns nil when in doubt.
 func wrapped(command []word) []word {
 	name, args := programName(command[0].text), command[1:]
 	switch {
@@ -86,6 +86,7 @@ func isWrapper(command []word) bool {
 		oneOf(name, "uv poetry pipenv pdm conda bundle npm pnpm yarn")
 }
 
+// runsText reports whether a command runs a program that is given as an argument or on its input.
 func runsText(command []word) bool {
 	name := programName(command[0].text)
 	if name == "git" {

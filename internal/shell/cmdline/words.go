@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"slices"
@@ -25,9 +25,11 @@ func parse(line string) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
 }
 
-// parsable bounds the parser's recursion: a stack overflow would end the server.
+// parsable reports whether a line is short enough to parse. The parser recurses, and a stack overflow would end the
+// server.
 func parsable(line string) bool { return len(line) <= MaxLineBytes }
 
+// readWord removes the quoting from a parsed word, and notes whether the shell would expand it.
 func readWord(node *syntax.Word) word {
 	var glob, bare strings.Builder // bare is the unquoted text
 	dynamic := false
@@ -42,7 +44,8 @@ func readWord(node *syntax.Word) word {
 						i++
 						c = part.Value[i]
 					} else if !quoted {
-						if bare.WriteByte(c); c == '*' {
+						bare.WriteByte(c)
+						if c == '*' {
 							c = wildcard[0]
 						}
 					}
@@ -107,12 +110,12 @@ func matchGlob(glob, text string) bool {
 	return ok && strings.HasSuffix(text, pieces[len(pieces)-1])
 }
 
-// programName is the name by which a program is known, however it was reached.
+// programName returns the name of a program without its folder, its capitals or .exe.
 func programName(path string) string {
 	return strings.TrimSuffix(strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:]), ".exe")
 }
 
-// oneOf reports whether a name is in a list that spaces separate.
+// oneOf reports whether name is one of the space-separated words in list.
 func oneOf(name, list string) bool {
 	for item := range strings.FieldsSeq(list) {
 		if item == name {

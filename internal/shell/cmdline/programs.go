@@ -1,9 +1,10 @@
-package shell
+package cmdline
 
 import "strings"
 
-// What the rules know about programs, as lists for oneOf.
+// These are the kinds of program that the rules know, each as a space-separated list.
 const (
+	// shells run text as commands.
 	shells = "sh bash dash zsh ksh fish ash csh tcsh pwsh powershell cmd eval source . trap alias su ssh watch script parallel"
 
 	// wrappers run the command that is in their arguments.
@@ -18,7 +19,7 @@ const (
 	plainPrograms = "ls cat head tail wc grep egrep fgrep echo printf pwd cd which stat file du df diff cmp cut tr nl basename dirname " +
 		"realpath true false sleep mkdir touch jq"
 
-	// checkers do so too, but run the project's code or settings.
+	// checkers also do the same whatever their arguments, but they run the project's code or settings.
 	checkers = "pytest jest vitest mocha tsc eslint prettier mypy pyright black gofmt rustfmt rspec phpunit ctest"
 
 	// projectTools take a subcommand or a target first, where an unknown program may take a file.

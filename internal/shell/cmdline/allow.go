@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"slices"
@@ -26,49 +26,51 @@ func Allowed(line string, patterns []string) bool {
 }
 
 func (p part) allowedBy(rule []word) bool {
-	open := len(rule) > 1 && rule[len(rule)-1].glob == wildcard
-	if open {
+	anyArguments := len(rule) > 1 && rule[len(rule)-1].glob == wildcard
+	if anyArguments {
 		rule = rule[:len(rule)-1]
 	}
-	// A rule must reach the program: "CI=1 *" names none.
-	reaches := len(rule) > p.fixed || p.redirection || !open
-	if len(rule) < p.fixed || !reaches || len(p.words) < len(rule) || !open && len(p.words) > len(rule) {
+	// A rule must name the program, which "CI=1 *" does not.
+	namesProgram := len(rule) > p.fixed || p.redirection || !anyArguments
+	lengthFits := len(p.words) == len(rule) || anyArguments && len(p.words) > len(rule)
+	if len(rule) < p.fixed || !namesProgram || !lengthFits {
 		return false
 	}
 	for i, want := range rule {
 		got := p.words[i]
-		climbs := slices.Contains(strings.Split(got.text, "/"), "..") // out of the folder in "src/*"
+		leavesFolder := slices.Contains(strings.Split(got.text, "/"), "..") // "src/*" must not match src/../x.
 		exact := want.glob == got.text
-		if got.dynamic || want.dynamic && !strings.Contains(want.glob, wildcard) ||
-			!exact && (i < p.fixed || climbs || !matchGlob(want.glob, got.text)) {
+		expands := got.dynamic || want.dynamic && !strings.Contains(want.glob, wildcard)
+		matches := exact || i >= p.fixed && !leavesFolder && matchGlob(want.glob, got.text)
+		if expands || !matches {
 			return false
 		}
 	}
 	return true
 }
 
-// Prefixes returns the patterns that a lasting allowance for a line stores, such as "go test *".
-// They are exact where other arguments could do something else altogether. It returns nil where
-// none can be offered.
+// Prefixes returns the patterns that a lasting allowance for a line stores, such as "go test *". A pattern has no
+// wildcard where other arguments could do something else altogether. Prefixes returns nil if no lasting allowance is
+// safe to offer.
 func Prefixes(line string, unsandboxed bool) []string {
 	parts, ok := split(line)
 	if !ok {
 		return nil
 	}
-	_, leaves := Needs(line)
+	_, lineNeedsUnsandboxed := Needs(line)
 	var patterns []string
 	for _, p := range parts {
 		exact := false
-		if command := p.words[p.fixed:]; (leaves || unsandboxed) && !p.redirection && len(command) > 0 {
+		if command := p.words[p.fixed:]; (lineNeedsUnsandboxed || unsandboxed) && !p.redirection && len(command) > 0 {
 			name := programName(command[0].text)
-			_, own := needs([][]word{command})
-			// The part that leaves the sandbox takes the others along, and "go test" would run whatever
-			// the workspace comes to hold.
-			if leaves && !own && !oneOf(name, plainPrograms+" git") {
+			_, partNeedsUnsandboxed := needs([][]word{command})
+			// If one part runs unsandboxed, so does the whole line. In `go test && git push`, the tests would then run
+			// whatever code the workspace comes to hold, with no sandbox and no question.
+			if lineNeedsUnsandboxed && !partNeedsUnsandboxed && !oneOf(name, plainPrograms+" git") {
 				return nil
 			}
-			// Stored as "tail *" or "sort a *", a program could read any key.
-			exact = !own && !oneOf(name, checkers+" "+projectTools)
+			// An unsandboxed "tail *" could read any key, so such a part is stored with its exact arguments.
+			exact = !partNeedsUnsandboxed && !oneOf(name, checkers+" "+projectTools)
 		}
 		pattern := p.prefix(exact)
 		if !p.allowedBy(readPattern(pattern)) {
@@ -81,11 +83,14 @@ func Prefixes(line string, unsandboxed bool) []string {
 	return patterns
 }
 
+// prefix returns the pattern that allows a part, and commands like it unless exact is set. It returns "" if there is
+// none.
 func (p part) prefix(exact bool) string {
 	kept, suffix := p.words, ""
 	if command := p.words[p.fixed:]; !p.redirection && len(command) > 0 {
 		// The program that an interpreter reads from its input is no part of the pattern.
-		if isInterpreter(programName(command[0].text)) && (p.piped || !slices.ContainsFunc(command[1:], func(w word) bool { return !isOption(w) })) {
+		hasOperand := slices.ContainsFunc(command[1:], func(w word) bool { return !isOption(w) })
+		if isInterpreter(programName(command[0].text)) && (p.piped || !hasOperand) {
 			return ""
 		}
 		if n := prefixLength(command); n > 0 && !exact {
@@ -103,22 +108,23 @@ func (p part) prefix(exact bool) string {
 	return strings.Join(quoted, " ") + suffix
 }
 
-// prefixLength returns how many words say what a command does, or 0 where all of them do.
+// prefixLength returns how many leading words decide what a command does, such as 2 for `go test ./...`. It returns 0
+// if all of them matter.
 func prefixLength(command []word) int {
 	name := programName(command[0].text)
-	named := func(i int) bool {
+	isSubcommand := func(i int) bool {
 		return i < len(command) && !command[i].dynamic && !isOption(command[i]) && !strings.ContainsAny(command[i].text, "/.= ")
 	}
 	switch {
 	case oneOf(name, plainPrograms) || oneOf(name, checkers):
 		return 1
-	case isInterpreter(name) || oneOf(name, wrappers) || oneOf(name, destructivePrograms) || !named(1):
+	case isInterpreter(name) || oneOf(name, wrappers) || oneOf(name, destructivePrograms) || !isSubcommand(1):
 		return 0
 	case name == "git" && !oneOf(command[1].text, "status diff log show blame add commit ls-files rev-parse describe shortlog"):
 		return 0
 	case oneOf(name, "npm pnpm yarn") && command[1].text == "run", name == "go" && oneOf(command[1].text, "mod work tool"),
 		oneOf(name, "gh aws gcloud az docker podman kubectl uv") && !oneOf(command[1].text, openSubcommands):
-		if named(2) && !oneOf(command[2].text, openSubcommands) {
+		if isSubcommand(2) && !oneOf(command[2].text, openSubcommands) {
 			return 3
 		}
 		return 0

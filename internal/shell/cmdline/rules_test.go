@@ -1,4 +1,4 @@
-package shell
+package cmdline
 
 import (
 	"slices"
