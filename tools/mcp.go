@@ -8,7 +8,6 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
-	"agent-ls/internal/llm"
 	"agent-ls/internal/mcp"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
@@ -45,9 +44,7 @@ func mcpResult(title string, answer mcp.Result) Result {
 		result.OK, result.Code, result.Message = false, agentproto.CodeFailed, oneLine(title+" failed: "+text.Cut(cause, 200))
 		result.Summary = result.Message
 	}
-	for _, image := range answer.Images {
-		result.Images = append(result.Images, llm.Image(image))
-	}
+	result.Images = answer.Images
 	if len(result.Images) > 0 {
 		result.Data = map[string]any{"images": result.Images}
 	}

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/llm"
 	"agent-ls/internal/text"
 )
 
@@ -27,13 +28,8 @@ const (
 // Result is a tool's answer. Text notes anything that was left out.
 type Result struct {
 	Text    string
-	Images  []Image
+	Images  []llm.Image
 	IsError bool
-}
-
-// Image is a PNG, JPEG, GIF or WebP, with Data in base64.
-type Image struct {
-	MediaType, Data string
 }
 
 func toResult(answer *sdk.CallToolResult) Result {
@@ -95,6 +91,6 @@ func (r *Result) addImage(data []byte) string {
 	case len(r.Images) == MaxImages:
 		return fmt.Sprintf("[An image was left out: a result holds at most %d.]", MaxImages)
 	}
-	r.Images = append(r.Images, Image{MediaType: mediaType, Data: base64.StdEncoding.EncodeToString(data)})
+	r.Images = append(r.Images, llm.Image{MediaType: mediaType, Data: base64.StdEncoding.EncodeToString(data)})
 	return ""
 }

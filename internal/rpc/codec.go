@@ -9,11 +9,15 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	legacy "github.com/go-json-experiment/json/v1"
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/json"
 )
+
+// lenient also ignores underscores and hyphens in names, so a client may write conversation_id for conversationId.
+var lenient = jsonv2.JoinOptions(json.Options, legacy.MatchCaseSensitiveDelimiter(false))
 
 var kindNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "bool", 'f': "bool", '[': "array", '{': "object"}
 
@@ -23,7 +27,7 @@ func Decode[T any](params []byte) (T, error) {
 	if len(params) == 0 || string(params) == "[]" {
 		return value, nil
 	}
-	err := json.Unmarshal(params, &value)
+	err := jsonv2.Unmarshal(params, &value, lenient)
 	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok && json.Valid(params) {
 		field := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
 		return value, InvalidParams("%s has the wrong type (%s)", cmp.Or(field, "params"), cmp.Or(kindNames[wrong.JSONKind], "value"))
@@ -44,4 +48,4 @@ type codec struct{}
 
 func (codec) Marshal(v any) ([]byte, error) { return protocol.Marshal(v) }
 
-func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
+func (codec) Unmarshal(data []byte, v any) error { return jsonv2.Unmarshal(data, v, lenient) }

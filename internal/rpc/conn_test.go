@@ -80,6 +80,7 @@ var badMessages = []struct{ input, want string }{
 	{frame(`42`), "null -32600, "},
 	{frame(`{"jsonrpc":"2.0","id":77,"result":"never asked for"}`), ""},
 	{request("1", "echo", `{"text":7}`), "1 -32602, "},
+	{request("1", "echo", `{"Te_xt":"a"}`), `1 "a", `},
 	{request("1", "echo", `[]`), `1 "", `},
 	{request("1", "echo", `null`), `1 "", `},
 	{request("1", "echo", "{\"text\":\"\xff\\ud800\"}"), "1 \"\uFFFD\uFFFD\", "},

@@ -46,35 +46,25 @@ func (c Client) restore(ctx context.Context, method, verb, done, turnID string) 
 
 // ListConversations prints the folder's conversations, newest first.
 func (c Client) ListConversations(ctx context.Context) error {
-	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
-		listed, err := request[agentproto.ListConversationsResult](ctx, s, agentproto.MethodListConversations, nil)
-		if err != nil || s.JSON {
-			return err
-		}
+	return list(ctx, c, agentproto.MethodListConversations, func(s *session, listed agentproto.ListConversationsResult) {
 		if len(listed.Conversations) == 0 {
 			s.note(normal, "This folder has no conversations.")
 		}
 		for _, row := range listed.Conversations {
 			s.print(normal, row.ConversationID+"  "+row.UpdatedAt.Local().Format(time.DateTime)+"  "+oneLine(row.Title))
 		}
-		return nil
 	})
 }
 
 // ListApprovals prints the folder's lasting allowances.
 func (c Client) ListApprovals(ctx context.Context) error {
-	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
-		listed, err := request[agentproto.ListApprovalsResult](ctx, s, agentproto.MethodListApprovals, nil)
-		if err != nil || s.JSON {
-			return err
-		}
+	return list(ctx, c, agentproto.MethodListApprovals, func(s *session, listed agentproto.ListApprovalsResult) {
 		if len(listed.Approvals) == 0 {
 			s.note(normal, "This folder has no lasting allowances.")
 		}
 		for _, approval := range listed.Approvals {
 			s.print(normal, oneLine(approval.ID+"  "+approval.Detail))
 		}
-		return nil
 	})
 }
 

@@ -25,13 +25,20 @@ func request[T any](ctx context.Context, s *session, method string, params any) 
 	return result, json.Unmarshal(raw, &result)
 }
 
+// list runs a command that makes one request, and has show print its result unless --json is given.
+func list[T any](ctx context.Context, c Client, method string, show func(*session, T)) error {
+	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
+		listed, err := request[T](ctx, s, method, nil)
+		if err == nil && !s.JSON {
+			show(s, listed)
+		}
+		return err
+	})
+}
+
 // ListTools prints the tools with their risks and arguments.
 func (c Client) ListTools(ctx context.Context) error {
-	return c.withServer(ctx, nil, func(ctx context.Context, s *session) error {
-		listed, err := request[agentproto.ListToolsResult](ctx, s, agentproto.MethodListTools, nil)
-		if err != nil || s.JSON {
-			return err
-		}
+	return list(ctx, c, agentproto.MethodListTools, func(s *session, listed agentproto.ListToolsResult) {
 		width := 0
 		for _, tool := range listed.Tools {
 			width = max(width, len(tool.Name))
@@ -43,7 +50,6 @@ func (c Client) ListTools(ctx context.Context) error {
 			}
 			s.print(look, oneLine(line))
 		}
-		return nil
 	})
 }
 
