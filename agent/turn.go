@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent-ls/internal/agentproto"
@@ -36,6 +37,10 @@ type turn struct {
 
 // loop asks the model and runs its calls, step after step, until something ends the turn.
 func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
+	// The search for secrets that a first command needs is done while the model thinks.
+	if slices.ContainsFunc(t.offeredTools, func(tool llm.Tool) bool { return tool.Name == "shell_run" }) {
+		defer t.agent.survey.RunAhead(ctx, t.agent.ws)()
+	}
 	for step := range t.setup.settings.MaxSteps {
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -180,8 +181,8 @@ func showOutcome(env *Env, command shell.Command, outcome shell.Result, unsaved 
 		message = fmt.Sprintf("Timed out after %s and was ended", command.Timeout)
 	}
 	notes := append([]string{message, outcome.Hint}, observed.Notes...)
-	if len(observed.Lost) > 0 {
-		notes = append(notes, "Undo cannot bring back "+workspace.ListNames(observed.Lost))
+	if lost := lostNames(observed); len(lost) > 0 {
+		notes = append(notes, "Undo cannot bring back "+workspace.ListNames(lost))
 	}
 	if len(unsaved) > 0 {
 		notes = append(notes, "The command did not see the user's unsaved changes in "+workspace.ListNames(unsaved))
@@ -203,4 +204,15 @@ func showOutcome(env *Env, command shell.Command, outcome shell.Result, unsaved 
 		"exitCode": outcome.ExitCode, "timedOut": outcome.TimedOut, "sandboxed": outcome.Sandboxed,
 		"wasTruncated": outcome.Truncated, "unsavedFiles": unsaved,
 	})
+}
+
+// lostNames names all that a command destroyed with no copy kept.
+func lostNames(observed Observed) []string {
+	names := slices.Clone(observed.Lost)
+	for _, change := range observed.Changes {
+		if change.Before.Kind == workspace.File && !change.Before.HasContent() {
+			names = append(names, change.Path.Name)
+		}
+	}
+	return names
 }

@@ -20,6 +20,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
 )
@@ -195,12 +196,13 @@ func TestWhatTheUserDoesMeanwhileIsNotTheCommands(t *testing.T) {
 }
 
 func TestUndoKeepsWhatTheUserWroteToTheSameFilesMeanwhile(t *testing.T) {
-	inProjects(t, recordedWays, files{"in-place": "old\n", "renamed": "old\n", "twice": "old\n", "dir/moved": "old\n"}, func(p project) {
-		result := p.agentPauses("echo agent | tee in-place renamed twice; mv dir other; mkdir new; echo agent > new/file", func() {
-			p.user("echo mine | tee in-place twice new/file other/moved temp && mv temp renamed")
+	inProjects(t, recordedWays, files{"in-place": "old\n", "renamed": "old\n", "copied": "old\n", "twice": "old\n", "dir/moved": "old\n"}, func(p project) {
+		const line = "echo agent | tee in-place renamed twice $TMPDIR/t; mv $TMPDIR/t copied; mv dir other; mkdir new; echo agent > new/file"
+		result := p.agentPauses(line, func() {
+			p.user("echo mine | tee in-place twice new/file other/moved temp && mv temp renamed && echo mine > temp && mv temp copied")
 		}, "echo agent >> twice")
 		wantIn(p.t, p.undo(result), "someone else wrote", "in-place")
-		for _, name := range []string{"in-place", "renamed", "twice", "new/file", "other/moved"} {
+		for _, name := range []string{"in-place", "renamed", "copied", "twice", "new/file", "other/moved"} {
 			p.WantDisk(name, "mine\n")
 		}
 		p.WantDisk("dir/moved", "old\n")
@@ -285,6 +287,15 @@ func TestACommandAsksFirstWhereOriginalsCannotBeKept(t *testing.T) {
 	})
 }
 
+func TestAnOriginalPastTheLimitIsChangedOnlyIfItIsIgnored(t *testing.T) {
+	inProjects(t, "bubblewrap", withIgnored, func(p project) {
+		p.user("truncate -s 3G data build/out")
+		wantIn(p.t, p.agent("rm data build/out").Content, "data: one command's originals are limited to 2 GiB", "cannot bring back build/out")
+		wantEqual(p.t, exists(p.Editor, "data"), true)
+		wantEqual(p.t, exists(p.Editor, "build/out"), false)
+	})
+}
+
 func TestChangingAHookThatGitsSettingsNameIsHighRisk(t *testing.T) {
 	inProjects(t, "bubblewrap", files{}, func(p project) {
 		p.user("git config core.hooksPath ci/hooks")
@@ -319,6 +330,25 @@ func BenchmarkCommand(b *testing.B) {
 				b.StartTimer()
 				runTrue(b, ed)
 			}
+		})
+		b.Run(fmt.Sprint(folders*20, "-files/first-in-a-turn"), func(b *testing.B) {
+			var called time.Time
+			var total time.Duration
+			config := config
+			config.Model = llmtest.Start(b)
+			config.Model.Handle(func(request llmtest.Request) llmtest.Step {
+				if len(request.Results()) > 0 {
+					total += time.Since(called)
+					return llmtest.Says("Done.")
+				}
+				time.Sleep(time.Second) // The model thinks.
+				called = time.Now()
+				return llmtest.Calls("shell_run", run("true"))
+			})
+			for b.Loop() {
+				lsptest.Start(b, config).Ask("Run it.")
+			}
+			b.ReportMetric(float64(total)/float64(b.N), "ns/op")
 		})
 		b.Run(fmt.Sprint(folders*20, "-files/later"), func(b *testing.B) {
 			ed := lsptest.Start(b, config)

@@ -128,6 +128,9 @@ func TestSandboxRunsGit(t *testing.T) {
 			m.Errorf("got %q", got)
 		}
 		m.prints("git diff", "+more")
+		if got := m.run(Command{Line: "git show HEAD:main.txt > main.txt; touch -d 2020-01-01 main.txt; git diff; echo more >> main.txt"}); got.Hint != "" {
+			m.Errorf("git's attempt to refresh its index got a hint: %+v", got)
+		}
 		const commit = "git add -A && git commit -qm second"
 		network, unsandboxed := cmdline.Needs(commit)
 		m.succeeds(Command{Line: commit, Network: network, Unsandboxed: unsandboxed})

@@ -57,7 +57,10 @@ func (j *job) startGuard(fixed []string) error {
 func (g *guard) Before(call intercept.Call) error {
 	for _, path := range call.Paths() {
 		if g.forbids(call, path) {
-			g.remember(&g.refused, path)
+			// git diff tries to refresh the index, and does well without.
+			if filepath.Base(path) != "index.lock" {
+				g.remember(&g.refused, path)
+			}
 			return syscall.EROFS
 		}
 	}

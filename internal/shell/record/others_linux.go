@@ -50,6 +50,7 @@ func (o *otherWriters) expect(call intercept.Call) {
 	case intercept.Write, intercept.Create:
 		if file := o.files[call.Path]; file != nil {
 			file.closes++
+			file.arrivals = 0 // mv copies a file once its rename from another file system has failed.
 		}
 	case intercept.Exchange:
 		o.expectMove(call.Path, call.From)
@@ -69,12 +70,8 @@ func (o *otherWriters) expectMove(from, to string) {
 	// A file that is open while it moves is closed under its new name.
 	_ = filepath.WalkDir(from, func(source string, _ fs.DirEntry, _ error) error {
 		moved, destination := o.files[source], o.files[to+source[len(from):]]
-		switch {
-		case destination == nil:
-		case moved != nil:
+		if moved != nil && destination != nil {
 			destination.closes += moved.closes
-		default:
-			destination.closes++ // Nothing is known of a file that was not watched.
 		}
 		return nil
 	})

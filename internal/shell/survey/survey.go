@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/search"
@@ -22,6 +25,7 @@ type Survey struct {
 	// finders are by workspace folder. They hold the matches of secretGlobs, and are dropped when those change.
 	finders     map[string]*search.NameFinder
 	secretGlobs []string
+	hasRun      atomic.Bool
 }
 
 // Found is what a survey found.
@@ -44,7 +48,22 @@ func (s *Survey) Run(ctx context.Context, ws *workspace.Workspace) (found Found,
 			found.add(folder.Real, name, isSecret(name))
 		}
 	}
+	s.hasRun.Store(true)
 	return found, nil
+}
+
+// RunAhead starts the first survey in the background, as that one has to read every folder. stop ends it, and what it
+// has read by then is kept.
+func (s *Survey) RunAhead(ctx context.Context, ws *workspace.Workspace) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running conc.WaitGroup
+	if !s.hasRun.Load() {
+		running.Go(func() { _, _ = s.Run(ctx, ws) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (s *Survey) finder(ws *workspace.Workspace, dir string) *search.NameFinder {
