@@ -30,6 +30,8 @@ type Call struct {
 	// Path and From are absolute. They hold no symbolic link that the call would follow. Path is empty if the call
 	// turns out to change no path.
 	Path, From string
+	// OnlyIfAbsent says that an open or a rename will fail if Path exists.
+	OnlyIfAbsent bool
 }
 
 // Paths returns the paths that the call names.

@@ -41,6 +41,7 @@ var decoders = withOlderCalls(map[uint32]decoder{
 		if a[4]&unix.RENAME_EXCHANGE != 0 {
 			call.Op = Exchange
 		}
+		call.OnlyIfAbsent = a[4]&unix.RENAME_NOREPLACE != 0
 		return call
 	},
 })
@@ -72,7 +73,7 @@ func (t *thread) open(dirfd uint64, name string, flags uint64) Call {
 	}
 	call := Call{Op: Write, Path: t.resolve(dirfd, name, flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0)}
 	if flags&unix.O_CREAT != 0 {
-		call.Op = Create
+		call.Op, call.OnlyIfAbsent = Create, flags&unix.O_EXCL != 0
 	}
 	return call
 }

@@ -66,7 +66,7 @@ func (o *otherWriters) expectMove(from, to string) {
 	if o.files[to] == nil {
 		return
 	}
-	o.files[to].arrivals++
+	o.files[to].arrivals = 1 // An earlier rename whose event has not come must have failed.
 	// A file that is open while it moves is closed under its new name.
 	_ = filepath.WalkDir(from, func(source string, _ fs.DirEntry, _ error) error {
 		moved, destination := o.files[source], o.files[to+source[len(from):]]

@@ -88,7 +88,7 @@ func changesNothing(call intercept.Call) bool {
 	case intercept.MakeFolder, intercept.MakeLink:
 		return !isAbsent(call.Path) || isAbsent(filepath.Dir(call.Path))
 	}
-	return false
+	return call.OnlyIfAbsent && !isAbsent(call.Path)
 }
 
 func (r *Recorder) keepAll(call intercept.Call) error {
