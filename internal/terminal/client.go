@@ -59,6 +59,8 @@ type session struct {
 	// These are set before the request that leads to their use, and run on the read loop.
 	onEvent   func(json.RawMessage)
 	onProblem func(message string)
+	// onQuestion is set like those, but runs off the read loop.
+	onQuestion func(agentproto.Question)
 
 	asking sync.Mutex // one question at a time; guards the rest
 	// autoEditHelps says whether the command has an --auto-edit that is not yet on.
@@ -79,7 +81,7 @@ func (c Client) withServer(ctx context.Context, prepare func(*session), work fun
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	s := &session{Client: c, abort: abort, onEvent: func(json.RawMessage) {}}
+	s := &session{Client: c, abort: abort, onEvent: func(json.RawMessage) {}, onQuestion: func(agentproto.Question) {}}
 	s.screen, s.onProblem = newScreen(c.Stdout, c.Stderr, abort), s.warnOnce
 	if prepare != nil {
 		prepare(s)

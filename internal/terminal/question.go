@@ -25,6 +25,7 @@ var choices = [...]choice{
 
 // answer handles agent/approve: by --yes, by asking on the terminal, or else by denying.
 func (s *session) answer(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
+	s.onQuestion(question)
 	if s.Yes {
 		return agentproto.Answer{Decision: agentproto.Allow}, nil
 	}

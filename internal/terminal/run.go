@@ -30,7 +30,7 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		s.autoEditHelps = turn.Mode != agentproto.ModeAutoEdit
 		s.onEvent = (&turnView{session: s}).show
 		if s.JSON {
-			s.onEvent = s.printJSON
+			s.onEvent, s.onQuestion = s.printJSON, s.printQuestion
 		}
 	}
 	return c.withServer(ctx, prepare, func(ctx context.Context, s *session) error {
@@ -61,6 +61,17 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		}
 		return s.stopError(result.StopReason)
 	})
+}
+
+// printQuestion adds a permission prompt to the events, so that a script can tell which calls needed one.
+func (s *session) printQuestion(question agentproto.Question) {
+	line, err := json.Marshal(struct {
+		Type     string              `json:"type"`
+		Question agentproto.Question `json:"question"`
+	}{"question", question})
+	if err == nil {
+		s.printJSON(line)
+	}
 }
 
 // warnOfProblems prints the problems in the status. It says nothing if there is no model, as the turn will report that.
