@@ -1,0 +1,3 @@
+export async function loadAll(ids, fetchUser) {
+  return Promise.all(ids.map((id) => fetchUser(id)));
+}

@@ -1,0 +1,6 @@
+from prices import calc, calc_tax
+
+
+def invoice(lines):
+    net = calc(lines)
+    return {"net": net, "gross": net + calc_tax(net)}

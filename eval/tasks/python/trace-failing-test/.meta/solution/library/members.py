@@ -1,0 +1,4 @@
+class Member:
+    def __init__(self, name, loans=()):
+        self.name = name
+        self.loans = list(loans)
