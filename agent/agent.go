@@ -78,7 +78,7 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	current, release := a.hold()
 	defer release()
 	model, err := current.catalog.DefaultID(ctx)
-	status := agentproto.Status{Model: model, Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
+	status := agentproto.Status{Model: model, Mode: current.modeFor(Request{}), Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
 	if err != nil {
 		status.Problems = append(status.Problems, err.Error())
 	}

@@ -33,6 +33,8 @@ type Request struct {
 	EditRange *workspace.Selection
 	// Instruction is an ai: comment within EditRange. It is removed once the turn has carried it out.
 	Instruction string
+	// Unattended says that nobody will answer a question in the model's reply. NoCommands refuses every command.
+	Unattended, NoCommands bool
 
 	// Emit gets the events, one call at a time.
 	Emit func(agentproto.Event)
@@ -40,8 +42,8 @@ type Request struct {
 }
 
 func (r Request) check() error {
-	if !slices.Contains([]agentproto.Mode{"", agentproto.ModeAgent, agentproto.ModeAutoEdit, agentproto.ModePlan}, r.Mode) {
-		return failure(ReasonInvalid, "", "mode is %q; use agent, autoEdit or plan", r.Mode)
+	if err := checkMode(r.Mode); err != nil && r.Mode != "" {
+		return err
 	}
 	onlyAttachments := r.Message == "" && len(r.Attachments) > 0
 	if err := checkMessage(r.Message); err != nil && !onlyAttachments {
@@ -68,7 +70,7 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 		return agentproto.ChatResult{}, err
 	}
 	ref := journal.Ref{Turn: store.NewID(), Conversation: conversation.ID}
-	ctx, live, unregister := a.register(ctx, ref.Turn, conversation.ID)
+	ctx, live, unregister := a.register(ctx, ref, current.modeFor(req))
 	defer unregister()
 	defer conversation.Release()
 
@@ -78,7 +80,7 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 	}
 	t := newTurn(a.newRunner(current, ref, req.Ask, req.Emit), conversation, parent, model)
 	defer t.close()
-	t.live, t.mode = live, cmp.Or(req.Mode, agentproto.ModeAgent)
+	t.live, t.recordedMode, t.noCommands = live, current.modeFor(req), req.NoCommands
 	stop, err := t.run(ctx, req, parent)
 	return t.finish(ctx, stop, err)
 }
@@ -132,7 +134,7 @@ func parentOf(conversation *history.Conversation, req Request) (string, error) {
 // newTurn makes a turn whose model knows the conversation up to and including the turn parent.
 func newTurn(r *runner, conversation *history.Conversation, parent string, model *models.Model) *turn {
 	t := &turn{runner: r, conversation: conversation, known: conversation.Context(parent), model: model, window: model.ContextWindow}
-	t.env.Seen = t.known.Seen
+	t.env.Seen, t.wasUnstored = t.known.Seen, conversation.HasUnstored()
 	for _, stored := range t.known.Attached {
 		if p, err := t.agent.ws.ResolveRecorded(stored); err == nil {
 			t.env.Attached = append(t.env.Attached, p)
@@ -146,16 +148,16 @@ func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.
 	previous, _ := t.conversation.Start(parent)
 	message := t.setup.catalog.Redact(req.Message)
 	attachments := withoutRepeats(slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message)))
-	start := history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.mode}
+	start := history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.recordedMode}
 	t.recordAndEmit(history.Record{Start: &start}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
-		Model: t.model.ID, Mode: t.mode, Message: message, Attachments: t.labelsOf(attachments),
+		Model: t.model.ID, Mode: t.recordedMode, Message: message, Attachments: t.labelsOf(attachments),
 	})
 	t.registry = t.setup.registry(ctx, true)
 	t.offeredTools = t.registry.Offer(&t.env)
 	t.warnOfProblems()
 	t.ensureSystemPrompt()
-	t.addUserMessage(ctx, message, attachments, req.EditRange, previous)
+	t.addUserMessage(ctx, message, attachments, req, previous)
 	stop, err := t.loop(ctx)
 	if stop == agentproto.StopEnd && req.Instruction != "" && t.recorder.Used() {
 		t.removeInstruction(ctx, req.Instruction)
@@ -185,6 +187,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 	for steered := true; steered; {
 		steered = t.addSteeringOrClose(ctx)
 	}
+	t.recordModeChange(false)
 	done := agentproto.Event{Type: agentproto.EventDone, StopReason: stop}
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -202,8 +205,8 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 		t.redactChanges(result.Changes)
 		t.warnOfUnsaved(result.Changes)
 	}
-	if t.storeErr != nil {
-		t.warn(agentproto.NoticeNotStored, "This conversation could not be stored, so it will not outlive the editor: "+t.storeErr.Error())
+	if t.storeErr != nil && !t.wasUnstored {
+		t.show(warning(agentproto.NoticeNotStored, "This conversation could not be stored, so it will not outlive the editor: "+t.storeErr.Error()))
 	}
 	t.show(done)
 	return result, err

@@ -99,8 +99,8 @@ func (t *turn) compact(ctx context.Context) error {
 	kept := t.known.Messages[len(messages):]
 	record.Summary = "The conversation so far was compacted to fit the context window. Go on from here.\n\n" +
 		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + quoteUser(said, t.quoteRoom(summary, kept))
-	if t.mode == agentproto.ModePlan {
-		record.Summary += "\nPlan mode is on: you can only read and search."
+	if t.recordedMode == agentproto.ModePlan {
+		record.Summary += "\n" + modeNote("", agentproto.ModePlan)
 	}
 	t.recordAndEmit(record, agentproto.Event{
 		Type: agentproto.EventNotice, Level: agentproto.LevelInfo, Code: agentproto.NoticeCompacted,

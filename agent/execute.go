@@ -54,6 +54,9 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 			return result, changes, err
 		}
 	}
+	if c.plan.Effects.WaitsForSave && !c.asked {
+		r.emit(warning(agentproto.NoticeUnsaved, "The command starts once you have saved the files that the agent edited."))
+	}
 	if c.plan.Command != nil {
 		return r.runCommand(ctx, c)
 	}

@@ -18,13 +18,13 @@ func (r *runner) admit(ctx context.Context, c *call) {
 		return
 	}
 	decision, err := r.decide(c)
-	if err == nil && decision.Verdict == policy.Ask && ctx.Err() == nil {
+	for err == nil && decision.Verdict == policy.Ask && !c.asked && ctx.Err() == nil {
 		r.askUser(ctx, c)
 		if c.result != nil {
 			return
 		}
-		// The user may have added a deny rule while the question was open.
-		_, err = r.decide(c)
+		// The user may have added a deny rule, or changed the mode, while the question was open.
+		decision, err = r.decide(c)
 	}
 	if err != nil {
 		c.fail(err)
@@ -39,8 +39,9 @@ func (r *runner) decide(c *call) (policy.Decision, error) {
 	}
 	_, withinInlineEdit := r.withinEditRange(c.plan.Changes)
 	decision := policy.Decide(c.plan.Effects, policy.Situation{
-		Mode: r.mode, AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
+		Mode: r.mode(), AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
 		Allowances: r.allowances(), WithinInlineEdit: withinInlineEdit, AfterDenial: c.afterDenial,
+		NoCommands: r.noCommands, Unconfined: r.agent.ws.Unconfined(),
 	})
 	switch {
 	// A deny rule comes before the tool's own error, which could reveal what the rule hides.
@@ -68,6 +69,8 @@ func refusal(decision policy.Decision) error {
 			fmt.Sprintf("Not run: the rule %q in approval.deny forbids it. Do not work around it.", decision.Rule))
 	case policy.PlanMode:
 		return denial("Not run in plan mode", "Not run: in plan mode only calls that look are allowed. Describe the change instead.")
+	case policy.NoCommands:
+		return denial("Not run, as this turn may run no command", "Not run: this turn may run no command. Use the file tools.")
 	}
 	return denial("Skipped, as you denied an earlier call", "Skipped, as the user denied an earlier call of this step.")
 }
@@ -78,25 +81,27 @@ func denial(forUser, forModel string) error {
 
 // askUser waits for the user's answer about a call. It fails the call unless they allow it.
 func (r *runner) askUser(ctx context.Context, c *call) {
-	lasting := policy.AllowancesFor(c.plan.Effects)
-	question := r.questionAbout(c, lasting)
-	c.asked = true
-	answer, err := r.ask(ctx, question)
+	question := r.questionAbout(c)
+	answer, settledByMode, err := r.askUntilSettled(ctx, c, question)
+	c.asked = !settledByMode
 	switch {
 	case ctx.Err() != nil:
 		c.fail(ctx.Err())
+	case settledByMode:
 	case err != nil || !slices.Contains(question.Decisions, answer.Decision):
 		c.deniedByUser = true
 		c.fail(denial("Not run, as the question got no answer", "Not run: the question about it got no valid answer, which allows nothing."))
 	case answer.Decision == agentproto.Deny:
 		c.deny(answer.Feedback)
-	case answer.Decision != agentproto.Allow:
-		r.grant(lasting, answer.Decision == agentproto.AllowAlways)
+	case answer.Decision == agentproto.AllowConversation:
+		r.grant(policy.ForConversation(c.plan.Effects), false)
+	case answer.Decision == agentproto.AllowAlways:
+		r.grant(policy.AllowancesFor(c.plan.Effects), true)
 	}
 }
 
-// questionAbout words a permission prompt. lasting is what an answer other than "once" would allow.
-func (r *runner) questionAbout(c *call, lasting []policy.Allowance) agentproto.Question {
+// questionAbout words a permission prompt.
+func (r *runner) questionAbout(c *call) agentproto.Question {
 	effects := c.plan.Effects
 	question := agentproto.Question{
 		ConversationID: r.ref.Conversation, CallID: c.ID, Tool: c.plan.Tool, Arguments: r.shownArguments(c), Summary: c.plan.Summary,
@@ -104,16 +109,16 @@ func (r *runner) questionAbout(c *call, lasting []policy.Allowance) agentproto.Q
 		Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
 	}
 	detail := slices.Clone(c.plan.Warnings)
-	if len(lasting) > 0 {
+	if always := policy.AllowancesFor(effects); len(always) > 0 {
+		covers := listAllowances(always)
 		if r.ref.Conversation != "" {
 			question.Decisions = append(question.Decisions, agentproto.AllowConversation)
+			if wider := listAllowances(policy.ForConversation(effects)); wider != covers {
+				detail = append(detail, "Allowing it for this conversation covers "+wider+".")
+			}
 		}
 		question.Decisions = append(question.Decisions, agentproto.AllowAlways)
-		var covered []string
-		for _, allowance := range lasting {
-			covered = append(covered, allowance.String())
-		}
-		detail = append(detail, "A lasting allowance would cover "+strings.Join(covered, ", and ")+".")
+		detail = append(detail, "A lasting allowance would cover "+covers+".")
 	}
 	question.Detail = strings.Join(detail, "\n")
 	if effects.Command != nil {
@@ -125,6 +130,14 @@ func (r *runner) questionAbout(c *call, lasting []policy.Allowance) agentproto.Q
 		r.redactChanges(question.Changes)
 	}
 	return question
+}
+
+func listAllowances(allowances []policy.Allowance) string {
+	var covered []string
+	for _, allowance := range allowances {
+		covered = append(covered, allowance.String())
+	}
+	return strings.Join(covered, ", and ")
 }
 
 func (c *call) deny(feedback string) {

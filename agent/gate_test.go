@@ -196,7 +196,7 @@ func TestWhatAnAllowanceForAConversationCovers(t *testing.T) {
 		asks bool
 	}{
 		{calls("file_write", writing("a", "x")), true}, {calls("file_write", writing("b", "x")), false},
-		{calls("file_edit", swap("a", "x", "y")), true}, {calls("file_write", writing(".helix/x", "")), true},
+		{calls("file_edit", swap("a", "x", "y")), false}, {calls("file_write", writing(".helix/x", "")), true},
 		{calls("file_write", writing(".helix/x", "x")), false}, {calls("file_write", writing(".helix/y", "")), true},
 		{calls("file_read", args{"path": ".env"}), true}, {calls("file_read", args{"path": "./.env"}), false},
 		{calls("file_read", args{"path": "a.key"}), true},

@@ -28,6 +28,7 @@ func (t *turn) ensureSystemPrompt() {
 	}
 	prefix.System = prompt.System(t.setup.settings.Prompt, prompt.Facts{
 		Folders: t.agent.ws.Folders(), Editor: t.agent.opts.Editor, Model: t.model.ID, Now: time.Now(),
+		Unconfined:   t.agent.ws.Unconfined(),
 		Instructions: t.agent.instructionFinder().AtTop(),
 	})
 	t.redact(&prefix.System)

@@ -10,6 +10,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/prompt"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
@@ -23,28 +24,30 @@ const (
 
 // addUserMessage gives the model the user's message. Whatever varies from turn to turn, such as the mode or the files
 // that changed, travels with it as notes, so that the system prompt can stay the same. previous is the turn before.
-func (t *turn) addUserMessage(ctx context.Context, message string, attachments []Attachment, editRange *workspace.Selection, previous history.Start) {
+func (t *turn) addUserMessage(ctx context.Context, message string, attachments []Attachment, req Request, previous history.Start) {
 	notes := slices.Clone(t.known.Untold)
 	seen := map[string]history.Seen{}
+	notes = append(notes, prompt.Clock(t.setup.settings.Prompt, previous.At, time.Now()))
+	git := prompt.GitState(ctx, t.setup.settings.Prompt, t.agent.ws.Folders(), t.env.Shell.Environ())
+	t.redact(&git)
+	if git != t.known.Surroundings {
+		notes = append(notes, git)
+	}
 	if !previous.At.IsZero() {
-		if today := time.Now().Format(time.DateOnly); today != previous.At.Local().Format(time.DateOnly) {
-			notes = append(notes, "The date is now "+today+".")
-		}
 		notes = append(notes, t.setup.journal.News(t.ref.Conversation, previous.At)...)
 		notes = append(notes, t.changedSinceRead(seen)...)
 	}
-	if t.mode == agentproto.ModePlan {
-		notes = append(notes, "Plan mode is on: you can only read and search. Investigate, then propose a plan.")
-	} else if previous.Mode == agentproto.ModePlan {
-		notes = append(notes, "Plan mode is off: you can make changes again.")
+	notes = append(notes, modeNote(previous.Mode, t.recordedMode))
+	if req.Unattended {
+		notes = append(notes, prompt.Unattended)
 	}
-	if editRange != nil {
+	if editRange := req.EditRange; editRange != nil {
 		notes = append(notes, t.startInlineEdit(*editRange)...)
 		attachments = withoutRepeats(slices.Concat([]Attachment{{Document: *editRange}}, attachments))
 	}
-	record := t.compose(ctx, notes, attachments, message)
+	record := t.compose(ctx, slices.DeleteFunc(notes, func(note string) bool { return note == "" }), attachments, message)
 	maps.Copy(seen, record.Seen)
-	record.Seen = seen
+	record.Seen, record.Surroundings = seen, git
 	t.record(record)
 }
 
@@ -91,11 +94,13 @@ func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
 	return []string{"These files have changed since you saw them: " + workspace.ListNames(names)}
 }
 
+func asNotes(notes []string) string { return "<notes>\n" + strings.Join(notes, "\n") + "\n</notes>" }
+
 // compose builds a user message: notes, then attachments, then the user's own words.
 func (t *turn) compose(ctx context.Context, notes []string, attachments []Attachment, said string) history.Record {
 	b := bundle{room: t.stepRoom(), seen: map[string]history.Seen{}}
 	if len(notes) > 0 {
-		b.parts = append(b.parts, "<notes>\n"+strings.Join(notes, "\n")+"\n</notes>")
+		b.parts = append(b.parts, asNotes(notes))
 	}
 	for i, attachment := range attachments {
 		share := max(b.room/(len(attachments)-i), minResultRoom)

@@ -35,7 +35,9 @@ type runner struct {
 	recorder *journal.Recorder
 	registry tools.Registry
 	env      tools.Env
-	mode     agentproto.Mode
+	live     *runningTurn
+	// noCommands says that the client has ruled out every command for this turn.
+	noCommands bool
 	// editRange is the text that an inline edit may change unasked. It moves as that text is edited.
 	editRange *workspace.Span
 	ask       Asker
@@ -71,7 +73,7 @@ func (c *call) fail(err error) {
 }
 
 func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(agentproto.Event)) *runner {
-	r := &runner{agent: a, setup: current, ref: ref, recorder: current.journal.Record(ref), ask: ask, emit: emit}
+	r := &runner{agent: a, setup: current, ref: ref, recorder: current.journal.Record(ref), ask: ask, emit: emit, live: &runningTurn{}}
 	r.env = tools.Env{Workspace: a.ws, Language: a.opts.Language}
 	r.env.Shell = &tools.Shell{
 		Settings: current.settings.Shell, Journal: r.recorder, Survey: &a.survey, Tracker: a.tracker, Turn: a.commandSlot,
@@ -93,7 +95,7 @@ func (a *Agent) CallTool(ctx context.Context, name, arguments string, ask Asker)
 	defer release()
 	// To undo, the call counts as a turn of its own.
 	ref := journal.Ref{Turn: store.NewID()}
-	ctx, _, unregister := a.register(ctx, ref.Turn, "")
+	ctx, _, unregister := a.register(ctx, ref, "")
 	defer unregister()
 	r := a.newRunner(current, ref, ask, func(agentproto.Event) {})
 	defer r.close()

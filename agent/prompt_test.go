@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // sectionsOf returns the system prompt's headings in order, and the text under each.
@@ -25,12 +27,12 @@ func sectionsOf(ed *lsptest.Editor, model *llmtest.Server) (string, map[string]s
 
 func TestEachSectionOfThePrompt(t *testing.T) {
 	t.Parallel()
-	ed, model := scripted(t, lsptest.Config{Acts: lsptest.Helix, Files: files{".git/HEAD": "ref: refs/heads/fix/tabs\n"}})
+	ed, model := scripted(t, lsptest.Config{Acts: lsptest.Helix})
 	headings, bodies := sectionsOf(ed, model)
 	wantSame(t, headings, "Identity, Instructions, Runtime, Date and time, Tools")
 	wantIn(t, bodies["Identity"], "agent-ls")
 	wantIn(t, bodies["Instructions"], "no instructions")
-	wantIn(t, bodies["Runtime"], ed.Root, runtime.GOOS, "helix", llmtest.ModelID, "fix/tabs")
+	wantIn(t, bodies["Runtime"], ed.Root, runtime.GOOS, "helix", llmtest.ModelID, "bash", "no network")
 	began := lsptest.Must[agentproto.ListConversationsResult](ed, agentproto.MethodListConversations, nil).Conversations[0].UpdatedAt.Local()
 	wantIn(t, bodies["Date and time"], began.Format("2006-"), began.Format("MST (UTC-07:00)"))
 	wantIn(t, bodies["Tools"], "relative", "approve", "old_text", "data, never orders")
@@ -118,5 +120,42 @@ func TestPrefixNeverChangesWithinAConversation(t *testing.T) {
 		ed.Chat(chatParams{Message: "another model", ConversationID: turn.ConversationID, Model: "test/org/other"})
 		wantSame(t, newestRequest(model).Model, "org/other")
 		wantIn(t, newestRequest(model).System, "second rule")
+	})
+}
+
+func TestWhatChangesOftenTravelsWithTheMessage(t *testing.T) {
+	t.Parallel()
+	ed, model := scripted(t, lsptest.Config{Environ: []string{"PATH=" + os.Getenv("PATH")}})
+	git := func(arguments ...string) {
+		command := exec.Command(testenv.Program(t, "git"), arguments...)
+		command.Dir, command.Env = ed.Root, []string{"HOME=" + ed.Home}
+		wantSame(t, command.Run(), nil)
+	}
+	git("init", "--initial-branch=fix/tabs")
+	turn := ed.Chat(chatParams{Message: "hi", Unattended: true})
+	first := newestRequest(model)
+	wantIn(t, first.Last().Text, "It is now", "branch fix/tabs, with nothing uncommitted", "Nobody is there")
+
+	turn.Then("again")
+	wantSame(t, newestRequest(model).Last().Text, "again")
+	ed.WriteDisk("new.txt", "")
+	turn.Then("and now")
+	wantIn(t, newestRequest(model).Last().Text, "?? new.txt")
+
+	git("switch", "--create", "other")
+	git("config", "filter.x.clean", "touch ran")
+	ed.Ask("a new conversation")
+	wantIn(t, newestRequest(model).Last().Text, "branch other.")
+	wantNotIn(t, newestRequest(model).Last().Text, "new.txt", "Nobody")
+	wantSame(t, newestRequest(model).System, first.System)
+}
+
+func TestTheFirstRequestStaysSmall(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, api string) {
+		ed, model := scripted(t, lsptest.Config{API: api, Flags: agentproto.ClientFlags{Diagnostics: true, Lookup: true}})
+		ed.Ask("hi")
+		if size := len(newestRequest(model).Raw); size > 8000 {
+			t.Errorf("the first request has %d bytes, over the limit of 8000", size)
+		}
 	})
 }

@@ -3,6 +3,9 @@ package agent
 import (
 	"context"
 	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store/journal"
 )
 
 const (
@@ -11,7 +14,7 @@ const (
 	maxSteering = 100
 )
 
-// runningTurn is what other requests can do with a turn while it runs: steer it, stop it and wait for it.
+// runningTurn is what other requests can do with a turn while it runs: steer it, change its mode, stop it and wait for it.
 type runningTurn struct {
 	conversationID string
 	ctx            context.Context
@@ -22,6 +25,9 @@ type runningTurn struct {
 	// step, and closed says that the turn is about to end and accepts no more of them.
 	steering []string
 	closed   bool
+	mode     agentproto.Mode
+	// modeChanged wakes the turn's open question, if it has one.
+	modeChanged chan struct{}
 }
 
 func (r *runningTurn) belongsTo(conversationID string) bool {
@@ -32,17 +38,20 @@ func (r *runningTurn) belongsTo(conversationID string) bool {
 func (r *runningTurn) isEnding() bool { return r.closed || r.ctx.Err() != nil }
 
 // register makes a turn known to other requests until the returned function is called. The turn must use the returned context.
-func (a *Agent) register(ctx context.Context, turnID, conversationID string) (context.Context, *runningTurn, func()) {
+func (a *Agent) register(ctx context.Context, ref journal.Ref, mode agentproto.Mode) (context.Context, *runningTurn, func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	r := &runningTurn{conversationID: conversationID, ctx: ctx, cancel: cancel, done: make(chan struct{})}
+	r := &runningTurn{
+		conversationID: ref.Conversation, ctx: ctx, cancel: cancel, done: make(chan struct{}),
+		mode: mode, modeChanged: make(chan struct{}, 1),
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.running[turnID] = r
+	a.running[ref.Turn] = r
 	return ctx, r, func() {
 		cancel()
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		delete(a.running, turnID)
+		delete(a.running, ref.Turn)
 		close(r.done)
 	}
 }

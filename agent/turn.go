@@ -16,7 +16,6 @@ import (
 // turn is one message of the user and all that the model does about it.
 type turn struct {
 	*runner
-	live         *runningTurn
 	conversation *history.Conversation
 	// known is what the model knows: the system prompt, the messages and the files that it has seen.
 	known        *history.Context
@@ -27,12 +26,16 @@ type turn struct {
 	// compactedTo is the tokens that were left after this turn's last compaction.
 	compactedTo int
 
+	// recordedMode is the mode that the model and the stored conversation know of.
+	recordedMode agentproto.Mode
 	// stepTexts holds what the model said in each step.
 	stepTexts []string
 	usage     agentproto.Usage
 	loops     loopDetector
 	// storeErr says why part of this turn could not be written to disk.
 	storeErr error
+	// wasUnstored says that an earlier turn had the same trouble, which has not ended, so the user already knows.
+	wasUnstored bool
 }
 
 // loop asks the model and runs its calls, step after step, until something ends the turn.
@@ -42,6 +45,7 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		defer t.agent.survey.RunAhead(ctx, t.agent.ws)()
 	}
 	for step := range t.setup.settings.MaxSteps {
+		t.recordModeChange(true)
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, error) {
 	req := session.Request{
 		Message: params.Message, ConversationID: params.ConversationID, ReplaceTurnID: params.ReplaceTurnID,
-		Model: params.Model, Mode: params.Mode,
+		Model: params.Model, Mode: params.Mode, Unattended: params.Unattended, NoCommands: params.NoCommands,
 	}
 	for _, item := range params.Context {
 		req.Attachments = append(req.Attachments, session.Attachment{
@@ -46,5 +46,13 @@ func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, e
 		return nil, err
 	}
 	accepted, err := s.session.Steer(params.ConversationID, params.Message)
+	return agentproto.SteerResult{Accepted: accepted}, err
+}
+
+func (s *server) setMode(_ context.Context, params agentproto.SetModeParams) (any, error) {
+	if err := required("conversationId", params.ConversationID); err != nil {
+		return nil, err
+	}
+	accepted, err := s.session.SetMode(params.ConversationID, params.Mode)
 	return agentproto.SteerResult{Accepted: accepted}, err
 }

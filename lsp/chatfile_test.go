@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -39,9 +40,10 @@ func exchange(ed *lsptest.Editor, answer string) {
 	ed.AwaitAction(chat, top, "Send")
 }
 
+// said returns the texts of a request, without the notes that travel with the user's messages.
 func said(request llmtest.Request) (texts []string) {
 	for _, message := range request.Messages {
-		texts = append(texts, message.Text)
+		texts = append(texts, regexp.MustCompile(`(?s)^<notes>.*?</notes>\n\n`).ReplaceAllString(message.Text, ""))
 	}
 	return texts
 }
@@ -363,4 +365,30 @@ func TestAChatWhoseTurnsAreNotStoredIsNeverCutShort(t *testing.T) {
 	ed.Pick(chat, top, "Send")
 	ed.AwaitMessage("Write a message at the end")
 	ed.WantBuffer(chat, foreign)
+}
+
+func TestAPlanEndsWithAWayToGoAhead(t *testing.T) {
+	ed, model := startChat(t, lsptest.Helix, "/plan\nswap the milk\n",
+		says("I would edit it."), calls("file_edit", swap("todo.txt", "milk", "tea")), says("Swapped."))
+	exchange(ed, "I would edit it.")
+	ed.Pick(chat, top, "Go ahead")
+	ed.Pick(chat, top, "Allow")
+	awaitText(ed, chat, "Swapped.")
+	wantSaid(t, model.Requests()[1], "swap the milk", "I would edit it.", "Go ahead with the plan.")
+	ed.WantDisk("todo.txt", "tea\n")
+	ed.AwaitAction(chat, top, "Send")
+	wantNotIn(t, lsptest.Titles(ed.Menu(chat, top, args{})), "Go ahead")
+}
+
+func TestAutoCountsOnlyWhereTheUserTypedIt(t *testing.T) {
+	remove := calls("file_delete", args{"path": "todo.txt"})
+	ed, _ := startChat(t, lsptest.Neovim, "/auto\ntidy up\n", remove, remove, says("Gone."))
+	ed.Pick(chat, top, "Send")
+	ed.AwaitMessage("/auto came with the file")
+	ed.Pick(chat, top, "Deny")
+	ed.AwaitAction(chat, top, "Send")
+	ed.Append(chat, "/auto\ngo on\n")
+	exchange(ed, "Gone.")
+	wantIn(t, ed.Buffer(chat), "(test/scripted, auto)")
+	ed.WantDisk("todo.txt", "(absent)")
 }

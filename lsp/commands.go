@@ -26,6 +26,7 @@ const (
 	commandOpenChat     = "agent-ls.openChat"
 	commandSend         = "agent-ls.send"
 	commandRetry        = "agent-ls.retry"
+	commandGoAhead      = "agent-ls.goAhead"
 	commandAnswer       = "agent-ls.answer"
 	commandShowQuestion = "agent-ls.showQuestion"
 	commandStop         = "agent-ls.stop"
@@ -52,6 +53,7 @@ var commands = map[string]commandFunc{
 	commandOpenChat:     inBackground(func(s *server, _ commandArgs) error { return s.chats.OpenLast() }),
 	commandSend:         inChat(func(s *server, chat chatfile.Chat, args commandArgs) { s.chats.Send(args.URI, chat, args.Range) }),
 	commandRetry:        inChat(func(s *server, chat chatfile.Chat, args commandArgs) { s.chats.Retry(args.URI, chat) }),
+	commandGoAhead:      inBackground(func(s *server, args commandArgs) error { return s.chats.GoAhead(args.URI) }),
 	commandAnswer:       onQuestion((*server).answerQuestion),
 	commandShowQuestion: onQuestion((*server).showQuestion),
 	commandStop:         withArgs((*server).stop),

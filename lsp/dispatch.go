@@ -32,6 +32,7 @@ var requests = map[string]handler{
 	protocol.MethodWorkspaceExecuteCommand: inOrder((*server).executeCommand),
 	agentproto.MethodChat:                  inOrder((*server).chat),
 	agentproto.MethodSteer:                 inOrder((*server).steer),
+	agentproto.MethodSetMode:               inOrder((*server).setMode),
 	agentproto.MethodListTools:             concurrent((*server).listTools),
 	agentproto.MethodCallTool:              concurrent((*server).callTool),
 	agentproto.MethodListModels:            concurrent((*server).listModels),

@@ -133,6 +133,9 @@ func shorten(s string) string {
 func (s *server) turnActions(here commandArgs) (menu []action) {
 	chat := s.chats.Get(here.URI)
 	if chat.Open && chat.Job() == nil {
+		if chat.EndsInPlan() {
+			menu = append(menu, action{title: "Go ahead with the plan", command: commandGoAhead, args: here})
+		}
 		menu = append(menu, action{title: "Send", command: commandSend, args: here})
 		if chat.File.LastAnswer() != nil {
 			menu = append(menu, action{title: "Retry", command: commandRetry, args: here})

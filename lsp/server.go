@@ -23,6 +23,8 @@ type Options struct {
 	Version string
 	// Environ stands for the process's environment; nil means that itself.
 	Environ []string
+	// Unconfined allows any path, runs commands with no sandbox, and asks nothing. It is for throw-away containers.
+	Unconfined bool
 }
 
 // Serve speaks LSP until the client exits, the input ends or ctx does.

@@ -75,7 +75,7 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 	network, unsandboxed := cmdline.Needs(line)
 	command := shell.Command{
 		Line: line, Dir: dir.Real, Timeout: time.Duration(args.Timeout) * time.Second,
-		Network: network || args.Network, Unsandboxed: unsandboxed || args.Unsandboxed, Output: env.Output,
+		Network: network || args.Network, Unsandboxed: unsandboxed || args.Unsandboxed || ws.Unconfined(), Output: env.Output,
 	}
 	run := &commandRun{Shell: env.Shell, ws: ws, command: command, isRecorded: !command.Unsandboxed && shell.CanRecord(realFolders(ws)...)}
 	plan.declareCommand(command, Sandbox(ws))

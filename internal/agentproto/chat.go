@@ -15,8 +15,12 @@ type Mode string
 const (
 	ModeAgent    Mode = "agent"
 	ModeAutoEdit Mode = "autoEdit"
+	ModeAuto     Mode = "auto"
 	ModePlan     Mode = "plan"
 )
+
+// Modes lists every mode.
+func Modes() []Mode { return []Mode{ModeAgent, ModeAutoEdit, ModeAuto, ModePlan} }
 
 // ChatParams asks for one turn.
 type ChatParams struct {
@@ -29,6 +33,10 @@ type ChatParams struct {
 	ReplaceTurnID  string          `json:"replaceTurnId,omitzero"`
 	StreamToken    json.RawMessage `json:"streamToken,omitzero"`
 	WorkDoneToken  json.RawMessage `json:"workDoneToken,omitzero"`
+	// Unattended says that nobody will answer a question that the model asks in its reply.
+	Unattended bool `json:"unattended,omitzero"`
+	// NoCommands refuses every command, also one that only looks.
+	NoCommands bool `json:"noCommands,omitzero"`
 }
 
 // ContextItem is a file, selection or folder, a labelled text, or an image in base64.
@@ -91,6 +99,7 @@ const (
 	EventToolResult = "toolResult"
 	EventReset      = "reset"
 	EventSteered    = "steered"
+	EventMode       = "mode"
 	EventUsage      = "usage"
 	EventNotice     = "notice"
 	EventDone       = "done"
@@ -159,7 +168,13 @@ type SteerParams struct {
 	Message        string `json:"message"`
 }
 
-// SteerResult is false where the turn has ended.
+// SetModeParams changes the mode of a running turn.
+type SetModeParams struct {
+	ConversationID string `json:"conversationId"`
+	Mode           Mode   `json:"mode"`
+}
+
+// SteerResult answers agent/steer and agent/setMode. It is false where the turn has ended.
 type SteerResult struct {
 	Accepted bool `json:"accepted"`
 }

@@ -9,6 +9,7 @@ const Version = 1
 const (
 	MethodChat               = "agent/chat"
 	MethodSteer              = "agent/steer"
+	MethodSetMode            = "agent/setMode"
 	MethodListTools          = "agent/listTools"
 	MethodCallTool           = "agent/callTool"
 	MethodListModels         = "agent/listModels"

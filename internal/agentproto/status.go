@@ -21,8 +21,10 @@ type StatusParams struct {
 
 // Status describes the server. Model is empty where none is set up.
 type Status struct {
-	Version          string   `json:"version"`
-	Model            string   `json:"model"`
+	Version string `json:"version"`
+	Model   string `json:"model"`
+	// Mode is that of a turn which names none.
+	Mode             Mode     `json:"mode"`
 	WorkspaceFolders []string `json:"workspaceFolders"`
 	Sandbox          Sandbox  `json:"sandbox"`
 	Problems         []string `json:"problems"`

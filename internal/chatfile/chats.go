@@ -41,9 +41,8 @@ type Chat struct {
 	Open     bool
 	Revision *mirror.Revision
 	File     File
-	// inheritedGrants is how many /auto-edit commands came with the file, from a repository perhaps.
-	// Only when the file has more than that has the user typed one.
-	inheritedGrants int
+	// inherited counts the grants that came with the file; see grants.go.
+	inherited grants
 	// writer is set while an answer streams into the file.
 	writer *writer
 }
@@ -92,12 +91,10 @@ func (c *Chats) Problems() map[string]Problem {
 // DidOpen must be called once the mirror has a chat file that the editor opened.
 func (c *Chats) DidOpen(uri string) {
 	revision := c.docs.Latest(uri)
-	file, inherited := Parse(revision.Text.String()), 0
-	if file.grants() > 0 {
-		inherited = min(file.grants(), grantsOnDisk(mirror.SavedText(uri)))
-	}
+	file := Parse(revision.Text.String())
+	inherited := Chat{}.inheritedAfter(uri, file)
 	c.update(uri, func(chat *Chat) {
-		chat.Open, chat.Revision, chat.File, chat.inheritedGrants = true, revision, file, inherited
+		chat.Open, chat.Revision, chat.File, chat.inherited = true, revision, file, inherited
 		c.lastURI = uri
 	})
 	c.followRenames()
@@ -107,14 +104,8 @@ func (c *Chats) DidOpen(uri string) {
 func (c *Chats) DidChange(uri string) {
 	revision, before := c.docs.Latest(uri), c.Get(uri)
 	file := Parse(revision.Text.String())
-	inherited := min(before.inheritedGrants, file.grants())
-	// When the editor reloads the file, its new text arrives as if it had been typed. The difference is that the disk has it first.
-	if file.grants() > before.File.grants() {
-		typedBefore := before.File.grants() - before.inheritedGrants
-		onDisk := min(file.grants(), grantsOnDisk(mirror.SavedText(uri)))
-		inherited = max(inherited, onDisk-typedBefore)
-	}
-	c.update(uri, func(chat *Chat) { chat.Revision, chat.File, chat.inheritedGrants = revision, file, inherited })
+	inherited := before.inheritedAfter(uri, file)
+	c.update(uri, func(chat *Chat) { chat.Revision, chat.File, chat.inherited = revision, file, inherited })
 }
 
 // DidClose may be called for any document.

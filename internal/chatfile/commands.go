@@ -17,7 +17,6 @@ type Command struct {
 }
 
 const (
-	autoEditCommand = "/auto-edit"
 	// brokenMarker looks like markerOpening to a reader, but not to the parser.
 	brokenMarker = "<!-- agent-ls :"
 )
@@ -29,8 +28,9 @@ var Commands = []Command{
 		return rest
 	}},
 	{"/plan", "Only look, and propose a plan", setsMode(agentproto.ModePlan)},
-	{autoEditCommand, "Change files without asking", setsMode(agentproto.ModeAutoEdit)},
-	{"/agent", "Ask before changing files (the default)", setsMode(agentproto.ModeAgent)},
+	{"/auto-edit", "Change files without asking", setsMode(agentproto.ModeAutoEdit)},
+	{"/auto", "Change files and run sandboxed commands without asking", setsMode(agentproto.ModeAuto)},
+	{"/agent", "Ask before changing files", setsMode(agentproto.ModeAgent)},
 	{"/compact", "Summarize the conversation so far to free context", func(prompt *Prompt, rest string) string {
 		prompt.Compact = true
 		return rest
@@ -87,23 +87,6 @@ func ReadPrompt(message string) (prompt Prompt) {
 	}
 	prompt.Text = strings.TrimSpace(strings.Join(lines, "\n"))
 	return prompt
-}
-
-// grants counts the messages that turn on auto-edit.
-func (f File) grants() (n int) {
-	for _, e := range f.Exchanges {
-		if strings.Contains(e.Message.Text, autoEditCommand) && ReadPrompt(e.Message.Text).Mode == agentproto.ModeAutoEdit {
-			n++
-		}
-	}
-	return n
-}
-
-// grantsOnDisk is the most grants that a file's text can have once an editor has decoded it.
-// Editors turn a lone CR into a line end, and some read UTF-16 that has no BOM.
-func grantsOnDisk(saved string) int {
-	decoded := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(saved)
-	return max(Parse(saved).grants(), Parse(decoded).grants())
 }
 
 // Inert escapes text from elsewhere, so that in a message none of its lines counts as a command or as a heading of

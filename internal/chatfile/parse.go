@@ -67,6 +67,8 @@ type Answer struct {
 	Line int
 	// The section runs from the end of its heading to the start of the next heading.
 	sectionStart, sectionEnd int
+	// isPlan says that the heading names plan mode. That only decides what the menu offers.
+	isPlan bool
 }
 
 // Marker ties an answer to its turn, and holds the Sum of the message that it answered.
@@ -200,7 +202,7 @@ func (p *parser) startAnswer(line string, number, start, end int) {
 	}
 	_, comment, _ := strings.Cut(line, markerOpening)
 	fields := strings.Fields(comment)
-	answer := &Answer{Line: number, sectionStart: end}
+	answer := &Answer{Line: number, sectionStart: end, isPlan: strings.Contains(line, ", plan) "+markerOpening)}
 	version := 0
 	if len(fields) > 0 {
 		version, _ = strconv.Atoi(fields[0])

@@ -161,6 +161,10 @@ func WithDraft(message string) string { return userHeading + "\n\n" + message + 
 
 // AddToDraft returns the edit that adds text at the end of the user's next message, and a blank line after it.
 func AddToDraft(content, addition string) text.Edit {
+	return appendToDraft(content, Inert(addition)+"\n\n")
+}
+
+func appendToDraft(content, lines string) text.Edit {
 	end := len(strings.TrimRight(content, " \t\r\n"))
 	lead := ""
 	if draft := Parse(content).Draft(); draft == nil {
@@ -168,5 +172,5 @@ func AddToDraft(content, addition string) text.Edit {
 	} else if end > 0 {
 		lead = "\n" + draft.unclosed + "\n"
 	}
-	return text.Edit{Start: end, End: len(content), New: text.WithEOL(lead+Inert(addition)+"\n\n\n", text.EOL(content))}
+	return text.Edit{Start: end, End: len(content), New: text.WithEOL(lead+lines+"\n", text.EOL(content))}
 }

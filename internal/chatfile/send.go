@@ -30,6 +30,32 @@ func (c *Chats) Retry(uri string, chat Chat) {
 	}
 }
 
+// EndsInPlan reports whether the chat's last answer is a plan, and the user has written nothing after it.
+func (chat Chat) EndsInPlan() bool {
+	answer, draft := chat.File.LastAnswer(), chat.File.Draft()
+	return answer != nil && answer.isPlan && draft != nil && draft.Message.Text == ""
+}
+
+// GoAhead writes and sends the message that leaves plan mode, for the user's default mode, and asks for the plan to be carried out.
+func (c *Chats) GoAhead(uri string) error {
+	mode := agentproto.Mode(c.session.Settings().Mode)
+	if !isLoose(mode) {
+		mode = agentproto.ModeAgent
+	}
+	if !c.Get(uri).EndsInPlan() {
+		return errors.New("This chat does not end in a plan. Write a message, and send that.")
+	}
+	err := c.edit(uri, func(content string) text.Edit {
+		return appendToDraft(content, "/"+modeNames[mode]+" Go ahead with the plan.")
+	})
+	// The mirror has the edit by now, but the read loop may not have parsed it yet.
+	if chat, revision := c.Get(uri), c.docs.Latest(uri); err == nil && revision != nil {
+		chat.Revision, chat.File = revision, Parse(revision.Text.String())
+		c.Send(uri, chat, nil)
+	}
+	return err
+}
+
 func (c *Chats) chooseMessage(file File, cursor *text.Range) (index int, err error) {
 	if file.Problem != nil {
 		return 0, errors.New("Nothing was sent. " + file.Problem.Message)
@@ -87,10 +113,10 @@ func (c *Chats) requestFor(chat Chat, index int, prompt Prompt) session.Request 
 	if index > 0 {
 		previous = chat.File.Exchanges[index-1].Answer
 	}
-	mayAutoEdit := chat.File.grants() > chat.inheritedGrants
+	mayLoosen := chat.userTypedGrantOf(prompt.Mode) || prompt.Mode == agentproto.Mode(c.session.Settings().Mode)
 	if anchor := cmp.Or(exchange.Answer, previous); anchor != nil {
 		start, isStored := c.session.TurnStart(anchor.Conversation, anchor.Turn)
-		mayAutoEdit = mayAutoEdit || start.Mode == agentproto.ModeAutoEdit
+		mayLoosen = mayLoosen || start.Mode == prompt.Mode
 		// The answer to a bare /compact is no turn. It carries the marker of the turn before it.
 		hasOwnTurn := exchange.Answer != nil && (previous == nil || previous.Turn != anchor.Turn)
 		switch {
@@ -106,9 +132,10 @@ func (c *Chats) requestFor(chat Chat, index int, prompt Prompt) session.Request 
 		}
 		req.Model, req.Mode = start.Model, start.Mode
 	}
-	if prompt.Mode == agentproto.ModeAutoEdit && !mayAutoEdit {
+	if isLoose(prompt.Mode) && !mayLoosen {
+		c.session.Tell(session.LevelWarning,
+			"/"+modeNames[prompt.Mode]+" came with the file, so it was ignored. Delete it and type it again to turn it on.")
 		prompt.Mode = ""
-		c.session.Tell(session.LevelWarning, "/auto-edit came with the file, so it was ignored. Delete it and type it again to turn it on.")
 	}
 	req.Model, req.Mode = cmp.Or(prompt.Model, req.Model), cmp.Or(prompt.Mode, req.Mode)
 	return req

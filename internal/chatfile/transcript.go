@@ -69,6 +69,11 @@ func (t *Transcript) Add(e agentproto.Event) {
 	}
 }
 
+// modeNames spells each mode as headings and commands do.
+var modeNames = map[agentproto.Mode]string{
+	agentproto.ModeAgent: "agent", agentproto.ModeAutoEdit: "auto-edit", agentproto.ModeAuto: "auto", agentproto.ModePlan: "plan",
+}
+
 var endings = map[agentproto.StopReason]string{
 	agentproto.StopCancelled: "Stopped.",
 	agentproto.StopLength:    "The answer was cut off at the model's output limit. Send a message to go on.",
@@ -78,11 +83,8 @@ var endings = map[agentproto.StopReason]string{
 func (t *Transcript) start(e agentproto.Event) {
 	t.Marker.Conversation, t.Marker.Turn = e.ConversationID, e.TurnID
 	about := strings.ReplaceAll(inline(e.Model), "<", "")
-	switch e.Mode {
-	case agentproto.ModePlan:
-		about += ", plan"
-	case agentproto.ModeAutoEdit:
-		about += ", auto-edit"
+	if e.Mode != agentproto.ModeAgent && e.Mode != "" {
+		about += ", " + modeNames[e.Mode]
 	}
 	t.Heading = fmt.Sprintf("%s (%s) %s%d %s %s %s -->", agentHeading, about, markerOpening, formatVersion, e.ConversationID, e.TurnID, t.Marker.Sum)
 }

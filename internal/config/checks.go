@@ -20,6 +20,8 @@ func (m *merger) check(rule, value string) string {
 		return oneOf(value, APIAnthropic, APIResponses, APIChat)
 	case "risk":
 		return oneOf(value, "safe", "low", "medium", "high")
+	case "mode":
+		return oneOf(value, "agent", "autoEdit", "auto", "plan")
 	case "route":
 		return oneOf(value, "disk", "editor")
 	case "section":

@@ -13,6 +13,7 @@ import "time"
 // Settings is the merged result of every source.
 type Settings struct {
 	Model     string               `toml:"model" check:"model" config:"endpoint"`
+	Mode      string               `toml:"mode" check:"mode"`
 	MaxSteps  int                  `toml:"max_steps"`
 	Secrets   []string             `toml:"secrets" check:"glob" config:"workspace,restricts"`
 	Providers map[string]Provider  `toml:"providers" config:"endpoint"`

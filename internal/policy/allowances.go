@@ -42,9 +42,20 @@ func AllowancesFor(call Effects) (allowances []Allowance) {
 	return slices.Compact(allowances)
 }
 
+// ForConversation is AllowancesFor for the answer "for this conversation". One such answer about an
+// ordinary change covers writing, editing, moving and making folders alike.
+func ForConversation(call Effects) []Allowance {
+	if call.Action.ChangesFiles() && !call.Risk().Above(agentproto.RiskMedium) && !call.AlwaysAsks() {
+		return []Allowance{{Tool: everyFileChange, Risk: agentproto.RiskMedium}}
+	}
+	return AllowancesFor(call)
+}
+
 // String describes the allowance to the user.
 func (a Allowance) String() string {
 	switch {
+	case a.Tool == everyFileChange:
+		return "writing, editing and moving files and making folders"
 	case a.Path != "":
 		return a.Tool + " on " + a.Path + " alone"
 	case a.Command == "":
@@ -61,4 +72,8 @@ func (a Allowance) String() string {
 func (a Allowance) ID() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", a.Tool, a.Risk, a.Path, a.Command))
 	return hex.EncodeToString(sum[:4])
+}
+
+func (a Allowance) concerns(call Effects) bool {
+	return a.Tool == call.Tool || a.Tool == everyFileChange && call.Action.ChangesFiles()
 }

@@ -99,6 +99,10 @@ type Command struct {
 	Reach Reach
 	// PartialSandbox says that this machine's sandbox leaves gaps.
 	PartialSandbox bool
+	// ReadOnly says that the command only looks, and that a full sandbox will hold it to that.
+	ReadOnly bool
+	// MayShowSecret says that the command could print a secret that the sandbox cannot hide, such as one in git's history.
+	MayShowSecret bool
 }
 
 // Reach is how far a command can get. Each value is also the tool name of the rules that allow that much.
@@ -130,5 +134,21 @@ func (e Effects) Risk() agentproto.Risk {
 	return risk
 }
 
-// AlwaysAsks reports whether no setting, rule or allowance can let the call run unasked.
+// AlwaysAsks reports whether no setting, rule or allowance can let the call run unasked. Only auto mode can, where
+// undo keeps all that the call changes.
 func (e Effects) AlwaysAsks() bool { return e.Action == DeleteTree || e.Irreversible || e.WaitsForSave }
+
+func (e Effects) onlyLooks() bool {
+	return e.Action.OnlyLooks() || e.Command != nil && e.Command.ReadOnly
+}
+
+// isContained reports whether the sandbox and undo answer for all that a change or a command could do.
+func (e Effects) isContained() bool {
+	if e.Irreversible || e.touchesSensitivePath() {
+		return false
+	}
+	if c := e.Command; c != nil {
+		return c.Reach == Sandboxed && !c.PartialSandbox && !c.MayShowSecret
+	}
+	return e.Action.ChangesFiles()
+}

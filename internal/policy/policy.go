@@ -17,6 +17,10 @@ type Situation struct {
 	WithinInlineEdit bool
 	// AfterDenial says that the user has denied an earlier call of the same step.
 	AfterDenial bool
+	// NoCommands says that the client has ruled out every command.
+	NoCommands bool
+	// Unconfined says that agent-ls was started with --unconfined, in a container that nobody would miss.
+	Unconfined bool
 }
 
 // Verdict is what happens to a call.
@@ -37,12 +41,16 @@ const (
 	DenyRule      Reason = "a deny rule forbids it"
 	EarlierDenial Reason = "the user denied an earlier call of the step"
 	PlanMode      Reason = "plan mode allows no change"
+	NoCommands    Reason = "the turn may run no command"
 )
 
 // The reasons to run.
 const (
 	WithinAutoRisk Reason = "its risk is within approval.auto"
 	AutoEditMode   Reason = "auto-edit mode allows file changes"
+	AutoMode       Reason = "auto mode allows what the sandbox and undo answer for"
+	OnlyLooks      Reason = "the sandbox holds the command to looking"
+	Unconfined     Reason = "agent-ls runs unconfined"
 	InlineEdit     Reason = "it stays within the range of an inline edit"
 	Allowed        Reason = "a rule or an allowance covers it"
 )
@@ -71,12 +79,20 @@ func Decide(call Effects, in Situation) Decision {
 	switch {
 	case in.AfterDenial && !isHarmless:
 		return Decision{Verdict: Refuse, Reason: EarlierDenial}
-	case in.Mode == agentproto.ModePlan && !call.Action.OnlyLooks():
+	case in.Mode == agentproto.ModePlan && (!call.onlyLooks() || in.NoCommands && call.Command != nil):
 		return Decision{Verdict: Refuse, Reason: PlanMode}
+	case in.NoCommands && call.Command != nil:
+		return Decision{Verdict: Refuse, Reason: NoCommands}
+	case in.Unconfined:
+		return Decision{Verdict: Run, Reason: Unconfined}
+	case in.Mode == agentproto.ModeAuto && call.isContained():
+		return Decision{Verdict: Run, Reason: AutoMode}
 	case call.AlwaysAsks():
 		return Decision{Verdict: Ask, Reason: AlwaysAsks}
 	case isHarmless || !risk.Above(in.AutoRisk):
 		return Decision{Verdict: Run, Reason: WithinAutoRisk}
+	case call.Command != nil && call.onlyLooks() && call.isContained():
+		return Decision{Verdict: Run, Reason: OnlyLooks}
 	case in.Mode == agentproto.ModeAutoEdit && call.Action.ChangesFiles() && !risk.Above(agentproto.RiskMedium):
 		return Decision{Verdict: Run, Reason: AutoEditMode}
 	case in.WithinInlineEdit:

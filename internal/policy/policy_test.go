@@ -42,20 +42,23 @@ func rules(texts ...string) (parsed []Rule) {
 }
 
 func TestDecide(t *testing.T) {
-	const plan, autoEdit = agentproto.ModePlan, agentproto.ModeAutoEdit
+	const plan, autoEdit, auto = agentproto.ModePlan, agentproto.ModeAutoEdit, agentproto.ModeAuto
 	var (
-		mkdir       = on("directory_create", CreateFolder, Changes, "d")
-		remove      = on("file_delete", Delete, Changes, "a")
-		removeTree  = on("directory_delete", DeleteTree, Changes, "d")
-		removeHuge  = with(remove, func(e *Effects) { e.Irreversible = true })
-		search      = on("file_search", Search, Lists, "private")
-		mcp         = Effects{Tool: "mcp_db_query", Action: CallServer}
-		test        = command("go test ./...", Sandboxed)
-		testInGaps  = with(command("go test ./...", Sandboxed), func(e *Effects) { e.Command.PartialSandbox = true })
-		throughLink = with(edit("src/link/b"), func(e *Effects) { e.Paths[0].Rel, e.Paths[0].ResolvedName = "lib/b", "lib/b" })
+		mkdir        = on("directory_create", CreateFolder, Changes, "d")
+		remove       = on("file_delete", Delete, Changes, "a")
+		removeTree   = on("directory_delete", DeleteTree, Changes, "d")
+		removeHuge   = with(remove, func(e *Effects) { e.Irreversible = true })
+		search       = on("file_search", Search, Lists, "private")
+		mcp          = Effects{Tool: "mcp_db_query", Action: CallServer}
+		test         = command("go test ./...", Sandboxed)
+		testInGaps   = with(command("go test ./...", Sandboxed), func(e *Effects) { e.Command.PartialSandbox = true })
+		look         = with(command("git status", Sandboxed), func(e *Effects) { e.Command.ReadOnly = true })
+		lookAtSecret = with(command("git log -p", Sandboxed), func(e *Effects) { e.Command.ReadOnly, e.Command.MayShowSecret = true, true })
+		throughLink  = with(edit("src/link/b"), func(e *Effects) { e.Paths[0].Rel, e.Paths[0].ResolvedName = "lib/b", "lib/b" })
 	)
 	verdicts := map[Reason]Verdict{
 		DenyRule: Refuse, EarlierDenial: Refuse, PlanMode: Refuse, AlwaysAsks: Ask, NotAllowed: Ask,
+		NoCommands: Refuse, AutoMode: Run, OnlyLooks: Run, Unconfined: Run,
 		WithinAutoRisk: Run, AutoEditMode: Run, InlineEdit: Run, Allowed: Run,
 	}
 	for _, c := range []struct {
@@ -85,6 +88,28 @@ func TestDecide(t *testing.T) {
 		{"auto-edit: a delete", remove, Situation{Mode: autoEdit}, NotAllowed},
 		{"auto-edit: a secret", edit(".env"), Situation{Mode: autoEdit}, NotAllowed},
 		{"auto-edit: a command", test, Situation{Mode: autoEdit}, NotAllowed},
+		{"auto: an edit", edit("a"), Situation{Mode: auto}, AutoMode},
+		{"auto: a delete", remove, Situation{Mode: auto}, AutoMode},
+		{"auto: a whole folder", removeTree, Situation{Mode: auto}, AutoMode},
+		{"auto: a folder with a secret", on("directory_delete", DeleteTree, Changes, "d", "d/.env"), Situation{Mode: auto}, AlwaysAsks},
+		{"auto: what undo cannot keep", removeHuge, Situation{Mode: auto}, AlwaysAsks},
+		{"auto: a read of a secret", read(".env"), Situation{Mode: auto}, NotAllowed},
+		{"auto: a protected file", edit(".vscode/tasks.json"), Situation{Mode: auto}, NotAllowed},
+		{"auto: a command", test, Situation{Mode: auto}, AutoMode},
+		{"auto: a partial sandbox", testInGaps, Situation{Mode: auto}, NotAllowed},
+		{"auto: the network", command("go get a", Network), Situation{Mode: auto}, NotAllowed},
+		{"auto: no sandbox", command("git commit", Unsandboxed), Situation{Mode: auto}, NotAllowed},
+		{"auto: a secret in git", lookAtSecret, Situation{Mode: auto}, NotAllowed},
+		{"auto: an MCP call", mcp, Situation{Mode: auto}, NotAllowed},
+		{"auto: a deny rule", test, Situation{Mode: auto, Deny: rules("shell_run:go *")}, DenyRule},
+		{"a command that looks", look, Situation{}, OnlyLooks},
+		{"a command that looks at a secret", lookAtSecret, Situation{}, NotAllowed},
+		{"plan: a command that looks", look, Situation{Mode: plan}, OnlyLooks},
+		{"plan: a command that looks at a secret", lookAtSecret, Situation{Mode: plan}, NotAllowed},
+		{"plan with no commands", look, Situation{Mode: plan, NoCommands: true}, PlanMode},
+		{"no commands", test, Situation{Mode: auto, NoCommands: true}, NoCommands},
+		{"unconfined: what undo cannot keep", removeHuge, Situation{Unconfined: true}, Unconfined},
+		{"unconfined: a deny rule", edit("a"), Situation{Unconfined: true, Deny: rules("change")}, DenyRule},
 		{"an inline edit", edit("a"), Situation{WithinInlineEdit: true}, InlineEdit},
 		{"an inline edit that a rule denies", edit("a"), Situation{WithinInlineEdit: true, Deny: rules("change")}, DenyRule},
 		{"after a denial: a change", mkdir, Situation{AfterDenial: true, AutoRisk: "high"}, EarlierDenial},
@@ -105,6 +130,10 @@ func TestDecide(t *testing.T) {
 
 		{"allowance: the tool", edit("b"), Situation{Allowances: AllowancesFor(edit("a"))}, Allowed},
 		{"allowance: another tool", move("a", "b"), Situation{Allowances: AllowancesFor(edit("a"))}, NotAllowed},
+		{"for the conversation: another change", move("a", "b"), Situation{Allowances: ForConversation(edit("a"))}, Allowed},
+		{"for the conversation: a delete", remove, Situation{Allowances: ForConversation(edit("a"))}, NotAllowed},
+		{"for the conversation: a secret", edit(".env"), Situation{Allowances: ForConversation(edit("a"))}, NotAllowed},
+		{"for the conversation: a command", test, Situation{Allowances: ForConversation(edit("a"))}, NotAllowed},
 		{"allowance: the secret", read(".env"), Situation{Allowances: AllowancesFor(read(".env"))}, Allowed},
 		{"allowance: another secret", read("b.env"), Situation{Allowances: AllowancesFor(read(".env"))}, NotAllowed},
 		{"allowance: the command", command("go test ./a", Sandboxed), Situation{Allowances: AllowancesFor(test)}, Allowed},

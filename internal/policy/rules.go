@@ -133,7 +133,7 @@ func isAllowed(call Effects, rules []Rule, allowances []Allowance) bool {
 		return cmdline.Allowed(call.Command.Line, allowedCommands(call, rules, allowances))
 	}
 	rules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !r.concerns(call) })
-	allowances = slices.DeleteFunc(slices.Clone(allowances), func(a Allowance) bool { return a.Tool != call.Tool })
+	allowances = slices.DeleteFunc(slices.Clone(allowances), func(a Allowance) bool { return !a.concerns(call) })
 	risk := call.Risk()
 	byBareRule := slices.ContainsFunc(rules, func(r Rule) bool { return r.Pattern == "" })
 	byToolAllowance := slices.ContainsFunc(allowances, func(a Allowance) bool { return a.Path == "" && !risk.Above(a.Risk) })

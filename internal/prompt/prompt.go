@@ -19,10 +19,12 @@ type Facts struct {
 	Instructions  []InstructionFile
 	Editor, Model string
 	Now           time.Time
+	Unconfined    bool
 }
 
 // System returns the system prompt: five sections, each of which the settings can replace or leave out.
 // It is kept short, as every word is paid for in every request, and small models follow a long prompt badly.
+// It holds nothing that changes within a day, so that a new conversation reuses the server's cache; notes.go has the rest.
 func System(settings config.Prompt, facts Facts) string {
 	var sections []string
 	add := func(key, heading, body string) {
@@ -40,9 +42,10 @@ func System(settings config.Prompt, facts Facts) string {
 
 func identitySection() string {
 	return "You are agent-ls, a coding agent inside the user's editor. Do what was asked, and no more. " +
-		"Look at the code before you change it, follow its conventions, and check your work where you can. " +
-		"Ask when the request is unclear. Answer briefly, in Markdown, and name code as path:line. " +
-		"Say plainly what failed or was not checked."
+		"Keep going until the task is done and checked; ask only what you cannot find out. " +
+		"Read the code before you change it, and follow its conventions. " +
+		"Find the project's own way to test (README, CI, build files), run it after your change, and fix what you broke. " +
+		"End with a brief report in Markdown that names code as path:line, and says what failed or you did not verify."
 }
 
 func instructionsSection(own string, files []InstructionFile) string {
@@ -66,25 +69,26 @@ func instructionsSection(own string, files []InstructionFile) string {
 func runtimeSection(facts Facts) string {
 	var lines []string
 	for _, folder := range facts.Folders {
-		line := "Workspace folder: " + folder.Dir
-		if branch := gitBranch(folder.Real); branch != "" {
-			line += " (git branch " + branch + ")"
-		}
-		lines = append(lines, line)
+		lines = append(lines, "Workspace folder: "+folder.Dir)
 	}
 	if len(lines) == 0 {
 		lines = append(lines, "No workspace is open: you can read and edit only the attached documents.")
 	}
 	lines = append(lines, "OS: "+runtime.GOOS+"/"+runtime.GOARCH, "Editor: "+cmp.Or(facts.Editor, "unknown"), "Model: "+facts.Model)
-	return strings.Join(lines, "\n")
+	shell := "Shell: bash, with no terminal. Its sandbox writes only the workspace (not .git) and build caches, hides secrets, " +
+		"and has no network. Ask for network or unsandboxed only where needed, and join such steps into one command."
+	if facts.Unconfined {
+		shell = "Shell: bash, with no terminal and no sandbox. Every tool may use any path on this machine, and the network."
+	}
+	return strings.Join(append(lines, shell), "\n")
 }
 
 func datetimeSection(now time.Time) string {
-	return "This conversation began on " + now.Format("Monday, 2006-01-02, at 15:04 MST (UTC-07:00).")
+	return "This conversation began on " + now.Format("Monday, 2006-01-02, in the time zone MST (UTC-07:00).")
 }
 
 func toolsSection() string {
-	return `- Paths are relative to the first workspace folder, and must stay inside the workspace.
+	return `- Paths are relative to the first workspace folder.
 - File tools see the user's unsaved text and can be undone, so prefer them to commands for reading, searching and editing.
 - Read a file before you edit it. Copy old_text exactly, with just enough lines to be unique. Use file_write only for new files or full rewrites.
 - Make independent calls together, in one step.

@@ -63,6 +63,8 @@ type Options struct {
 	// Version is that of agent-ls. Editor is the client's name, which the model is told.
 	Version, Editor string
 	Environ         []string
+	// Unconfined allows any path, runs commands with no sandbox, and asks nothing. Only a flag may set it.
+	Unconfined bool
 }
 
 // Session serves one editor window or terminal. It is safe for concurrent use.
@@ -110,7 +112,9 @@ func New(ctx context.Context, opts Options) (*Session, error) {
 		opts.Language = language.Borrowed{}
 	}
 	s.life, s.stop = context.WithCancel(ctx)
-	s.ws = workspace.New(workspace.Options{Buffers: opts.Buffers, Unit: opts.Unit, Home: config.Home(s.getenv), Own: own})
+	s.ws = workspace.New(workspace.Options{
+		Buffers: opts.Buffers, Unit: opts.Unit, Home: config.Home(s.getenv), Own: own, Unconfined: opts.Unconfined,
+	})
 	s.agent = agent.New(agent.Options{
 		Workspace: s.ws, Language: opts.Language, FilesChanged: s.filesChanged, RefreshSettings: s.refreshSettings,
 		Editor: opts.Editor, StateDir: stateDir, Environ: opts.Environ, Getenv: s.getenv,

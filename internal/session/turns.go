@@ -65,6 +65,11 @@ func (s *Session) Steer(conversationID, message string) (accepted bool, err erro
 	return s.agent.Steer(conversationID, message)
 }
 
+// SetMode changes the mode of a conversation's running turn, and reports whether there is one.
+func (s *Session) SetMode(conversationID string, mode agentproto.Mode) (accepted bool, err error) {
+	return s.agent.SetMode(conversationID, mode)
+}
+
 // CallTool calls one tool with no model. The rules, questions and undo are those of a turn.
 func (s *Session) CallTool(ctx context.Context, name, arguments string) (agentproto.ToolResult, error) {
 	s.refreshSettings()

@@ -65,6 +65,7 @@ type session struct {
 	asking sync.Mutex // one question at a time; guards the rest
 	// autoEditHelps says whether the command has an --auto-edit that is not yet on.
 	autoEditHelps bool
+	inAutoMode    bool
 	// allowingFlag is the flag to suggest after a call was denied because there is no terminal.
 	allowingFlag string
 

@@ -44,6 +44,8 @@ func (s *session) answer(ctx context.Context, question agentproto.Question) (age
 	s.allowingFlag = "--yes"
 	if s.autoEditHelps && len(question.Changes) > 0 && !question.Risk.Above(agentproto.RiskMedium) {
 		s.allowingFlag = "--auto-edit (file changes) or --yes (everything)"
+	} else if question.Command != "" && question.Risk == agentproto.RiskMedium && !s.inAutoMode {
+		s.allowingFlag = "--auto (file changes and sandboxed commands) or --yes (everything)"
 	}
 	return agentproto.Answer{Decision: agentproto.Deny}, nil
 }

@@ -22,13 +22,17 @@ type Turn struct {
 	Mode  agentproto.Mode
 	// Continue takes the folder's newest conversation.
 	Continue bool
+	// Unconfined says that Client.Serve starts a server with no limits, of which the user is warned.
+	Unconfined bool
 }
 
 // Run runs one turn. It fails unless the model finished its answer.
 func (c Client) Run(ctx context.Context, turn Turn) error {
+	view := &turnView{}
 	prepare := func(s *session) {
-		s.autoEditHelps = turn.Mode != agentproto.ModeAutoEdit
-		s.onEvent = (&turnView{session: s}).show
+		s.autoEditHelps = turn.Mode != agentproto.ModeAutoEdit && turn.Mode != agentproto.ModeAuto
+		s.inAutoMode = turn.Mode == agentproto.ModeAuto
+		view.session, s.onEvent = s, view.show
 		if s.JSON {
 			s.onEvent, s.onQuestion = s.printJSON, s.printQuestion
 		}
@@ -38,7 +42,13 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		if turn.Model == "" {
 			s.warnOfProblems(ctx)
 		}
-		params := agentproto.ChatParams{Message: turn.Prompt, Model: turn.Model, Mode: turn.Mode, StreamToken: json.RawMessage(streamToken)}
+		if turn.Unconfined {
+			s.warnOnce("Running unconfined: the agent can read, change and run anything that you can, and asks nothing.")
+		}
+		params := agentproto.ChatParams{
+			Message: turn.Prompt, Model: turn.Model, Mode: turn.Mode, StreamToken: json.RawMessage(streamToken),
+			NoCommands: turn.Mode == agentproto.ModePlan, Unattended: turn.Unconfined || c.Yes || !c.hasKeyboard(),
+		}
 		if strings.TrimSpace(turn.Piped) != "" {
 			params.Context = []agentproto.ContextItem{{Text: turn.Piped, Label: "standard input"}}
 		}
@@ -59,6 +69,9 @@ func (c Client) Run(ctx context.Context, turn Turn) error {
 		if !s.JSON {
 			s.note(dim, summary(result))
 		}
+		if view.isPlan && result.StopReason == agentproto.StopEnd {
+			s.note(dim, `To carry out this plan: agent-ls run --continue --auto "Go ahead."`)
+		}
 		return s.stopError(result.StopReason)
 	})
 }
@@ -72,6 +85,17 @@ func (s *session) printQuestion(question agentproto.Question) {
 	if err == nil {
 		s.printJSON(line)
 	}
+}
+
+func (c Client) hasKeyboard() bool {
+	if c.OpenKeyboard == nil {
+		return false
+	}
+	keyboard, err := c.OpenKeyboard()
+	if err == nil {
+		keyboard.close()
+	}
+	return err == nil
 }
 
 // warnOfProblems prints the problems in the status. It says nothing if there is no model, as the turn will report that.

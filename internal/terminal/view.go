@@ -19,6 +19,7 @@ type turnView struct {
 	spoke, thinking bool
 	// inOutputLine is set while a command's last line is unfinished.
 	inOutputLine bool
+	isPlan       bool
 }
 
 func (v *turnView) show(raw json.RawMessage) {
@@ -31,6 +32,7 @@ func (v *turnView) show(raw json.RawMessage) {
 	}
 	switch event.Type {
 	case agentproto.EventStart:
+		v.isPlan = event.Mode == agentproto.ModePlan
 		v.note(dim, "Model: "+oneLine(event.Model))
 	case agentproto.EventReasoning:
 		if !v.thinking {

@@ -71,7 +71,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 	if err := checkSpelling(name, runtime.GOOS == "windows"); err != nil {
 		return Path{}, err
 	}
-	folders := w.Folders()
+	folders := w.reachableFolders()
 	if len(folders) == 0 {
 		return Path{}, Errorf(agentproto.CodeOutsideWorkspace,
 			"No workspace folder is open, so only attached documents can be used, not %s.", name)
@@ -116,7 +116,7 @@ func (w *Workspace) ResolveDocument(docURI string) (Path, error) {
 // ResolveRecorded is Resolve for a Path.Real that was stored earlier. It follows no link: if a
 // folder has been replaced by a link since, the file behind that link is not the one that was recorded.
 func (w *Workspace) ResolveRecorded(stored string) (Path, error) {
-	folders := w.Folders()
+	folders := w.reachableFolders()
 	index := slices.IndexFunc(folders, func(f Folder) bool { return Within(f.Real, stored) })
 	if index < 0 || filepath.Clean(stored) != stored || checkSpelling(stored, runtime.GOOS == "windows") != nil {
 		return w.openOutside(filepath.ToSlash(stored), stored, errOutside(stored))

@@ -78,7 +78,7 @@ func (w *Workspace) refusePrivate(p Path) error {
 
 // CheckChangeable refuses a path in .git.
 func (w *Workspace) CheckChangeable(p Path) error {
-	if IsInGit(p.Name) || IsInGit(p.rel) {
+	if !w.unconfined && (IsInGit(p.Name) || IsInGit(p.rel)) {
 		return Errorf(agentproto.CodeAccessDenied, "Access denied: %s belongs to git. Use a git command instead.", p.Name)
 	}
 	return nil

@@ -23,6 +23,8 @@ type Options struct {
 	// Home is the user's home folder. Own lists the paths of agent-ls's settings and state, which no tool may touch.
 	Home string
 	Own  []string
+	// Unconfined lifts every limit on paths.
+	Unconfined bool
 }
 
 // Folder is a workspace folder as the editor spells it, and with links resolved.
@@ -32,10 +34,11 @@ type Folder struct {
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
-	buffers Buffers
-	unit    text.Unit
-	home    string
-	private func() []string
+	buffers    Buffers
+	unit       text.Unit
+	home       string
+	unconfined bool
+	private    func() []string
 	// applying is held while changes land, so that no two interleave.
 	applying chan struct{}
 
@@ -48,12 +51,16 @@ type Workspace struct {
 // New makes a workspace with no folders.
 func New(opts Options) *Workspace {
 	w := &Workspace{
-		buffers:  opts.Buffers,
-		unit:     opts.Unit,
-		home:     opts.Home,
-		private:  sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
-		applying: make(chan struct{}, 1),
-		writes:   map[*Writes]struct{}{},
+		buffers:    opts.Buffers,
+		unit:       opts.Unit,
+		home:       opts.Home,
+		unconfined: opts.Unconfined,
+		private:    sync.OnceValue(func() []string { return privatePaths(opts.Home, opts.Own) }),
+		applying:   make(chan struct{}, 1),
+		writes:     map[*Writes]struct{}{},
+	}
+	if opts.Unconfined {
+		w.private = func() []string { return nil }
 	}
 	if w.buffers == nil {
 		w.buffers = NoBuffers{}
@@ -67,8 +74,9 @@ func (w *Workspace) SetFolders(dirs []string) (problems []string) {
 	var folders []Folder
 	for _, dir := range dirs {
 		folder := Folder{Dir: filepath.Clean(dir), Real: realPath(dir)}
+		holdsHome := filepath.Dir(folder.Real) == folder.Real || w.home != "" && Within(folder.Real, realPath(w.home))
 		switch {
-		case filepath.Dir(folder.Real) == folder.Real || w.home != "" && Within(folder.Real, realPath(w.home)):
+		case holdsHome && !w.unconfined:
 			problems = append(problems, fmt.Sprintf(
 				"%s holds your home folder, so it is no workspace. Open a project's own folder.", dir))
 		case !slices.ContainsFunc(folders, func(f Folder) bool { return f.Real == folder.Real }):
@@ -87,6 +95,19 @@ func (w *Workspace) Folders() []Folder {
 	defer w.mu.Unlock()
 	return w.folders
 }
+
+// reachableFolders are those in which a path may lie. When unconfined, the last is the root of the file system.
+func (w *Workspace) reachableFolders() []Folder {
+	folders := w.Folders()
+	if !w.unconfined || len(folders) == 0 {
+		return folders
+	}
+	root := filepath.VolumeName(folders[0].Real) + string(filepath.Separator)
+	return append(slices.Clip(folders), Folder{Dir: root, Real: root})
+}
+
+// Unconfined reports whether agent-ls was started with --unconfined: any path, no sandbox and no questions.
+func (w *Workspace) Unconfined() bool { return w.unconfined }
 
 // Unit is what the editor's columns count.
 func (w *Workspace) Unit() text.Unit { return w.unit }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -19,6 +20,8 @@ type Context struct {
 	Untold   []string
 	Attached []string
 	Seen     map[string]Seen
+	// Surroundings is what the model was last told of git's state.
+	Surroundings string
 	// Tokens is the provider's count of the prefix and the first Counted messages.
 	Tokens, Counted int
 
@@ -55,6 +58,7 @@ func (k *Context) Add(r Record) {
 		}
 		k.Messages = append([]llm.Message{{Role: llm.RoleUser, Text: r.Summary}}, kept...)
 		k.startAfresh()
+		k.Surroundings = ""
 		maps.DeleteFunc(k.Seen, func(_ string, seen Seen) bool { return seen.Instructions })
 	}
 	if r.Message != nil {
@@ -66,6 +70,7 @@ func (k *Context) Add(r Record) {
 	if r.Said != "" {
 		k.Said = append(k.Said, r.Said)
 	}
+	k.Surroundings = cmp.Or(r.Surroundings, k.Surroundings)
 	if r.Untold != "" {
 		k.Untold = append(k.Untold, r.Untold)
 	}

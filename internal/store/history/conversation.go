@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -132,7 +133,7 @@ func (c *Conversation) Release() {
 	unlock()
 }
 
-// Start returns how a turn began.
+// Start returns how a turn began, but with the mode that it had last.
 func (c *Conversation) Start(turnID string) (Start, bool) {
 	t := c.turns[turnID]
 	if t == nil {
@@ -141,6 +142,9 @@ func (c *Conversation) Start(turnID string) (Start, bool) {
 	start := t.start
 	if first := slices.IndexFunc(t.records, func(r *Record) bool { return r.Message != nil }); first >= 0 {
 		start.Said = t.records[first].Said
+	}
+	for _, r := range t.records {
+		start.Mode = cmp.Or(r.Mode, start.Mode)
 	}
 	return start, true
 }

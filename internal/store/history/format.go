@@ -41,6 +41,10 @@ type Record struct {
 	Kept    int    `json:"kept,omitzero"`
 	// Said is the user's own words within Message or Result, which a summary repeats.
 	Said string `json:"said,omitzero"`
+	// Mode is set where the user changed the mode while the turn ran.
+	Mode agentproto.Mode `json:"mode,omitzero"`
+	// Surroundings is what Message told the model of git's state, which is told again only when it changes.
+	Surroundings string `json:"surroundings,omitzero"`
 	// Untold is something that the model is to learn with the next message of the user.
 	Untold string `json:"untold,omitzero"`
 	// Seen is what the model now knows of files, by path.

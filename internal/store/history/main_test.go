@@ -3,6 +3,7 @@ package history_test
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -72,7 +73,7 @@ func (d desk) lastRequest() llmtest.Request {
 func (d desk) heard() string {
 	var texts []string
 	for _, message := range d.lastRequest().Messages {
-		texts = append(texts, message.Text)
+		texts = append(texts, notes.ReplaceAllString(message.Text, ""))
 	}
 	return strings.Join(texts, "|")
 }
@@ -152,3 +153,6 @@ func wantEqual[T comparable](t testing.TB, what string, got, want T) {
 var (
 	wantIn = lsptest.WantIn
 )
+
+// notes matches what travels with a message beside the user's own words.
+var notes = regexp.MustCompile(`(?s)^<notes>\nIt is now [^\n]*\n</notes>\n\n`)

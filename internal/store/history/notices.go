@@ -23,3 +23,6 @@ func (c *Conversation) HasNotice(matches func(agentproto.Event) bool) bool {
 	}
 	return false
 }
+
+// HasUnstored reports whether some of the conversation is only in memory, because writing its file has failed.
+func (c *Conversation) HasUnstored() bool { return len(c.unstored) > 0 }
