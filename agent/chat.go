@@ -135,6 +135,7 @@ func parentOf(conversation *history.Conversation, req Request) (string, error) {
 func newTurn(r *runner, conversation *history.Conversation, parent string, model *models.Model) *turn {
 	t := &turn{runner: r, conversation: conversation, known: conversation.Context(parent), model: model, window: model.ContextWindow}
 	t.env.Seen, t.wasUnstored = t.known.Seen, conversation.HasUnstored()
+	t.env.Model = &model.Traits
 	for _, stored := range t.known.Attached {
 		if p, err := t.agent.ws.ResolveRecorded(stored); err == nil {
 			t.env.Attached = append(t.env.Attached, p)

@@ -78,7 +78,7 @@ func TestEditsOfOneFileInOneStepBothLand(t *testing.T) {
 		ed.Open("a.txt")
 		turn := ed.Chat(chatParams{Message: "go", Mode: agentproto.ModeAutoEdit})
 		ed.WantBuffer("a.txt", "P\nQ\n")
-		wantSame(t, newestRequest(model).Results()[2].Text, "P\nQ\n")
+		wantSame(t, newestRequest(model).Results()[2].Text, "1\tP\n2\tQ\n")
 		wantSame(t, len(turn.Changes), 1)
 		wantIn(t, turn.AwaitEvent("notice").Message, "unsaved: a.txt")
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agent-ls/internal/config"
+	"agent-ls/internal/dependencies"
 	"agent-ls/internal/llm/models"
 	"agent-ls/internal/mcp"
 	"agent-ls/internal/policy"
@@ -50,6 +51,9 @@ type stores struct {
 // background: it waits until no turn uses the MCP servers that were replaced, and then ends them.
 func (a *Agent) Configure(settings config.Settings) (retire func()) {
 	a.ws.SetSecrets(settings.Secrets)
+	a.ws.SetReadOnly(func() []string {
+		return slices.Concat(settings.Read.Folders, dependencies.Folders(a.opts.Environ, a.ws.Home(), a.ws.Folders()))
+	})
 	firstFolder := ""
 	if folders := a.ws.Folders(); len(folders) > 0 {
 		firstFolder = folders[0].Real

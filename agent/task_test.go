@@ -141,6 +141,6 @@ func TestPanicFailsOnlyItsCall(t *testing.T) {
 	wantSame(t, result.Text, "Done.")
 	results := newestRequest(model).Results()
 	wantIn(t, results[0].Text, "bug in agent-ls")
-	wantSame(t, results[1].Text, "x")
+	wantSame(t, results[1].Text, "1\tx")
 	wantIn(t, results[2].Text, "bug in agent-ls")
 }

@@ -170,7 +170,7 @@ func TestLlamaServerReadsABufferOfNeovim(t *testing.T) {
 
 			var conversation agentproto.GetConversationResult
 			d.must(json.Unmarshal([]byte(d.run(nvim, "--headless", "--clean", "-n", "-l", d.home+"/drive.lua")), &conversation))
-			read := slices.IndexFunc(conversation.Events, func(e agentproto.Event) bool { return e.Result != nil && e.Result.Content == "unsaved\n" })
+			read := slices.IndexFunc(conversation.Events, func(e agentproto.Event) bool { return e.Result != nil && e.Result.Content == "1\tunsaved\n" })
 			if read < 0 || !slices.ContainsFunc(conversation.Events[read:], func(e agentproto.Event) bool { return e.Usage != nil }) {
 				t.Errorf("want a read of the buffer and a reply to it, got %+v", conversation.Events[max(len(conversation.Events)-8, 0):])
 			}

@@ -73,7 +73,7 @@ func prepareAtSymbol(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 func prepareSymbols(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 	uri := ""
 	if args.Path != "" {
-		p, err := env.Workspace.Resolve(args.Path)
+		p, err := env.Workspace.ResolveToRead(args.Path)
 		if err != nil {
 			return nil, err
 		}

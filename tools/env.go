@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/llm"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
@@ -19,6 +20,8 @@ type Env struct {
 	Workspace *workspace.Workspace
 	Language  Language
 	Shell     *Shell
+	// Model describes the model that makes the call. It is nil where a program does.
+	Model *llm.Traits
 	// Attached are the open documents outside the workspace that the user attached.
 	Attached []workspace.Path
 	// Seen is what the model knows of files. It is nil outside a conversation.
@@ -43,19 +46,19 @@ func (e *Env) isUnreadable(p workspace.Path) bool {
 
 // room returns how many bytes a result's content may take, up to limit. It keeps some back for a note that it was cut.
 func (e *Env) room(limit int) int {
-	const cutNote = 200
+	const cutNote = 250
 	if e.MaxContentBytes > 0 {
 		return max(min(limit, e.MaxContentBytes-cutNote), 1)
 	}
 	return limit
 }
 
-// resolveDocument is Workspace.Resolve, which also finds the attached documents.
+// resolveDocument is Workspace.ResolveToRead, which also finds the attached documents.
 func (e *Env) resolveDocument(name string) (workspace.Path, error) {
 	if i := slices.IndexFunc(e.Attached, func(p workspace.Path) bool { return p.Name == filepath.ToSlash(name) }); i >= 0 {
 		return e.Attached[i], nil
 	}
-	p, err := e.Workspace.Resolve(name)
+	p, err := e.Workspace.ResolveToRead(name)
 	if i := slices.IndexFunc(e.Attached, func(p workspace.Path) bool { return path.Base(p.Name) == name }); i >= 0 && !e.hasFolders() {
 		return e.Attached[i], nil
 	}
@@ -126,12 +129,12 @@ func (e *Env) trees(name string, plan *Plan) ([]search.Tree, []workspace.Path, e
 	var starts []workspace.Path
 	unsaved := e.Workspace.Unsaved()
 	for _, name := range names {
-		start, err := e.Workspace.Resolve(name)
+		start, err := e.Workspace.ResolveToRead(name)
 		if err != nil {
 			return nil, nil, err
 		}
 		plan.lists(e.Workspace, start)
-		tree := search.Tree{Dir: start.Folder().Real, Start: start.Rel(), Hidden: e.Workspace.PrivateIn(start.Folder()), Buffers: map[string]string{}}
+		tree := search.Tree{Dir: start.Folder().Real, Start: start.Rel(), Hidden: e.Workspace.HiddenBelow(start), Buffers: map[string]string{}}
 		for _, buffer := range unsaved {
 			if buffer.Path.Folder() == start.Folder() {
 				tree.Buffers[buffer.Path.Rel()] = buffer.Text

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent-ls/internal/agentproto"
@@ -54,7 +55,14 @@ func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
 		}
 		replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
 	}
-	edits, made, err := text.Replace(f.text, replacements)
+	made := 0
+	edits, err := env.findEdits(f, func(shown string) (edits []text.Edit, err error) {
+		edits, made, err = text.Replace(shown, replacements)
+		if err != nil && slices.ContainsFunc(replacements, func(r text.Replacement) bool { return startsWithLineNumber(r.Old) }) {
+			err = fmt.Errorf("%w\n%s", err, lineNumbersHint)
+		}
+		return edits, err
+	})
 	if err != nil {
 		return mismatch(env, plan, p, err)
 	}
@@ -75,20 +83,30 @@ func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
 	return nil
 }
 
-// mismatch reports an old_text that was not found exactly once. The report quotes the nearest lines of the
+// mismatch reports text to replace that was not found exactly once. The report quotes the nearest lines of the
 // file. So for a secret it is held back until the plan runs, which is after the user has been asked.
 func mismatch(env *Env, plan *Plan, p workspace.Path, cause error) error {
-	err := &workspace.Error{
-		Code: agentproto.CodeFailed, Message: fmt.Sprintf("%s: %v", p.Name, cause),
-		Summary: "The text to replace does not occur exactly once in " + p.Name,
+	err := cause
+	if !isWorded(cause) {
+		err = &workspace.Error{
+			Code: agentproto.CodeFailed, Message: fmt.Sprintf("%s: %v", p.Name, cause),
+			Summary: "The text to replace does not occur exactly once in " + p.Name,
+		}
 	}
 	switch {
 	case env.isUnreadable(p):
-		return failed("%s was not changed: an old_text does not match exactly once, and a rule forbids showing the file.", p.Name)
+		return failed("%s was not changed: the text to replace does not match exactly once, and a rule forbids showing the file.", p.Name)
 	case env.Workspace.IsSecret(p):
 		plan.Warnings = append(plan.Warnings, "The edit does not match. Allowing it shows the model the nearest lines.")
 		plan.Run = func(context.Context) (Result, error) { return Result{}, err }
 		return nil
 	}
 	return err
+}
+
+const lineNumbersHint = "The line numbers of file_read, and the tab after each, are not in the file. Leave them out."
+
+func startsWithLineNumber(line string) bool {
+	rest := strings.TrimLeft(line, "0123456789")
+	return rest != line && strings.HasPrefix(rest, "\t")
 }

@@ -1,13 +1,14 @@
 package tools
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
+	"agent-ls/internal/llm"
+	"agent-ls/internal/notebook"
+	"agent-ls/internal/picture"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
@@ -25,7 +26,7 @@ func fileRead() *Tool {
 	return define(Tool{
 		name:        "file_read",
 		title:       "Read file",
-		description: "Read a text file, unsaved changes included. Gives up to 100 KB.",
+		description: "Read a file, image or notebook; also a dependency's source. Each line starts with its number and a tab.",
 		category:    "filesystem",
 		tags:        []string{"file", "read"},
 		action:      policy.Read,
@@ -36,7 +37,9 @@ func fileRead() *Tool {
 type readArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitzero" min:"1" jsonschema:"First line"`
-	Limit  int    `json:"limit,omitzero" min:"1" jsonschema:"Number of lines"`
+	Limit  int    `json:"limit,omitzero" min:"1" jsonschema:"Line count"`
+	// A model always gets line numbers.
+	LineNumbers bool `json:"line_numbers,omitzero" offer:"no"`
 }
 
 func prepareRead(_ context.Context, env *Env, args readArgs, plan *Plan) error {
@@ -52,118 +55,94 @@ func prepareRead(_ context.Context, env *Env, args readArgs, plan *Plan) error {
 		return err
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
-		return read(ctx, env, p, max(args.Offset, 1), args.Limit)
+		return read(ctx, env, p, lineRequest{
+			offset: max(args.Offset, 1), limit: args.Limit, room: env.room(maxReadBytes), numbered: args.LineNumbers || env.Model != nil,
+		})
 	}
 	return env.Workspace.RequireFile(p, node)
 }
 
-func read(ctx context.Context, env *Env, p workspace.Path, offset, limit int) (Result, error) {
-	node, err := env.Workspace.LoadUpTo(p, maxLoadedForRead)
+func read(ctx context.Context, env *Env, p workspace.Path, want lineRequest) (Result, error) {
+	limit := int64(maxLoadedForRead)
+	if env.Model != nil && (notebook.HasExtension(p.Name) || picture.HasExtension(p.Name)) {
+		// Neither can be read in parts.
+		limit = workspace.MaxFileBytes
+	}
+	node, err := env.Workspace.LoadUpTo(p, limit)
 	if err == nil {
 		err = env.Workspace.RequireFile(p, node)
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	var source io.Reader
-	sum := ""
+	var result Result
 	if node.Loaded {
-		var content string
-		content, _, err = node.Text()
-		source, sum = strings.NewReader(strings.TrimPrefix(content, "\uFEFF")), SumOf(content)
+		result, err = readLoaded(ctx, env, p, node, want)
 	} else {
-		var file io.ReadCloser
-		file, err = env.Workspace.Open(p)
-		if err != nil {
-			return Result{}, err
-		}
-		defer file.Close()
-		source, err = text.NewReader(file)
+		result, err = readStreamed(ctx, env, p, node, want)
 	}
-	var part excerpt
-	if err == nil {
-		part, err = readLines(ctx, source, offset, limit, env.room(maxReadBytes))
+	switch {
+	case !errors.Is(err, text.ErrBinary):
+		return result, err
+	case env.Model != nil && picture.Is(node.Data):
+		return showImage(env, p.Name, node.Data)
 	}
-	if errors.Is(err, text.ErrBinary) {
-		return Result{}, errBinary(p, node.Size)
-	} else if err != nil {
+	return Result{}, errBinary(p, node.Size)
+}
+
+func readLoaded(ctx context.Context, env *Env, p workspace.Path, node workspace.Node, want lineRequest) (Result, error) {
+	content, _, err := node.Text()
+	if err != nil {
 		return Result{}, err
 	}
-	result := success(part.message(p.Name), part.text+part.note(node), map[string]any{
+	shown, legend := strings.TrimPrefix(content, "\uFEFF"), ""
+	if env.Model != nil {
+		if book := asNotebook(p, content); book != nil {
+			shown, legend = book.Cells(), book.Legend()
+			want.room = max(want.room-len(legend), 1)
+		}
+	}
+	part, err := readLines(ctx, strings.NewReader(shown), want)
+	result := showExcerpt(p, node, part, want.numbered, SumOf(content))
+	if legend != "" {
+		result.Content = strings.TrimLeft(strings.TrimSuffix(result.Content, "\n")+"\n"+legend, "\n")
+	}
+	return result, err
+}
+
+func readStreamed(ctx context.Context, env *Env, p workspace.Path, node workspace.Node, want lineRequest) (Result, error) {
+	file, err := env.Workspace.Open(p)
+	if err != nil {
+		return Result{}, err
+	}
+	defer file.Close()
+	source, err := text.NewReader(file)
+	if err != nil {
+		return Result{}, err
+	}
+	part, err := readLines(ctx, source, want)
+	return showExcerpt(p, node, part, want.numbered, ""), err
+}
+
+// showExcerpt words the result of a read. sum is that of the whole file, where it is known.
+func showExcerpt(p workspace.Path, node workspace.Node, part excerpt, numbered bool, sum string) Result {
+	result := success(part.message(p.Name), part.text+part.note(node, numbered), map[string]any{
 		"path": p.Name, "size": node.Size, "startLine": part.startLine, "endLine": part.endLine,
-		"wasTruncated": part.cut, "unsaved": node.Unsaved,
+		"totalLines": part.totalLines, "wasTruncated": part.cut, "unsaved": node.Unsaved,
 	})
 	result.read = &reading{p.Real, sum, part}
+	return result
+}
+
+func showImage(env *Env, name string, data []byte) (Result, error) {
+	if env.Model.TextOnly {
+		return Result{}, failed("%s is an image, and this model cannot see images. Ask the user to describe it.", name)
+	}
+	image, size, err := picture.Fit(data)
+	if err != nil {
+		return Result{}, failed("The image %s cannot be shown: %v.", name, err)
+	}
+	result := success(fmt.Sprintf("Read the image %s (%s)", name, size), "", nil)
+	result.Images = []llm.Image{image}
 	return result, nil
-}
-
-// excerpt is a run of a file's lines.
-type excerpt struct {
-	text               string
-	startLine, endLine int
-	// more says that the file goes on. cut says that the excerpt ended for lack of room, and cutWithinLine
-	// that even its first line did not fit.
-	more, cut, cutWithinLine bool
-}
-
-// readLines returns up to limit lines from the line offset on, in at most room bytes. A limit of 0 means all.
-// A long line is read in pieces, so that it never has to fit in memory.
-func readLines(ctx context.Context, source io.Reader, offset, limit, room int) (excerpt, error) {
-	reader := bufio.NewReaderSize(source, 32<<10)
-	part := excerpt{startLine: offset}
-	var kept []byte
-	for line, lineStart, inLine := 1, 0, false; ctx.Err() == nil; {
-		piece, err := reader.ReadSlice('\n')
-		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
-			return part, err
-		}
-		switch {
-		case len(piece) == 0 && part.endLine < offset && offset > 1:
-			return part, fault("offset", faultRange, "is %d, but the file has %s", offset, count(part.endLine, "line", "lines"))
-		case len(piece) == 0, !inLine && limit > 0 && line >= offset+limit:
-			part.text, part.more = string(kept), len(piece) > 0
-			return part, nil
-		case line >= offset && len(kept)+len(piece) > room:
-			part.more, part.cut, part.cutWithinLine = true, true, line == offset
-			part.text, part.endLine = string(kept[:lineStart]), line-1
-			if part.cutWithinLine {
-				part.text, part.endLine = text.Cut(string(append(kept, piece...)), room), line
-			}
-			return part, nil
-		case line >= offset:
-			kept = append(kept, piece...)
-		}
-		part.endLine, inLine = line, piece[len(piece)-1] != '\n'
-		if !inLine {
-			line, lineStart = line+1, len(kept)
-		}
-	}
-	return part, ctx.Err()
-}
-
-func (e excerpt) message(name string) string {
-	switch {
-	case e.endLine == 0:
-		return "Read " + name + ", which is empty"
-	case e.startLine == 1 && !e.more:
-		return fmt.Sprintf("Read %s (%s)", name, count(e.endLine, "line", "lines"))
-	}
-	return fmt.Sprintf("Read %s (lines %d-%d)", name, e.startLine, e.endLine)
-}
-
-func (e excerpt) note(node workspace.Node) (note string) {
-	if node.Diverged {
-		note = "\n[Conflict: this is the unsaved buffer, and the file has since changed on disk too.]"
-	}
-	switch {
-	case e.cutWithinLine:
-		note += fmt.Sprintf("\n[Truncated within line %d, which is too long. Use file_search to see parts of it, or offset=%d to read on after it.]",
-			e.endLine, e.endLine+1)
-	case e.cut:
-		note += fmt.Sprintf("\n[Truncated after line %d. Use offset=%d to read on.]", e.endLine, e.endLine+1)
-	}
-	if strings.HasSuffix(e.text, "\n") {
-		return strings.TrimPrefix(note, "\n")
-	}
-	return note
 }

@@ -30,7 +30,7 @@ type writeArgs struct {
 
 func prepareWrite(_ context.Context, env *Env, args writeArgs, plan *Plan) error {
 	plan.Summary = fmt.Sprintf("Write '%s'", args.Path)
-	ws, content := env.Workspace, args.Content
+	ws := env.Workspace
 	p, err := ws.Resolve(args.Path)
 	if err != nil {
 		return err
@@ -39,6 +39,10 @@ func prepareWrite(_ context.Context, env *Env, args writeArgs, plan *Plan) error
 		return fault("path", faultValue, "names a directory; add the file's name, or use directory_create")
 	}
 	if err := plan.changes(ws, p); err != nil {
+		return err
+	}
+	content, err := env.contentToWrite(p, args.Content)
+	if err != nil {
 		return err
 	}
 	node, err := ws.Stat(p)

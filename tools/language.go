@@ -50,7 +50,7 @@ type symbolOnLine struct {
 
 // locate finds the symbol's exact position, and declares that the call reads its file.
 func (s symbolOnLine) locate(env *Env, plan *Plan) (uri string, at text.Position, err error) {
-	p, err := env.Workspace.Resolve(s.path)
+	p, err := env.Workspace.ResolveToRead(s.path)
 	if err != nil {
 		return "", at, err
 	}
@@ -95,6 +95,6 @@ func indexOfName(line, name string) int {
 // mayShow resolves a URI from a language server, and reports whether the model may see that file's text unasked.
 func (e *Env) mayShow(uri string) (workspace.Path, bool) {
 	name, _ := workspace.FilePath(uri)
-	p, err := e.Workspace.Resolve(name)
+	p, err := e.Workspace.ResolveToRead(name)
 	return p, name != "" && err == nil && e.MayQuote(p)
 }

@@ -24,6 +24,7 @@ func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 		tags:        []string{"mcp", remote.Server},
 		action:      policy.CallServer,
 		schema:      func() json.RawMessage { return remote.Schema },
+		offered:     func() json.RawMessage { return remote.Schema },
 		prepare: func(_ context.Context, _ *Env, object members, plan *Plan) error {
 			arguments, err := json.Marshal(object)
 			plan.Summary = fmt.Sprintf("Call '%s' of %s with %s", title, remote.Server, arguments)

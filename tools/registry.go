@@ -58,7 +58,7 @@ func (r Registry) Offer(env *Env) []llm.Tool {
 	var offer []llm.Tool
 	for _, t := range r {
 		if t.isAvailable(env) {
-			offer = append(offer, llm.Tool{Name: t.name, Description: t.description, Schema: t.schema()})
+			offer = append(offer, llm.Tool{Name: t.name, Description: t.description, Schema: t.offered()})
 		}
 	}
 	return offer

@@ -56,3 +56,9 @@ func Failure(err error) Result {
 func failed(format string, args ...any) error {
 	return workspace.Errorf(agentproto.CodeFailed, format, args...)
 }
+
+// isWorded reports whether an error is already in the words that the model gets.
+func isWorded(err error) bool {
+	_, worded := errors.AsType[*workspace.Error](err)
+	return worded
+}

@@ -8,6 +8,7 @@ package tools
 //	enum        the values of a string, with commas between them
 //	default     the value, as JSON, of an optional argument that is left out
 //	blank       "ok" where a string may be empty or all white space; elsewhere that counts as left out
+//	offer       "no" for an argument that is for programs, and that models are not told of
 
 import (
 	"reflect"
@@ -65,4 +66,23 @@ func encodeSchema(schema *jsonschema.Schema) json.RawMessage {
 		panic(err)
 	}
 	return encoded
+}
+
+// offeredSchema is the schema that a model gets with every request. It leaves out what no model needs: the arguments
+// that are for programs, and the minimum of 0.
+func offeredSchema(arguments reflect.Type) *jsonschema.Schema {
+	schema := schemaOf(arguments)
+	names := schema.PropertyOrder
+	schema.PropertyOrder = nil
+	for i, name := range names {
+		if arguments.Field(i).Tag.Get("offer") == "no" {
+			delete(schema.Properties, name)
+			continue
+		}
+		if property := schema.Properties[name]; property.Minimum != nil && *property.Minimum == 0 {
+			property.Minimum = nil
+		}
+		schema.PropertyOrder = append(schema.PropertyOrder, name)
+	}
+	return schema
 }

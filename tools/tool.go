@@ -27,8 +27,9 @@ type Tool struct {
 	// available is nil for a tool that needs only a workspace folder.
 	available func(*Env) bool
 
-	schema  func() json.RawMessage
-	prepare func(ctx context.Context, env *Env, arguments members, plan *Plan) error
+	// schema is for clients, and offered is for models.
+	schema, offered func() json.RawMessage
+	prepare         func(ctx context.Context, env *Env, arguments members, plan *Plan) error
 }
 
 // define completes a tool whose arguments are the struct Args, whose tags schema.go describes.
@@ -36,6 +37,7 @@ type Tool struct {
 func define[Args any](tool Tool, prepare func(context.Context, *Env, Args, *Plan) error) *Tool {
 	schema := sync.OnceValue(func() *jsonschema.Schema { return schemaOf(reflect.TypeFor[Args]()) })
 	tool.schema = sync.OnceValue(func() json.RawMessage { return encodeSchema(schema()) })
+	tool.offered = sync.OnceValue(func() json.RawMessage { return encodeSchema(offeredSchema(reflect.TypeFor[Args]())) })
 	tool.prepare = func(ctx context.Context, env *Env, arguments members, plan *Plan) error {
 		var args Args
 		var found faults

@@ -55,6 +55,9 @@ var documented = map[string]string{
 	"Edits in a call, and how much they add":                                  "tools.maxListItems text.maxGrowth",
 	"A file to change":                                                        "workspace.MaxFileBytes",
 	"A path, and links on its way":                                            "workspace.maxPathBytes workspace.maxLinkHops",
+	"Pixels of an image to read":                                              "picture.maxPixels",
+	"An image for the model: its longer side, its size in base64":             "picture.maxSide picture.maxEncodedBytes",
+	"The output of a notebook's cell":                                         "notebook.maxOutputBytes",
 	"One `file_read`":                                                         "tools.maxReadBytes",
 	"A pattern, and its parts with repeats multiplied out":                    "search.MaxPatternSize search.MaxPatternParts",
 	"A glob, and the alternatives of its braces":                              "search.MaxGlobSize search.MaxGlobAlternatives",
@@ -101,7 +104,7 @@ shell.maxNamedPaths shell.maxStashLogBytes record.MaxResultBytes intercept.maxLi
 shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
 cmdline.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
-tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
+tools.maxCountedBytes tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
 
 var units = map[string]int64{
 	"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30,

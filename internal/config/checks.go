@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,6 +25,10 @@ func (m *merger) check(rule, value string) string {
 		return oneOf(value, "agent", "autoEdit", "auto", "plan")
 	case "route":
 		return oneOf(value, "disk", "editor")
+	case "editTool":
+		return oneOf(value, "file_edit", "apply_patch")
+	case "folder":
+		return faultUnless(filepath.IsAbs(value) || strings.HasPrefix(value, "~/"), `must be an absolute path, or start with "~/"`)
 	case "section":
 		return oneOf(value, "identity", "instructions", "runtime", "datetime", "tools")
 	case "model":
@@ -51,7 +56,7 @@ func checkRule(rule string) string {
 	if !isName(tool, "_-*") || hasPattern && strings.TrimSpace(pattern) == "" {
 		return `must be TOOL or TOOL:PATTERN, such as "shell_run:git push *"`
 	}
-	takesPath := tool == "change" || strings.HasPrefix(tool, "file_") || strings.HasPrefix(tool, "directory_")
+	takesPath := tool == "change" || tool == "apply_patch" || strings.HasPrefix(tool, "file_") || strings.HasPrefix(tool, "directory_")
 	return faultUnless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
 }
 

@@ -21,6 +21,7 @@ type Settings struct {
 	Approval  Approval             `toml:"approval" config:"restricts"`
 	Prompt    Prompt               `toml:"prompt"`
 	Actions   map[string]Action    `toml:"actions" config:"workspace"`
+	Read      Read                 `toml:"read"`
 	Edits     Edits                `toml:"edits"`
 	Shell     Shell                `toml:"shell"`
 	MCP       map[string]MCPServer `toml:"mcp"`
@@ -52,6 +53,7 @@ type Provider struct {
 type Limits struct {
 	ContextWindow   int            `toml:"context_window"`
 	MaxOutputTokens int            `toml:"max_output_tokens"`
+	EditTool        string         `toml:"edit_tool" check:"editTool"`
 	ReasoningEffort string         `toml:"reasoning_effort"`
 	IdleTimeout     time.Duration  `toml:"idle_timeout"`
 	ExtraBody       map[string]any `toml:"extra_body"`
@@ -78,6 +80,11 @@ type Prompt struct {
 type Action struct {
 	Title  string `toml:"title" config:"workspace"`
 	Prompt string `toml:"prompt" config:"workspace"`
+}
+
+// Read names folders outside the workspace that tools may read. They are absolute, or start with "~/".
+type Read struct {
+	Folders []string `toml:"folders" check:"folder"`
 }
 
 // Edits says whether changes to files that are not open go to the disk or through the editor.

@@ -33,6 +33,14 @@ type Tool struct {
 	Schema      json.RawMessage `json:"schema"`
 }
 
+// Traits are what the tools need to know of a model.
+type Traits struct {
+	// TextOnly is set where the server says that the model cannot see images. Most servers do not say.
+	TextOnly bool
+	// WritesPatches says that the model edits with apply_patch, not file_edit.
+	WritesPatches bool
+}
+
 // Role says who a message is from.
 type Role string
 

@@ -20,8 +20,8 @@ const (
 	maxLinkHops  = 40
 )
 
-// Path is a file name that was checked to lie inside the workspace, or to be a document that the user attached.
-// Only this package can make one.
+// Path is a file name that was checked to lie inside the workspace or a read-only folder, or to be a document
+// that the user attached. Only this package can make one.
 type Path struct {
 	// Name is how results show it: relative to the first folder, or absolute.
 	Name string
@@ -30,9 +30,14 @@ type Path struct {
 
 	folder Folder // zero for an attached document outside every folder
 	rel    string // Real within folder, with slashes
+	// readOnly says that folder is not of the workspace, but one of SetReadOnly.
+	readOnly bool
 }
 
-// Folder is the workspace folder that holds the path.
+// IsReadOnly reports whether the path lies outside the workspace, in a folder that can only be read.
+func (p Path) IsReadOnly() bool { return p.readOnly }
+
+// Folder is the folder that holds the path.
 func (p Path) Folder() Folder { return p.folder }
 
 // Rel is the path within its folder, with slashes and with links resolved.
@@ -40,7 +45,7 @@ func (p Path) Rel() string { return p.rel }
 
 // Child is an entry of the directory p, not followed if it is a link.
 func (p Path) Child(name string) Path {
-	return Path{path.Join(p.Name, name), filepath.Join(p.Real, name), p.folder, path.Join(p.rel, name)}
+	return Path{path.Join(p.Name, name), filepath.Join(p.Real, name), p.folder, path.Join(p.rel, name), p.readOnly}
 }
 
 // Parent is the directory that holds p, where that is in the workspace.
@@ -48,7 +53,7 @@ func (p Path) Parent() (Path, bool) {
 	if !p.inFolder() || p.rel == "." {
 		return Path{}, false
 	}
-	return Path{path.Dir(p.Name), filepath.Dir(p.Real), p.folder, path.Dir(p.rel)}, true
+	return Path{path.Dir(p.Name), filepath.Dir(p.Real), p.folder, path.Dir(p.rel), p.readOnly}, true
 }
 
 func (p Path) inFolder() bool { return p.folder.Real != "" }

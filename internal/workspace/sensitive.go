@@ -76,8 +76,11 @@ func (w *Workspace) refusePrivate(p Path) error {
 	return nil
 }
 
-// CheckChangeable refuses a path in .git.
+// CheckChangeable refuses a path in .git, or in a read-only folder.
 func (w *Workspace) CheckChangeable(p Path) error {
+	if p.readOnly {
+		return Errorf(agentproto.CodeOutsideWorkspace, "%s is outside the workspace, so it can be read but not changed.", p.Name)
+	}
 	if !w.unconfined && (IsInGit(p.Name) || IsInGit(p.rel)) {
 		return Errorf(agentproto.CodeAccessDenied, "Access denied: %s belongs to git. Use a git command instead.", p.Name)
 	}
@@ -151,6 +154,10 @@ func (w *Workspace) Spellings(glob string) []string {
 	spellings, abs := []string{glob}, filepath.ToSlash(glob)
 	if rest, inHome := strings.CutPrefix(glob, "~/"); inHome {
 		abs = path.Join(filepath.ToSlash(w.home), rest)
+	}
+	if filepath.IsAbs(abs) {
+		// A path in a read-only folder is matched by its absolute name, with links resolved.
+		spellings = slices.Compact(append(spellings, filepath.ToSlash(realPath(abs))))
 	}
 	for _, folder := range w.Folders() {
 		for _, dir := range slices.Compact([]string{folder.Dir, folder.Real}) {

@@ -45,7 +45,9 @@ type Workspace struct {
 	mu      sync.Mutex
 	folders []Folder
 	secrets []string
-	writes  map[*Writes]struct{}
+	// readOnly lists the folders outside the workspace that tools may read. It may be nil.
+	readOnly func() []string
+	writes   map[*Writes]struct{}
 }
 
 // New makes a workspace with no folders.

@@ -86,7 +86,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.send('What do I need?');
     await w.answered('You need two things.');
     assert.doesNotMatch(await w.model.lastMessage(1), /bread/);
-    assert.match(await w.model.lastMessage(2), /milk\\nbread/);
+    assert.match(await w.model.lastMessage(2), /milk\\n2\\tbread/);
     assert.equal(w.disk('notes.txt'), 'milk\n');
   });
 

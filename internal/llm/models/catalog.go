@@ -43,6 +43,7 @@ type Model struct {
 	Provider llm.Provider
 	// ContextWindow is in tokens, and always above 0.
 	ContextWindow int
+	Traits        llm.Traits
 	// Warnings are for the user.
 	Warnings []string
 }
@@ -96,6 +97,7 @@ func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
 		return nil, ctx.Err()
 	}
 	model = &Model{ID: id, ContextWindow: cmp.Or(info.window, info.trainedWindow, guessWindow(name)), Warnings: info.warnings(id)}
+	model.Traits = llm.Traits{TextOnly: info.textOnly, WritesPatches: cmp.Or(limits.EditTool, editToolOf(name)) == "apply_patch"}
 	model.Provider = keyWatcher{p.adapter(name, limits, info), func() { c.forget(providerName) }}
 	if cacheable {
 		c.mu.Lock()
@@ -116,6 +118,7 @@ func (c *Catalog) limits(providerName, id string) config.Limits {
 		MaxOutputTokens: cmp.Or(own.MaxOutputTokens, shared.MaxOutputTokens),
 		ReasoningEffort: cmp.Or(own.ReasoningEffort, shared.ReasoningEffort),
 		IdleTimeout:     cmp.Or(own.IdleTimeout, shared.IdleTimeout),
+		EditTool:        cmp.Or(own.EditTool, shared.EditTool),
 		ExtraBody:       extra,
 	}
 }

@@ -83,9 +83,9 @@ func (p *provider) probeOllama(ctx context.Context, name string, info modelInfo)
 	probeCtx, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
 	window, err := p.loadedWindow(probeCtx, name)
-	var shown ollamaModel
+	shown := p.showOllama(probeCtx, name)
+	info.textOnly = shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "vision")
 	if window == 0 {
-		shown = p.showOllama(probeCtx, name)
 		window = numCtx(shown.Parameters)
 	}
 	slow := probeCtx.Err() != nil

@@ -33,6 +33,8 @@ type modelInfo struct {
 	ollama   bool
 	// dropsTools is set where the server would silently drop the tools.
 	dropsTools bool
+	// textOnly is set where the server says that the model cannot see images.
+	textOnly bool
 }
 
 // entry is a model in a listing. Each server has its own name for the context window.
@@ -49,6 +51,15 @@ type entry struct {
 	}
 	OwnedBy      string `json:"owned_by"`
 	Capabilities any
+	Architecture any
+}
+
+// isTextOnly reads what OpenRouter, Mistral and Anthropic each say of a model's input.
+func (e entry) isTextOnly() bool {
+	if inputs, said := valueAt(e.Architecture, "input_modalities").([]any); said {
+		return !slices.Contains(inputs, "image")
+	}
+	return valueAt(e.Capabilities, "vision") == false || valueAt(e.Capabilities, "image_input", "supported") == false
 }
 
 type listing struct{ Data []entry }
@@ -102,7 +113,7 @@ func (p *provider) probe(ctx context.Context, name string, configuredWindow int)
 		return p.probeOllama(ctx, name, info)
 	}
 	info.window = max(0, cmp.Or(e.MaxInputTokens, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.Meta.Window))
-	info.maxOutput = max(0, e.MaxTokens)
+	info.maxOutput, info.textOnly = max(0, e.MaxTokens), e.isTextOnly()
 	if supported, said := valueAt(e.Capabilities, "thinking", "types", "adaptive", "supported").(bool); said {
 		info.adaptive = supported
 	}
@@ -127,6 +138,7 @@ func (p *provider) probeLlama(ctx context.Context, info *modelInfo) {
 		info.window = int(window)
 	}
 	info.dropsTools = valueAt(props, "chat_template_caps", "supports_tools") == false
+	info.textOnly = valueAt(props, "modalities", "vision") == false
 }
 
 func (p *provider) probeLMStudio(ctx context.Context, name string, info *modelInfo) (answered bool) {
@@ -166,6 +178,20 @@ func thinksAdaptively(name string) bool {
 	minor, _ := strconv.Atoi(parts[3])
 	_, oldStyle := strconv.Atoi(parts[1]) // as in claude-3-7-sonnet
 	return oldStyle != nil && (major > 4 || major == 4 && minor >= 6 && minor < 100)
+}
+
+// editToolOf guesses from a model's name which tool it was trained to edit with. OpenAI's models know apply_patch
+// from GPT-5 on. Other models often get its format wrong.
+func editToolOf(name string) string {
+	name = strings.ToLower(name)
+	_, version, _ := strings.Cut(name, "gpt-")
+	major := 0
+	_, _ = fmt.Sscanf(version, "%d", &major) // A name without a version leaves 0.
+	// Azure spells GPT-3.5 as gpt-35.
+	if major >= 5 && major != 35 || strings.Contains(name, "codex") {
+		return "apply_patch"
+	}
+	return "file_edit"
 }
 
 // guessWindow guesses a context window from a model's name, on the low side. If the guess is too high, the server's
