@@ -18,6 +18,12 @@ type Change struct {
 	Diff   string `json:"diff"`
 	// Directory is set where the path is one.
 	Directory bool `json:"directory,omitzero"`
+	// Files is set where the change stands for a created or deleted folder with this many files.
+	Files int `json:"files,omitzero"`
+	// More is set on the last change of a list that was cut short, and counts the changes left out.
+	More int `json:"more,omitzero"`
+	// Observed is set where the change was only seen while a command ran, and so may be anyone's.
+	Observed bool `json:"observed,omitzero"`
 	// Before is the whole earlier text, in agent/changes and in a question; After only in a question.
 	Before *string `json:"before,omitzero"`
 	After  *string `json:"after,omitzero"`
@@ -42,6 +48,12 @@ type ChangesParams struct {
 	ConversationID string   `json:"conversationId,omitzero"`
 	URIs           []string `json:"uris,omitzero"`
 	HunkIDs        []string `json:"hunkIds,omitzero"`
+	// Force undoes or redoes in spite of conflicts. The reverse operation gives back what it replaced.
+	Force bool `json:"force,omitzero"`
+	// DryRun reports what an undo or redo would do, and changes nothing.
+	DryRun bool `json:"dryRun,omitzero"`
+	// KeepObserved makes an undo leave observed changes, without asking.
+	KeepObserved bool `json:"keepObserved,omitzero"`
 }
 
 // ChangesResult has no TurnID where no turn has changes.
@@ -55,6 +67,12 @@ type UndoResult struct {
 	TurnID    string     `json:"turnId,omitzero"`
 	Restored  []string   `json:"restored"`
 	Conflicts []Conflict `json:"conflicts"`
+	// Observed are those of Restored whose changes were only observed.
+	Observed []string `json:"observed,omitzero"`
+	// Unsaved are those of Restored whose buffers are restored, but whose files are not until they are saved.
+	Unsaved []string `json:"unsaved,omitzero"`
+	// Message sums up the whole result for the user.
+	Message string `json:"message,omitzero"`
 	// Notes say what an undo cannot take back, such as a commit.
 	Notes []string `json:"notes,omitzero"`
 }
@@ -63,6 +81,10 @@ type UndoResult struct {
 type Conflict struct {
 	URI    string `json:"uri"`
 	Reason string `json:"reason"`
+	// HunkIDs are the hunks that were left.
+	HunkIDs []string `json:"hunkIds,omitzero"`
+	// CanForce is set if repeating the request with Force would override the conflict.
+	CanForce bool `json:"canForce,omitzero"`
 }
 
 // DidChangeFilesParams says that a turn, an undo or a command changed files.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -76,4 +77,10 @@ func IsLocked(path string) bool {
 	free, err := lock.TryRLock()
 	_ = lock.Unlock()
 	return err == nil && !free
+}
+
+// TimeOf returns when an id was made.
+func TimeOf(id string) time.Time {
+	micros, _ := strconv.ParseInt(id[:min(len(id), 13)], 16, 64)
+	return time.UnixMicro(micros)
 }

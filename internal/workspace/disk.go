@@ -146,7 +146,7 @@ func writeNew(dir *os.Root, name string, node Node, replaced fs.FileInfo) error 
 	if replaced != nil {
 		keepOwner(file, replaced)
 	}
-	_, err = file.Write(node.Data)
+	err = copyContent(file, node)
 	if err == nil {
 		if node.Mode != DefaultMode {
 			// Some file systems have no modes.

@@ -73,6 +73,7 @@ func (n Node) Text() (string, text.Format, error) {
 
 // WithText returns the file with other text, in the given format.
 func (n Node) WithText(content string, format text.Format) (Node, error) {
+	n.Loaded, n.Stored = true, nil
 	if format == (text.Format{}) {
 		n.Data, n.Size = bytesOf(content), int64(len(content))
 		return n, nil
@@ -90,8 +91,10 @@ func (n Node) Same(other Node) bool {
 		return false
 	case n.Kind != File && n.Kind != Link:
 		return true
-	case !n.Loaded || !other.Loaded:
+	case !n.HasContent() || !other.HasContent():
 		return n.Size == other.Size && n.Modified.Equal(other.Modified)
+	case !n.Loaded || !other.Loaded:
+		return n.sameAsStored(other)
 	case bytes.Equal(n.Data, other.Data):
 		return true
 	case n.InBuffer == other.InBuffer:

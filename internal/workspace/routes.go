@@ -44,13 +44,13 @@ func (w *Workspace) land(ctx context.Context, c Change, throughEditor bool) erro
 // Then only the disk has anything to change.
 func restoresBuffer(c Change, buffer Buffer) bool {
 	content, _, err := c.After.Text()
-	return err == nil && text.Fingerprint(content) == text.Fingerprint(buffer.Text)
+	return err == nil && c.After.Loaded && text.Fingerprint(content) == text.Fingerprint(buffer.Text)
 }
 
 // editBuffer makes a change in an open document, and saves it where the user had no unsaved changes in it.
 func (w *Workspace) editBuffer(ctx context.Context, c Change, buffer Buffer) error {
 	after, _, err := c.After.Text()
-	if err != nil {
+	if err != nil || !c.After.Loaded {
 		return Errorf(agentproto.CodeFailed, "%s is open, and its new content is not text. Ask the user to close it.", c.Path.Name)
 	}
 	edits := c.Edits

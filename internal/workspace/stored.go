@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"io"
 )
 
@@ -38,4 +39,55 @@ func (n Node) InMemory() (Node, error) {
 	}
 	n.Data, n.Loaded = data.Bytes(), true
 	return n, nil
+}
+
+// maxDiffLines bounds the memory of a diff, which needs about 70 bytes for each line.
+const maxDiffLines = 2_000_000
+
+// CanDiff reports whether the node is absent, or loaded and short enough to be compared line by line.
+func (n Node) CanDiff() bool {
+	return n.Kind == Absent || n.Loaded && bytes.Count(n.Data, []byte("\n")) <= maxDiffLines
+}
+
+// sameAsStored is Same for two nodes with content, of which at least one is not loaded.
+func (n Node) sameAsStored(other Node) bool {
+	switch {
+	case n.Stored == other.Stored:
+		return true
+	case n.InBuffer != other.InBuffer:
+		a, _ := n.InMemory()
+		b, _ := other.InMemory()
+		return a.Loaded && b.Loaded && a.Same(b)
+	case n.Size != other.Size:
+		return false
+	}
+	content, err := other.Content()
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	return n.HasSameContent(content)
+}
+
+// HasSameContent reports whether a stream has exactly the node's bytes.
+func (n Node) HasSameContent(other io.Reader) bool {
+	own, err := n.Content()
+	if err != nil {
+		return false
+	}
+	defer own.Close()
+	ownSum, otherSum := sha256.New(), sha256.New()
+	_, errOwn := io.Copy(ownSum, own)
+	_, errOther := io.Copy(otherSum, other)
+	return errOwn == nil && errOther == nil && bytes.Equal(ownSum.Sum(nil), otherSum.Sum(nil))
+}
+
+func copyContent(to io.Writer, node Node) error {
+	content, err := node.Content()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(to, content)
+	return err
 }

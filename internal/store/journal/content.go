@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"sync"
+
+	"agent-ls/internal/workspace"
 )
 
 // A turn's data file holds the contents that its steps refer to, one after the other. Contents are
@@ -82,7 +84,7 @@ func openDataWriter(path string) (*dataWriter, error) {
 	return &dataWriter{file: file, size: size, blobs: map[contentKey]blob{}}, nil
 }
 
-// addBytes is add for content in memory, where a duplicate can be found without writing it.
+// addBytes adds content that is in memory, where a duplicate can be found without writing it.
 func (w *dataWriter) addBytes(content []byte) (blob, error) {
 	key := contentKey{maphash.Bytes(seeds[0], content), maphash.Bytes(seeds[1], content)}
 	w.mu.Lock()
@@ -94,7 +96,8 @@ func (w *dataWriter) addBytes(content []byte) (blob, error) {
 	return w.finish(key, blob{w.size, int64(len(content)), crc32.ChecksumIEEE(content)}, err)
 }
 
-func (w *dataWriter) add(content io.Reader) (blob, error) {
+// addFile streams a file's content into the data file, and returns node with Stored and Size set.
+func (w *dataWriter) addFile(node workspace.Node, content io.Reader) (workspace.Node, error) {
 	var first, second maphash.Hash
 	first.SetSeed(seeds[0])
 	second.SetSeed(seeds[1])
@@ -102,7 +105,11 @@ func (w *dataWriter) add(content io.Reader) (blob, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	size, err := io.Copy(io.MultiWriter(io.NewOffsetWriter(w.file, w.size), &first, &second, crc), content)
-	return w.finish(contentKey{first.Sum64(), second.Sum64()}, blob{w.size, size, crc.Sum32()}, err)
+	added, err := w.finish(contentKey{first.Sum64(), second.Sum64()}, blob{w.size, size, crc.Sum32()}, err)
+	if err == nil {
+		node.Stored, node.Size = storedContent{w.file.Name(), added}, added.Size
+	}
+	return node, err
 }
 
 // finish accepts the blob that was just written. If the write failed or the content is a
@@ -116,3 +123,35 @@ func (w *dataWriter) finish(key contentKey, written blob, err error) (blob, erro
 	w.size += written.Size
 	return written, nil
 }
+
+// addNode returns the stored form of a node, after adding its content if that is only in memory.
+func (w *dataWriter) addNode(node workspace.Node) (storedNode, error) {
+	if node.Loaded && node.Stored == nil {
+		added, err := w.addBytes(node.Data)
+		if err != nil {
+			return storedNode{}, err
+		}
+		node.Stored = storedContent{w.file.Name(), added}
+	}
+	return referTo(node), nil
+}
+
+// referTo returns the stored form of a node whose content, if it is kept at all, is in the data file already.
+func referTo(node workspace.Node) storedNode {
+	if node.Kind == workspace.Absent {
+		return storedNode{}
+	}
+	stored := storedNode{Kind: node.Kind, Mode: storeMode(node.Mode), InBuffer: node.InBuffer}
+	if node.Kind == workspace.File && !node.Modified.IsZero() {
+		stored.Modified = node.Modified.UnixNano()
+	}
+	if content, isStored := node.Stored.(storedContent); isStored {
+		stored.Data = &content.blob
+	} else if node.Kind == workspace.File {
+		stored.Size = node.Size
+	}
+	return stored
+}
+
+func (w *dataWriter) sync() error { return w.file.Sync() }
+func (w *dataWriter) close()      { _ = w.file.Close() }

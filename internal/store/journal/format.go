@@ -1,12 +1,7 @@
 package journal
 
 import (
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -15,7 +10,8 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// docs/storage.md describes this format. Released versions must keep opening.
+// This file defines the stored format, which docs/storage.md describes. Every released version must
+// keep opening. Version 2 only adds fields to version 1, so one set of types reads both.
 var header = store.Header{Format: "agent-ls journal", Version: 2}
 
 // line is one line of a log.
@@ -24,15 +20,19 @@ type line struct {
 	Version int    `json:"version,omitzero"`
 
 	Step *step `json:"step,omitzero"`
-	// Landed and Failed settle steps by number. A step in neither was interrupted.
+	// Landed and Failed give the outcome of steps, by number. A step in neither was interrupted.
 	Landed []int  `json:"landed,omitempty"`
 	Failed []int  `json:"failed,omitempty"`
 	Mark   *mark  `json:"mark,omitzero"`
 	Note   string `json:"note,omitzero"`
-	// Command is true as one starts, and false once its changes are recorded.
-	Command *bool `json:"command,omitzero"`
+	// Command is true when a command starts, and false once its changes are recorded.
+	Command *bool    `json:"command,omitzero"`
+	Loss    *loss    `json:"loss,omitzero"`
+	Summary *summary `json:"summary,omitzero"`
+	Split   *split   `json:"split,omitzero"`
 }
 
+// step is one change of one path.
 type step struct {
 	Number   int        `json:"n"`
 	Path     storedPath `json:"path"`
@@ -41,9 +41,83 @@ type step struct {
 	After    storedNode `json:"after,omitzero"`
 	Implied  bool       `json:"implied,omitzero"`
 	Observed bool       `json:"observed,omitzero"`
+	// Command numbers the turn's commands from 1. It is 0 for the change of a file tool.
+	Command int `json:"command,omitzero"`
 }
 
-// storedPath keeps a name that is not UTF-8, which a JSON string would garble, in Bytes.
+// loss names what a command destroyed with no copy kept.
+type loss struct {
+	Command int      `json:"command"`
+	Names   []string `json:"names"`
+}
+
+// summary is written when a turn ends. With it, reading the turn needs no diff.
+type summary struct {
+	Changes []netChange `json:"changes"`
+}
+
+// netChange merges steps of one file. A step that no netChange lists stands alone, and has no hunks.
+type netChange struct {
+	Steps []int `json:"steps"`
+	// Before is the file before the first step, with whatever the user typed between the steps.
+	Before storedNode `json:"before,omitzero"`
+	Hunks  []hunk     `json:"hunks,omitempty"`
+}
+
+// hunk is a run of changed lines.
+type hunk struct {
+	ID string `json:"id"`
+	// Old and New are byte ranges of the decoded text before and after the change.
+	Old span `json:"old"`
+	New span `json:"new"`
+	// Typed is set on a piece of a split hunk. It holds the lines that the user inserted above the piece.
+	Typed string `json:"typed,omitzero"`
+}
+
+// split replaces a hunk that the user has partly edited by pieces that can be undone separately.
+type split struct {
+	ID   string `json:"id"`
+	Into []hunk `json:"into"`
+}
+
+// span is the half-open range of bytes or lines from Start to End.
+type span struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+func (s span) len() int                 { return s.End - s.Start }
+func (s span) of(content string) string { return content[s.Start:s.End] }
+
+// The values of mark.As.
+const (
+	markUndone = "undone"
+	markRedone = "redone"
+	markKept   = "kept"
+	// markStarted is written just before a file is undone or redone. After a crash, it tells a
+	// change that we took back from one that is missing for another reason, such as git stash.
+	markStarted = "started"
+	// markConflict records that the user was told why a change was left.
+	markConflict = "conflict"
+	// markDeclined records that the user chose to keep an observed change.
+	markDeclined = "declined"
+)
+
+// mark records what has become of some changes.
+type mark struct {
+	As  string    `json:"as"`
+	IDs []string  `json:"ids"`
+	At  time.Time `json:"at"`
+	// Name is the file as the model knows it.
+	Name string `json:"name,omitzero"`
+	// Displaced is set on markStarted. It holds, by id, content that is about to be replaced and that
+	// the journal has no other copy of. Reversing the undo or redo puts that content back.
+	Displaced map[string]storedNode `json:"displaced,omitempty"`
+}
+
+func (m mark) isToggle() bool { return m.As == markUndone || m.As == markRedone }
+
+// storedPath holds a path in Text or, if it is not UTF-8 and JSON would garble it, in Bytes.
 type storedPath struct {
 	Text  string `json:"text,omitzero"`
 	Bytes []byte `json:"bytes,omitzero"`
@@ -58,24 +132,39 @@ func storePath(p string) storedPath {
 
 func (p storedPath) String() string { return p.Text + string(p.Bytes) }
 
+// storedNode is a workspace.Node. The zero value means that nothing is at the path.
 type storedNode struct {
 	Kind workspace.Kind `json:"kind,omitzero"`
-	// Mode is as chmod takes it, and unset where the umask decided.
+	// Mode is the number that chmod takes. It is nil where the umask decided.
 	Mode     *uint32 `json:"mode,omitzero"`
 	InBuffer bool    `json:"inBuffer,omitzero"`
 	Data     *blob   `json:"data,omitzero"`
+	// Size and Modified, in Unix nanoseconds, identify a file that has no Data.
+	Size     int64 `json:"size,omitzero"`
+	Modified int64 `json:"modified,omitzero"`
 }
 
-const markUndone, markRedone, markKept, markConflict = "undone", "redone", "kept", "conflict"
-
-type mark struct {
-	As  string    `json:"as"`
-	IDs []string  `json:"ids"`
-	At  time.Time `json:"at"`
-	// Name is the file as the model knows it.
-	Name string `json:"name,omitzero"`
+// node returns the node without reading its content, which stays in the data file at dataPath.
+func (n storedNode) node(dataPath string) (workspace.Node, error) {
+	node := workspace.Node{Kind: n.Kind, Mode: loadMode(n.Mode), InBuffer: n.InBuffer, Size: n.Size}
+	if n.Modified != 0 {
+		node.Modified = time.Unix(0, n.Modified)
+	} else {
+		// No file has this size, so a file that cannot be identified equals no other.
+		node.Size = -1
+	}
+	kinds := []workspace.Kind{workspace.Absent, workspace.File, workspace.Dir, workspace.Special}
+	if n.Data != nil {
+		kinds = []workspace.Kind{workspace.File, workspace.Link}
+		node.Stored, node.Size = storedContent{dataPath, *n.Data}, n.Data.Size
+	}
+	if !slices.Contains(kinds, n.Kind) || n.Data != nil && n.Data.Size < 0 {
+		return node, errDamaged
+	}
+	return node, nil
 }
 
+// specialBits maps Go's flags for the special permission bits to those of chmod.
 var specialBits = map[fs.FileMode]uint32{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
 
 func storeMode(mode fs.FileMode) *uint32 {
@@ -102,115 +191,4 @@ func loadMode(bits *uint32) fs.FileMode {
 		}
 	}
 	return mode
-}
-
-// contents is a turn's data file. Steps share most blobs, so each is read once.
-type contents struct {
-	file *io.SectionReader
-	read map[blob][]byte
-}
-
-func (c *contents) of(b blob) ([]byte, error) {
-	if content, found := c.read[b]; found {
-		return content, nil
-	}
-	if b.Size < 0 || b.Size > c.file.Size() {
-		return nil, errDamaged
-	}
-	content := make([]byte, b.Size)
-	if read, _ := c.file.ReadAt(content, b.Offset); read < len(content) || crc32.ChecksumIEEE(content) != b.CRC {
-		return nil, errDamaged
-	}
-	c.read[b] = content
-	return content, nil
-}
-
-func (n storedNode) load(data *contents) (node workspace.Node, err error) {
-	// No file has this size, so one that was not copied equals no other.
-	node = workspace.Node{Kind: n.Kind, Mode: loadMode(n.Mode), InBuffer: n.InBuffer, Size: -1}
-	switch hasData := n.Data != nil; {
-	case hasData && (n.Kind == workspace.File || n.Kind == workspace.Link):
-		node.Data, err = data.of(*n.Data)
-		node.Loaded, node.Size = err == nil, n.Data.Size
-	case hasData, !slices.Contains([]workspace.Kind{workspace.Absent, workspace.File, workspace.Dir, workspace.Special}, n.Kind):
-		err = errDamaged
-	}
-	return node, err
-}
-
-// turnLog is a turn's log, summed up.
-type turnLog struct {
-	steps  []step
-	landed map[int]bool // false for a step that failed, absent for one that was interrupted
-	marks  []mark
-	notes  []string
-	// inCommand says that the log ends while a command runs.
-	inCommand bool
-
-	undone, kept, conflicted map[string]bool
-}
-
-func (j *Journal) readLog(ref Ref) (*turnLog, error) {
-	path := j.path(ref, logSuffix)
-	data, err := os.ReadFile(path)
-	// One that was just removed is as good as empty.
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("The undo journal cannot be read: %w", err)
-	}
-	if err := store.CheckVersion(path, data, header.Version); err != nil {
-		return nil, err
-	}
-	return parseLog(data), nil
-}
-
-func parseLog(data []byte) *turnLog {
-	log := &turnLog{landed: map[int]bool{}, undone: map[string]bool{}, kept: map[string]bool{}, conflicted: map[string]bool{}}
-	damaged := false
-	for raw, whole := range store.Lines(data) {
-		var l line
-		// With a garbled field name, a step would say that there was nothing before it.
-		if store.DecodeStrictly(raw, &l) != nil {
-			damaged = damaged || whole
-			continue
-		}
-		for _, n := range l.Landed {
-			log.landed[n] = true
-		}
-		for _, n := range l.Failed {
-			log.landed[n] = false
-		}
-		switch {
-		case l.Step != nil:
-			log.steps = append(log.steps, *l.Step)
-		case l.Mark != nil:
-			log.note(*l.Mark)
-		case l.Command != nil:
-			log.inCommand = *l.Command
-		case l.Note != "":
-			log.notes = append(log.notes, l.Note)
-		}
-	}
-	if damaged {
-		log.notes = append(log.notes, "Part of this turn's journal is damaged, so some of its changes may remain.")
-	}
-	return log
-}
-
-func (l *turnLog) note(m mark) {
-	l.marks = append(l.marks, m)
-	for _, id := range m.IDs {
-		switch m.As {
-		case markUndone:
-			l.undone[id] = true
-			delete(l.kept, id)
-			delete(l.conflicted, id)
-		case markRedone:
-			delete(l.undone, id)
-			delete(l.conflicted, id)
-		case markKept:
-			l.kept[id] = true
-		case markConflict:
-			l.conflicted[id] = true
-		}
-	}
 }

@@ -1,12 +1,15 @@
-// Package journal records what each turn changes, before it does, and takes it back.
+// Package journal records what each turn changes, and undoes or redoes it.
 //
-// A turn has a log of steps and marks, and a data file with the contents that the steps refer to.
-// Undo never restores a snapshot: it finds each hunk in the current text, so later work stays.
+// A turn has two files: a log of steps and marks (format.go), and a data file with the contents that
+// the steps refer to (content.go). A Recorder writes each step before the change is made. Loading a
+// turn merges the steps into one entry for each file's net change (merge.go).
+//
+// Undo does not restore a snapshot. It finds each hunk in the file's current text (hunks.go), so that
+// later work stays. Start reading at Journal.Restore in restore.go.
 package journal
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,16 +26,16 @@ const logSuffix, dataSuffix, lockSuffix = ".jsonl", ".data", ".lock"
 type Journal struct {
 	dir string
 	ws  *workspace.Workspace
-	// restoring is held by the undo or redo that runs in this process.
+	// restoring is a lock, held by the undo or redo that is running in this process.
 	restoring chan struct{}
 }
 
-// New does no I/O.
+// New returns the journal in dir. It does no I/O.
 func New(dir string, ws *workspace.Workspace) *Journal {
 	return &Journal{dir, ws, make(chan struct{}, 1)}
 }
 
-// Queue waits for this process's other undos and redos, so that each finds what the last one left.
+// Queue waits for this process's other undos and redos, so that two at once do not pick the same turn.
 func (j *Journal) Queue(ctx context.Context) (leave func(), err error) {
 	select {
 	case j.restoring <- struct{}{}:
@@ -51,7 +54,12 @@ func (j *Journal) path(ref Ref, suffix string) string {
 	return filepath.Join(j.dir, ref.Turn+"-"+ref.Conversation+suffix)
 }
 
-// refs lists the turns that changed files, newest first, of one conversation or of all.
+// lock takes the lock that a turn holds while it runs, and while it is undone or redone.
+func (j *Journal) lock(ref Ref) (unlock func(), err error) {
+	return store.Lock(j.path(ref, lockSuffix))
+}
+
+// refs lists a conversation's turns, newest first. The empty id stands for all conversations.
 func (j *Journal) refs(conversation string) []Ref {
 	entries, _ := os.ReadDir(j.dir)
 	var refs []Ref
@@ -65,37 +73,11 @@ func (j *Journal) refs(conversation string) []Ref {
 	return refs
 }
 
-// News says, for a model, what the user undid or redid of a conversation's work since a time.
-func (j *Journal) News(conversation string, since time.Time) []string {
-	var marks []mark
-	for _, ref := range j.refs(conversation) {
-		// File times are coarser than the clock.
-		if info, err := os.Stat(j.path(ref, logSuffix)); err != nil || info.ModTime().Before(since.Add(-2*time.Second)) {
-			continue
-		}
-		if log, err := j.readLog(ref); err == nil {
-			marks = append(marks, log.marks...)
-		}
-	}
-	slices.SortStableFunc(marks, func(a, b mark) int { return a.At.Compare(b.At) })
-	latest := map[string]string{}
-	for _, m := range marks {
-		if m.At.After(since) && m.Name != "" && (m.As == markUndone || m.As == markRedone) {
-			latest[m.Name] = m.As
-		}
-	}
-	var news []string
-	for _, kind := range [][2]string{{markUndone, "undid"}, {markRedone, "redid"}} {
-		var names []string
-		for name, as := range latest {
-			if as == kind[0] {
-				names = append(names, name)
-			}
-		}
-		if slices.Sort(names); len(names) > 0 {
-			news = append(news, fmt.Sprintf("The user %s changes of yours, which are now %s, in: %s. Read these again before you rely on them.",
-				kind[1], kind[0], workspace.ListNames(names)))
-		}
-	}
-	return news
+// writtenSince reports whether a turn's log may have grown since a time. It saves reading old logs.
+func (j *Journal) writtenSince(ref Ref, since time.Time) bool {
+	info, err := os.Stat(j.path(ref, logSuffix))
+	return err == nil && !info.ModTime().Before(since.Add(-fileTimeError))
 }
+
+// fileTimeError is how far a file's modification time can lag behind the clock. FAT is the coarsest.
+const fileTimeError = 2 * time.Second

@@ -1,0 +1,118 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/workspace"
+)
+
+// report collects what an undo or redo did, and words it for the user.
+type report struct {
+	restored, observed, declined, missing, unsaved []workspace.Change
+
+	conflicts []plan
+	// leftAFile is set once a change other than a folder's has been left, or found missing.
+	leftAFile bool
+	notes     []string
+}
+
+func (r *report) add(e *entry, p plan, needsSaving bool) {
+	c := e.changeAt(p.path)
+	if len(p.ids) > 0 {
+		r.restored = append(r.restored, c)
+		if e.observed {
+			r.observed = append(r.observed, c)
+		}
+	}
+	if len(p.missing) > 0 {
+		r.missing = append(r.missing, c)
+	}
+	if needsSaving {
+		r.unsaved = append(r.unsaved, c)
+	}
+	if p.conflict != nil {
+		r.conflicts = append(r.conflicts, plan{path: p.path, left: p.left, conflict: p.conflict})
+	}
+	r.leftAFile = r.leftAFile || len(p.missing) > 0 || p.conflict != nil && !errors.Is(p.conflict, errNotEmpty)
+}
+
+func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun bool) agentproto.UndoResult {
+	result := agentproto.UndoResult{
+		TurnID: ref.Turn, Restored: urisOf(ws, r.restored), Observed: urisOf(ws, r.observed), Unsaved: urisOf(ws, r.unsaved), Notes: r.notes,
+	}
+	note := func(changes []workspace.Change, format string) {
+		if len(changes) > 0 {
+			result.Notes = append(result.Notes, fmt.Sprintf(format, namesOf(changes)))
+		}
+	}
+	note(r.missing, "The changes to %s are not in the files now. If they are stashed or on another branch, undo again once they are back.")
+	note(r.declined, "Kept the observed changes to %s.")
+	if way == Undo {
+		note(r.observed, "The changes to %s were only observed while a command ran, and may not be the agent's.")
+	}
+	note(r.unsaved, "%s needs saving: the buffer is restored, but the file on disk is not.")
+
+	var sentences []string
+	if len(r.restored) > 0 {
+		verb := choose(way, "Undid", "Redid")
+		if dryRun {
+			verb = choose(way, "Would undo", "Would redo")
+		}
+		sentences = append(sentences, fmt.Sprintf("%s %s to %s.", verb, r.extent(), namesOf(r.restored)))
+	}
+	var reasons []string
+	byReason := map[string][]string{}
+	for _, p := range r.conflicts {
+		reason := strings.TrimSuffix(p.conflict.Error(), ".")
+		_, canForce := errors.AsType[forceable](p.conflict)
+		result.Conflicts = append(result.Conflicts, agentproto.Conflict{
+			URI: ws.URI(p.path.Real), Reason: reason, HunkIDs: p.left, CanForce: canForce,
+		})
+		if byReason[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		byReason[reason] = append(byReason[reason], p.path.Name)
+	}
+	for _, reason := range reasons {
+		sentences = append(sentences, fmt.Sprintf("%s: %s.", workspace.ListNames(byReason[reason]), reason))
+	}
+	result.Message = strings.Join(append(sentences, result.Notes...), " ")
+	return result
+}
+
+// extent avoids claiming "the changes" where a restored file still has some of them.
+func (r *report) extent() string {
+	left := map[string]bool{}
+	for _, p := range r.conflicts {
+		left[p.path.Real] = true
+	}
+	for _, c := range slices.Concat(r.missing, r.declined) {
+		left[c.Path.Real] = true
+	}
+	if slices.ContainsFunc(r.restored, func(c workspace.Change) bool { return left[c.Path.Real] }) {
+		return "some of the changes"
+	}
+	return "the changes"
+}
+
+func namesOf(changes []workspace.Change) string {
+	names := workspace.FoldedNames(changes)
+	slices.Sort(names)
+	return workspace.ListNames(slices.Compact(names))
+}
+
+// urisOf lists each changed path once.
+func urisOf(ws *workspace.Workspace, changes []workspace.Change) (uris []string) {
+	listed := map[string]bool{}
+	for _, c := range changes {
+		if !listed[c.Path.Real] {
+			uris = append(uris, ws.URI(c.Path.Real))
+		}
+		listed[c.Path.Real] = true
+	}
+	return uris
+}

@@ -1,0 +1,236 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+// maxAttempts is how often a file is planned again if the user types just as it is being restored.
+const maxAttempts = 5
+
+// restoration is one undo or redo in progress.
+type restoration struct {
+	*turn
+	request request
+	guard   *guard
+	marker  *marker
+	report  report
+}
+
+// Restore undoes or redoes the part of a turn that params selects. It fails with store.ErrBusy while
+// the turn runs. If it is interrupted, calling it again finishes the work.
+func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.ChangesParams, way Direction) (agentproto.UndoResult, error) {
+	if !params.DryRun {
+		unlock, err := j.lock(ref)
+		if errors.Is(err, store.ErrBusy) {
+			return agentproto.UndoResult{TurnID: ref.Turn}, err
+		} else if err == nil {
+			defer unlock()
+		}
+	}
+	t, err := j.loadCurrent(ref, params.DryRun)
+	if err != nil {
+		return agentproto.UndoResult{TurnID: ref.Turn}, err
+	}
+	r := &restoration{turn: t, request: newRequest(params, way), marker: &marker{turn: t, dryRun: params.DryRun}}
+	defer r.marker.close()
+	r.guard = t.newGuard(r.request)
+	if params.DryRun {
+		t.simulate()
+	}
+	r.marker.summarize()
+	if way == Undo && !r.request.isPartial() {
+		r.addTurnNotes()
+		r.cleanUpAfterCrash()
+	}
+	for _, e := range t.selectEntries(r.request) {
+		err = ctx.Err()
+		if err != nil {
+			break
+		}
+		if e.observed && way == Undo && params.KeepObserved {
+			r.decline(e)
+		} else {
+			r.restore(ctx, e)
+		}
+	}
+	if r.marker.err != nil {
+		r.report.notes = append(r.report.notes, "The undo journal could not be updated: "+r.marker.err.Error())
+	}
+	return r.report.result(j.ws, ref, way, params.DryRun), err
+}
+
+// Observed names the observed changes that an undo would take back, so that the user can be asked first.
+func (j *Journal) Observed(ref Ref, params agentproto.ChangesParams) ([]string, error) {
+	t, err := j.loadCurrent(ref, params.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	r := newRequest(params, Undo)
+	guard := t.newGuard(r)
+	entries := slices.DeleteFunc(t.selectEntries(r), func(e *entry) bool { return !e.observed })
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	t.simulate()
+	var changes []workspace.Change
+	for _, e := range t.selectEntries(r) {
+		p := guard.plan(e)
+		_ = t.files.apply(context.Background(), p.changes)
+		t.addMark(mark{As: markUndone, IDs: p.ids})
+		if e.observed && len(p.changes) > 0 {
+			changes = append(changes, e.changeAt(p.path))
+		}
+	}
+	slices.Reverse(changes)
+	return workspace.FoldedNames(changes), nil
+}
+
+// simulate makes the turn work on a simulation of the workspace.
+func (t *turn) simulate() {
+	entriesAt := map[string]int{}
+	for _, e := range t.entries {
+		entriesAt[e.path]++
+	}
+	isReadAgain := func(path string) bool { return entriesAt[path] > 1 || len(t.moves) > 0 }
+	t.files = &simulatedFiles{ws: t.journal.ws, written: map[string]workspace.Node{}, isReadAgain: isReadAgain}
+}
+
+func (r *restoration) addTurnNotes() {
+	r.report.notes = slices.Clone(r.notes)
+	for _, l := range r.losses {
+		r.report.notes = append(r.report.notes, fmt.Sprintf("Undo cannot bring back %s, as no copy was kept.", workspace.ListNames(l.Names)))
+	}
+	if r.inCommand && !r.marker.dryRun {
+		r.report.notes = append(r.report.notes, "agent-ls was killed while a command ran, so what that command changed is unknown, and stays.")
+	}
+}
+
+// cleanUpAfterCrash removes the temporary files of interrupted writes. Its mark also records that
+// the turn's notes have been shown.
+func (r *restoration) cleanUpAfterCrash() {
+	var failed []int
+	for _, e := range r.neverLanded {
+		failed = append(failed, e.steps...)
+		path, err := r.journal.ws.ResolveRecorded(e.path)
+		if err == nil && e.after.Kind == workspace.File && !r.marker.dryRun {
+			r.journal.ws.RemoveLeftovers(path)
+		}
+	}
+	r.marker.append(line{Failed: failed, Mark: &mark{As: markUndone, At: time.Now().UTC()}})
+}
+
+func (r *restoration) decline(e *entry) {
+	r.marker.mark(markDeclined, r.selectIDs(e, r.request), "")
+	if path, err := r.currentPath(e); err == nil {
+		r.report.declined = append(r.report.declined, e.changeAt(path))
+	}
+}
+
+// restore undoes or redoes one entry, and records and reports the outcome.
+func (r *restoration) restore(ctx context.Context, e *entry) {
+	p := r.planAndApply(ctx, e)
+	name := p.path.Name
+	if e.implied {
+		name = ""
+	}
+	if p.path.Real == "" {
+		p.path = workspace.Path{Name: e.path, Real: e.path}
+	}
+	if !e.implied {
+		r.report.add(e, p, r.needsSaving(e, p))
+	}
+	// A folder that only the user's own files keep in place leaves nothing to undo later.
+	if errors.Is(p.conflict, errNotEmpty) && r.request.way == Undo && !r.request.isPartial() && !r.report.leftAFile {
+		p.ids, p.left, name = p.left, nil, ""
+	}
+	r.marker.mark(r.request.way.mark(), p.ids, name)
+	r.marker.mark(markConflict, slices.Concat(p.left, p.missing), "")
+}
+
+func (r *restoration) planAndApply(ctx context.Context, e *entry) plan {
+	for attempt := 1; ; attempt++ {
+		p := r.guard.plan(e)
+		for _, s := range p.splits {
+			r.marker.append(line{Split: &s})
+		}
+		e.hunks = r.withSplits(e.hunks)
+		if len(p.changes) == 0 {
+			return p
+		}
+		if err := r.marker.start(p); err != nil {
+			return r.refuse(e, r.request, p.path, fmt.Errorf("it stays, as no copy of it could be kept: %w", err))
+		}
+		err := r.apply(ctx, p.changes)
+		if err == nil {
+			return p
+		}
+		// After an edit that the editor did not confirm, the next attempt has to look at the file.
+		if workspace.CodeOf(err) != agentproto.CodeConflict || attempt == maxAttempts {
+			return r.refuse(e, r.request, p.path, err)
+		}
+	}
+}
+
+// apply makes a plan's changes. If the turn itself made their folder read-only, it is writable meanwhile.
+func (r *restoration) apply(ctx context.Context, changes []workspace.Change) error {
+	const ownerWrites = 0o200
+	parent, _ := changes[0].Path.Parent()
+	readOnly, err := r.files.Stat(parent)
+	if err != nil || readOnly.Kind != workspace.Dir || readOnly.Mode&ownerWrites != 0 || !r.changed(parent) {
+		return r.files.apply(ctx, changes)
+	}
+	writable := readOnly
+	writable.Mode |= ownerWrites
+	err = r.files.apply(ctx, slices.Insert(changes, 0, workspace.Change{Path: parent, Before: readOnly, After: writable}))
+	_ = r.files.apply(context.WithoutCancel(ctx), []workspace.Change{{Path: parent, Before: writable, After: readOnly}})
+	return err
+}
+
+func (t *turn) changed(path workspace.Path) bool {
+	return slices.ContainsFunc(t.entries, func(e *entry) bool { return e.path == path.Real })
+}
+
+// needsSaving reports whether a plan restored a buffer while the file on disk still has the other version.
+func (r *restoration) needsSaving(e *entry, p plan) bool {
+	if len(p.changes) == 0 || e.isMove() || r.marker.dryRun {
+		return false
+	}
+	ws := r.journal.ws
+	if now, err := ws.Stat(p.path); err != nil || !now.Unsaved {
+		return false
+	}
+	if len(e.hunks) == 0 {
+		return true
+	}
+	// If the agent's edit was never saved, the file on disk needs nothing.
+	onDisk, _ := r.placeHunks(e, ws.SavedText(ws.URI(p.path.Real)), r.request.way)
+	return slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) })
+}
+
+// Keep marks the part of a turn that params selects as reviewed. It also works while the turn runs.
+func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) error {
+	t, err := j.loadCurrent(ref, false)
+	if err != nil {
+		return err
+	}
+	r := newRequest(params, Undo)
+	var ids []string
+	for _, e := range t.selectEntries(r) {
+		ids = append(ids, slices.DeleteFunc(t.selectIDs(e, r), func(id string) bool { return !r.covers(id) })...)
+	}
+	// Pieces of a hunk have ids before their split is stored.
+	ids = append(ids, slices.DeleteFunc(slices.Clone(params.HunkIDs), func(id string) bool { return len(parentsOf(id)) == 0 })...)
+	marker := &marker{turn: t}
+	defer marker.close()
+	marker.mark(markKept, ids, "")
+	return marker.err
+}

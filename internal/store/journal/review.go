@@ -1,0 +1,143 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
+)
+
+// maxHunkBytes limits the text for which one request gets hunks. Files past it can still be undone whole.
+const maxHunkBytes = 32 << 20
+
+// Changes lists a turn's changes that have not been undone, one for each file or large folder.
+// forReview adds each file's earlier text and its hunks.
+func (j *Journal) Changes(ref Ref, params agentproto.ChangesParams, forReview bool) ([]agentproto.Change, error) {
+	t, err := j.loadCurrent(ref, false)
+	if err != nil {
+		return nil, err
+	}
+	r := newRequest(params, Undo)
+	entries, changes := t.remainingChanges(r)
+	describer := j.ws.NewDescriber(forReview)
+	var shown []agentproto.Change
+	indexOf := map[string]int{} // By URI, the file's place in shown.
+	room := int64(maxHunkBytes)
+	for _, row := range workspace.Fold(changes) {
+		e := entries[row.Index]
+		if row.Files == 0 {
+			row.Change = t.withTexts(e, row.Change)
+		}
+		view := describer.Describe(row)
+		view.After = nil
+		if size := max(e.before.Size, 0) + max(e.after.Size, 0); forReview && size <= room && row.Files == 0 {
+			view.Hunks, room = t.reviewHunks(e, row.Path, r), room-size
+		}
+		if forReview && view.Hunks == nil {
+			view.Hunks = []agentproto.Hunk{}
+		}
+		// A file has several entries if the user changed the same lines between two of the agent's edits.
+		if i, seen := indexOf[view.URI]; seen && view.Kind == agentproto.ChangeEdit && row.Files == 0 {
+			shown[i].Diff += view.Diff
+			shown[i].Observed = shown[i].Observed || view.Observed
+			shown[i].Hunks = append(shown[i].Hunks, view.Hunks...)
+			slices.SortStableFunc(shown[i].Hunks, func(a, b agentproto.Hunk) int { return a.Range.Start.Line - b.Range.Start.Line })
+			continue
+		}
+		if view.Kind != agentproto.ChangeMove {
+			indexOf[view.URI] = len(shown)
+		}
+		shown = append(shown, view)
+	}
+	return shown, nil
+}
+
+// remainingChanges returns the entries that an undo would take back, oldest first, and a change for each.
+func (t *turn) remainingChanges(r request) (entries []*entry, changes []workspace.Change) {
+	for _, e := range slices.Backward(t.selectEntries(r)) {
+		path, err := t.currentPath(e)
+		c := e.changeAt(path)
+		if err == nil && e.isMove() {
+			c.From = new(workspace.Path)
+			*c.From, err = t.journal.ws.ResolveRecorded(e.from)
+		}
+		if err == nil {
+			entries, changes = append(entries, e), append(changes, c)
+		}
+	}
+	return entries, changes
+}
+
+func (e *entry) changeAt(path workspace.Path) workspace.Change {
+	return workspace.Change{Path: path, Before: e.before, After: e.after, Implied: e.implied, Observed: e.observed}
+}
+
+// withTexts loads an edit's texts, and limits its diff to the hunks that are not undone.
+func (t *turn) withTexts(e *entry, c workspace.Change) workspace.Change {
+	if len(e.hunks) == 0 {
+		return c
+	}
+	c.Before, _ = c.Before.InMemory()
+	c.After, _ = c.After.InMemory()
+	before, after, _ := c.Texts()
+	end := 0
+	for _, h := range e.hunks {
+		if !t.status[h.ID].undone && h.Old.isWithin(end, len(before)) && h.New.isWithin(0, len(after)) {
+			c.Edits, end = append(c.Edits, text.Edit{Start: h.Old.Start, End: h.Old.End, New: h.New.of(after)}), h.Old.End
+		}
+	}
+	return c
+}
+
+// reviewHunks locates an entry's hunks in the current text. A created or deleted text file is one hunk.
+func (t *turn) reviewHunks(e *entry, path workspace.Path, r request) (hunks []agentproto.Hunk) {
+	if e.isMove() {
+		return nil
+	}
+	now, _ := t.files.Load(path)
+	current, _ := readText(now)
+	var placed []placedHunk
+	if len(e.hunks) > 0 {
+		placed, _ = t.placeHunks(e, current.content, Undo)
+	} else {
+		placed = e.asOneHunk(current.content)
+	}
+	rope, unit := text.NewRope(current.content, false), t.journal.ws.Unit()
+	for _, h := range placed {
+		// A hunk is done if the user has taken it back by hand, or with the editor's own undo.
+		if h.State == text.Done || !r.covers(h.id) {
+			continue
+		}
+		hunks = append(hunks, agentproto.Hunk{
+			ID: h.id, Range: text.Range{Start: rope.Position(h.Start, unit), End: rope.Position(h.End, unit)},
+			// The texts are copied, so that the result does not keep both versions of each file in memory.
+			OldText: strings.Clone(h.replacement), NewText: strings.Clone(h.expected),
+			Kept: t.isKept(h.id), Conflict: h.State == text.Conflicts,
+		})
+	}
+	return hunks
+}
+
+func (e *entry) asOneHunk(current string) []placedHunk {
+	c := e.changeAt(workspace.Path{})
+	c.Before, _ = c.Before.InMemory()
+	c.After, _ = c.After.InMemory()
+	before, after, isText := c.Texts()
+	if !isText || before == after {
+		return nil
+	}
+	h := placedHunk{id: e.id, expected: after, replacement: before}
+	h.End = len(current)
+	if current != after && withoutFormatting(current) != withoutFormatting(after) {
+		h.State = text.Conflicts
+	}
+	return []placedHunk{h}
+}
+
+// isKept also looks at the hunk that id is a piece of, while their split is not stored yet.
+func (t *turn) isKept(id string) bool {
+	parents := parentsOf(id)
+	return t.status[id].kept || len(parents) > 0 && t.splits[parents[0]] == nil && t.status[parents[0]].kept
+}
