@@ -233,3 +233,9 @@ func (w *Workspace) CheckEditable(p Path, newText string) error {
 	}
 	return nil
 }
+
+// LoadSaved returns what p holds on disk, whatever its buffer holds.
+func (w *Workspace) LoadSaved(p Path) (Node, error) {
+	node, err := loadDisk(p, MaxFileBytes)
+	return node, osError(p.Name, err)
+}

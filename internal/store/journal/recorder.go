@@ -137,8 +137,6 @@ func (r *Recorder) RecordCommand(changes []workspace.Change, lost []string) erro
 	return nil
 }
 
-// Observed is RecordCommand for a command that lost nothing.
-func (r *Recorder) Observed(changes []workspace.Change) error { return r.RecordCommand(changes, nil) }
 
 // Note records a sentence that an undo of this turn will show to the user.
 func (r *Recorder) Note(note string) error {

@@ -212,7 +212,9 @@ func (r *restoration) needsSaving(e *entry, p plan) bool {
 		return true
 	}
 	// If the agent's edit was never saved, the file on disk needs nothing.
-	onDisk, _ := r.placeHunks(e, ws.SavedText(ws.URI(p.path.Real)), r.request.way)
+	saved, _ := ws.LoadSaved(p.path)
+	savedText, _ := readText(saved)
+	onDisk, _ := r.placeHunks(e, savedText.content, r.request.way)
 	return slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) })
 }
 
