@@ -244,6 +244,45 @@ func TestNewIgnoredFilesAndCachesAreNoChanges(t *testing.T) {
 	})
 }
 
+func TestUndoKeepsANewFileThatMayBeTheLastCopy(t *testing.T) {
+	inProjects(t, "unsandboxed", withIgnored, func(p project) {
+		wantIn(p.t, p.undo(p.agent("touch -d 2020-01-01 build/deep/a; mv build/deep out")), "build/")
+		p.WantDisk("out/a", "only copy")
+		wantIn(p.t, p.undo(p.agent("tar czf x.tgz build && rm -r build")), "build/")
+		wantEqual(p.t, exists(p.Editor, "x.tgz"), true)
+		p.writeLargeFile("large")
+		wantIn(p.t, p.undo(p.agent("gzip -1 large")), "large")
+		wantEqual(p.t, exists(p.Editor, "large.gz"), true)
+	})
+}
+
+func TestUndoKeepsWhatTheAgentPoppedFromTheStash(t *testing.T) {
+	inProjects(t, "bubblewrap", files{"a.txt": "old\n"}, func(p project) {
+		p.user("echo mine | tee a.txt new.txt && git stash -qu")
+		p.undo(p.agent("git stash apply"))
+		p.WantDisk("a.txt", "old\n")
+		wantIn(p.t, p.undo(p.agent("git stash pop")), "stash")
+		p.WantDisk("a.txt", "mine\n")
+		p.WantDisk("new.txt", "mine\n")
+	})
+}
+
+func TestADeletedRepositoryReturnsOrTheQuestionSaidItWouldNot(t *testing.T) {
+	inProjects(t, allWays, files{}, func(p project) {
+		p.user("git clone -q . inner && echo x > inner/file")
+		before := p.tree()
+		p.wantTree(p.undo(wantOK(p.t, p.Tool("directory_delete", args{"path": "inner", "recursive": true}))), before)
+		if p.way != "unsandboxed" {
+			p.wantUndone("rm -rf inner")
+			return
+		}
+		result := p.agent("rm -rf inner")
+		wantIn(p.t, lastQuestion(p.t, p.Editor).Detail, "cannot bring back a .git")
+		wantIn(p.t, p.undo(result), "the .git of inner")
+		p.WantDisk("inner/file", "x\n")
+	})
+}
+
 func TestGitCleanLosesNoChat(t *testing.T) {
 	inProjects(t, allWays, files{}, func(p project) {
 		chats := files{"plan.chat.md": "mine\n", ".agent-ls/chats/own.chat.md": "mine\n"}
