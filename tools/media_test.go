@@ -36,7 +36,7 @@ func wantImage(t *testing.T, result llm.Result, format string, width, height int
 
 func TestTheModelSeesAnImageWithinTheLimits(t *testing.T) {
 	t.Parallel()
-	noise := image.NewNRGBA(image.Rect(0, 0, 1200, 1000))
+	noise := image.NewNRGBA(image.Rect(0, 0, 1600, 1200))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
 	var animation bytes.Buffer
 	check(t, gif.Encode(&animation, blank(3, 2), nil))
@@ -50,7 +50,7 @@ func TestTheModelSeesAnImageWithinTheLimits(t *testing.T) {
 	wide := read("wide.png")
 	wantImage(t, wide, "png", 2000, 50)
 	wantIn(t, wide.Text, "4000x100, scaled to 2000x50")
-	wantImage(t, read("noise.png"), "jpeg", 1200, 1000)
+	wantImage(t, read("noise.png"), "jpeg", 1600, 1200)
 	wantImage(t, read("a.gif"), "png", 3, 2)
 	wantIn(t, read("cut.png").Text, "cannot be shown", "damaged")
 	wantFailure(t, ed.Tool("file_read", args{"path": "wide.png"}), agentproto.CodeFailed, "binary")
