@@ -164,6 +164,19 @@ T['picks a model, a mode and a conversation'] = function()
   t.sees('Ask about the code')
 end
 
+T['goes ahead with a plan, and a new mode settles the open question'] = function()
+  vim.cmd('Agent mode plan')
+  t.turn('plan it', { text = 'I would write x.' })
+  t.sees(':Agent goahead')
+  t.script(t.call('file_write', { path = 'x', content = 'made' }), { text = 'Written.' })
+  vim.cmd('Agent goahead')
+  t.sees('Allow?')
+  vim.cmd('Agent mode auto')
+  t.finish()
+  t.has(t.sent(), 'I would write x.')
+  t.same(t.read('x'), 'made')
+end
+
 T['compacts a conversation'] = function()
   t.turn('hi', { text = 'A long answer.' })
   t.script({ text = 'Summary: plum.' }, { text = 'On.' })

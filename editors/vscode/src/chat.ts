@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { locate } from './editor';
 import type { Failure } from './messages';
-import type { AgentEvent, ContextItem, FailureData, Image, StartEvent } from './protocol';
+import type { AgentEvent, ContextItem, FailureData, Image, Mode, StartEvent } from './protocol';
 import type { Review } from './review';
 import type { Server } from './server';
 import { sentWith, type Store } from './store';
@@ -81,6 +81,22 @@ export class Chat {
       (await this.store.get(sentWith(this.conversationId ?? '', turnId))) ?? (await contextOf(labels ?? []));
     await this.stop();
     await this.run(message, context, turnId);
+  }
+
+  /** Sets the mode of the next turns, and of the one that runs. */
+  async setMode(mode: Mode): Promise<void> {
+    this.store.set('mode', mode);
+    this.view.update({ mode });
+    await this.turn?.begun;
+    const { conversationId } = this;
+    if (this.turn && conversationId) await this.server.request('agent/setMode', { conversationId, mode });
+  }
+
+  /** Leaves plan mode for the user's default, and asks for the plan to be carried out. */
+  async goAhead(): Promise<void> {
+    const { defaultMode } = this.view.state;
+    await this.setMode(defaultMode === 'plan' ? 'agent' : defaultMode);
+    await this.send('Go ahead with the plan.', []);
   }
 
   async stop(): Promise<void> {

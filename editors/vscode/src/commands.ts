@@ -81,7 +81,7 @@ export function registerCommands({ approvals, chat, log, review, secrets, server
 export function viewActions({ approvals, chat, review, server, store, view }: Parts): Actions {
   return {
     ready: async () => {
-      const [text = '', images = [], mode = 'agent'] = await Promise.all([
+      const [text = '', images = [], mode] = await Promise.all([
         store.get('draft'),
         store.get('images'),
         store.get('mode'),
@@ -94,10 +94,8 @@ export function viewActions({ approvals, chat, review, server, store, view }: Pa
     send: (message, context) => chat.send(message, context),
     resend: (turnId, message) => chat.resend(turnId, message),
     stop: () => chat.stop(),
-    setMode: (mode) => {
-      store.set('mode', mode);
-      view.update({ mode });
-    },
+    setMode: (mode) => chat.setMode(mode),
+    goAhead: () => chat.goAhead(),
     saveDraft: (text) => store.set('draft', text),
     saveImages: (images) => store.set('images', images),
     completePath: async (query) => {

@@ -59,8 +59,8 @@ export function activate(context: vscode.ExtensionContext): void {
     watchActiveFile((activeFile) => view.update({ activeFile })),
     server.onStart(() => attempt(() => chat.restore())),
     server.onLost(() => approvals.withdrawAll()),
-    server.onStatus(({ model, failure }) => {
-      view.update({ model, failure: failure ? { message: failure, fix: 'restart' } : undefined });
+    server.onStatus(({ model, mode: defaultMode = 'agent', failure }) => {
+      view.update({ model, defaultMode, failure: failure ? { message: failure, fix: 'restart' } : undefined });
       if (failure) void offerFixes(failure);
     }),
     context.secrets.onDidChange(reconfigure),

@@ -50,7 +50,9 @@ export interface Failure {
 export interface ViewState {
   /** Undefined until the server has said; empty where none is set up. */
   model?: string;
-  mode: Mode;
+  /** The user's choice. Without one, `defaultMode` from the settings holds. */
+  mode?: Mode;
+  defaultMode: Mode;
   running: boolean;
   /** Messages for the running turn that the model does not have yet. */
   queued: string[];
@@ -79,6 +81,7 @@ export interface Actions {
   resend: (turnId: string, message: string) => unknown;
   stop: () => unknown;
   setMode: (mode: Mode) => unknown;
+  goAhead: () => unknown;
   saveDraft: (text: string) => unknown;
   saveImages: (images: Image[]) => unknown;
   completePath: (query: string) => unknown;

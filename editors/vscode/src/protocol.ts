@@ -13,7 +13,7 @@ export interface Location {
   range: Range;
 }
 
-export type Mode = 'agent' | 'autoEdit' | 'plan';
+export type Mode = 'agent' | 'autoEdit' | 'auto' | 'plan';
 export type Risk = 'safe' | 'low' | 'medium' | 'high' | 'critical';
 export type Decision = 'deny' | 'allow' | 'allowConversation' | 'allowAlways';
 export type StopReason = 'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'loop' | 'cancelled' | 'error';
@@ -82,6 +82,7 @@ export interface StartEvent {
   conversationId: string;
   turnId: string;
   model: string;
+  mode?: Mode;
   message: string;
   attachments?: string[];
 }
@@ -104,6 +105,7 @@ export type AgentEvent =
   | { type: 'toolResult'; callId: string; result: ToolResult }
   | { type: 'reset' }
   | { type: 'steered'; message: string }
+  | { type: 'mode'; mode: Mode }
   | { type: 'usage'; usage: Usage }
   | { type: 'notice'; level: string; message: string }
   | { type: 'done'; stopReason: StopReason; message?: string };
@@ -172,7 +174,8 @@ type OfConversation = { conversationId: string };
 export interface Requests {
   'agent/chat': [ChatParams, { conversationId: string; stopReason: StopReason; changes: Change[] }];
   'agent/steer': [OfConversation & { message: string }, { accepted: boolean }];
-  'agent/status': [None, { version: string; model: string }];
+  'agent/setMode': [OfConversation & { mode: Mode }, { accepted: boolean }];
+  'agent/status': [None, { version: string; model: string; mode?: Mode }];
   'agent/listModels': [None, ModelListing];
   'agent/completePath': [{ query: string }, { paths: string[] }];
   'agent/listConversations': [None, { conversations: Conversation[] }];

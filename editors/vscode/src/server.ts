@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { findBinary } from './binary';
 import type { Client } from './languageClient';
-import type { AgentEvent, ChatParams, Requests } from './protocol';
+import type { AgentEvent, ChatParams, Mode, Requests } from './protocol';
 import { serverSettings, type Provider } from './settings';
 import { messageOf } from './text';
 
@@ -13,6 +13,8 @@ const crashWindowMs = 3 * 60_000;
 export interface ServerStatus {
   /** Undefined until the server has said; empty where none is set up. */
   model?: string;
+  /** The mode of a turn that names none. */
+  mode?: Mode;
   /** Why the server does not run, and the fix. */
   failure?: string;
 }
@@ -93,8 +95,8 @@ export class Server {
   }
 
   async refreshStatus(): Promise<void> {
-    const { model } = await this.request('agent/status', {});
-    this.setStatus({ model });
+    const { model, mode } = await this.request('agent/status', {});
+    this.setStatus({ model, mode });
   }
 
   private client(): Promise<Client> {

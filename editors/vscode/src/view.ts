@@ -12,7 +12,7 @@ const batchMs = 16;
 /** The chat's webview. It may be closed at any time, so it is told everything again when it says it is ready. */
 export class View {
   state: ViewState = {
-    mode: 'agent',
+    defaultMode: 'agent',
     running: false,
     queued: [],
     questions: [],

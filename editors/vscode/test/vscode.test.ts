@@ -238,6 +238,24 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.chat.getByLabel('Mode', { exact: true }).selectOption('agent');
   });
 
+  story('a plan ends in Go ahead, and a new mode settles the open question', async () => {
+    await newConversation();
+    const mode = w.chat.getByLabel('Mode', { exact: true });
+    await mode.selectOption('plan');
+    await w.model.script({ text: 'I would add a file.' }, call('file_write', { path: 'plan.txt', content: 'made' }), {
+      text: 'Added.',
+    });
+    await w.send('Plan it');
+    await w.answered('I would add a file.');
+    await w.screenshot('plan');
+    await w.button('Go ahead').click();
+    await w.button('Deny').waitFor();
+    await mode.selectOption('auto');
+    await w.answered('Added.');
+    assert.equal(w.disk('plan.txt'), 'made');
+    await mode.selectOption('agent');
+  });
+
   story('a hidden question shows as a badge; output is live; a message steers; Stop stops', async () => {
     await newConversation();
     await lenses('Keep').waitFor({ state: 'hidden' });

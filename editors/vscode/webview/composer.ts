@@ -8,7 +8,8 @@ import { Mentions } from './mentions';
 const modes: Record<Mode, [label: string, meaning: string]> = {
   agent: ['Agent', 'Asks before it changes a file or runs a command'],
   autoEdit: ['Auto-edit', 'Changes files unasked; commands still ask'],
-  plan: ['Plan', 'Only reads'],
+  auto: ['Auto', 'Changes files and runs sandboxed commands unasked'],
+  plan: ['Plan', 'Only looks'],
 };
 
 /** The input, with its attachments, mode, model and context use. */
@@ -84,11 +85,9 @@ export class Composer {
     this.changed();
   }
 
-  show({ mode, model, running, failure }: ViewState): void {
+  show({ defaultMode, mode = defaultMode, model, running, failure }: ViewState): void {
     this.running = running;
     this.mode.value = mode;
-    // A turn keeps the mode that it began in, so Plan must not show over one that still edits.
-    this.mode.disabled = running;
     this.mode.title = modes[mode][1];
     this.model.title = model ? `Model: ${model}` : 'Choose a model';
     this.model.ariaLabel = this.model.title;

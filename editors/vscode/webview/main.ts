@@ -29,7 +29,7 @@ function showState(change: Partial<ViewState>): void {
   state = { ...state, ...change } as ViewState;
   const changed = (...keys: (keyof ViewState)[]) => keys.some((key) => key in change);
   if (changed('activeFile')) composer.attachments.setFile(state.activeFile);
-  if (changed('mode', 'model', 'running', 'failure')) composer.show(state);
+  if (changed('mode', 'defaultMode', 'model', 'running', 'failure')) composer.show(state);
   if (changed('reviews')) transcript.showReviews(state.reviews);
   if (changed('failure')) fill(failure, state.failure && drawFailure(state.failure));
   if (changed('model', 'recent', 'running', 'questions', 'failure')) showWelcome();

@@ -1,4 +1,4 @@
-import type { AgentEvent, StartEvent, StopReason } from '../src/protocol';
+import type { AgentEvent, Mode, StartEvent, StopReason } from '../src/protocol';
 import { button, h, icon, iconButton } from './dom';
 import { act } from './host';
 import { drawMessage, drawSteering } from './message';
@@ -42,7 +42,10 @@ export class Turn {
 
   private readonly retries: HTMLElement[] = [];
 
+  private mode?: Mode;
+
   constructor(private readonly start: StartEvent) {
+    this.mode = start.mode;
     this.element = h('article', 'turn', drawMessage(start), this.body, this.changes);
   }
 
@@ -88,6 +91,9 @@ export class Turn {
       case 'steered':
         this.settled = this.parts.length;
         return this.append(drawSteering(event.message));
+      case 'mode':
+        this.mode = event.mode;
+        return;
       case 'reset':
         for (const { element } of this.parts.splice(this.settled)) element.remove();
         this.open = undefined;
@@ -135,6 +141,11 @@ export class Turn {
     const ending = endings[reason];
     if (failed) this.append(drawNotice('error', message, again));
     else if (ending) this.append(drawNotice('info', ending));
+    else if (this.mode === 'plan') {
+      const goAhead = button('primary', () => act('goAhead'), 'Go ahead');
+      this.retries.push(goAhead);
+      this.append(h('div', 'buttons', goAhead));
+    }
     const copyButton: HTMLElement = iconButton('copy', 'Copy the answer', () => copy(this.text, copyButton));
     this.element.append(
       h('div', 'turn-footer', this.text !== '' && copyButton, !failed && again, h('span', 'label', this.start.model)),

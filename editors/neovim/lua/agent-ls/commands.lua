@@ -97,6 +97,12 @@ local subcommands = {
       use('chat.conversation').retry()
     end,
   },
+  goahead = {
+    run = function()
+      use('chat.window').open()
+      use('chat.conversation').go_ahead()
+    end,
+  },
   compact = calls('chat.conversation', 'compact'),
   stop = calls('turn', 'stop_all'),
   model = {
@@ -106,7 +112,7 @@ local subcommands = {
     end,
   },
   mode = {
-    words = { 'agent', 'autoEdit', 'plan' },
+    words = { 'agent', 'autoEdit', 'auto', 'plan' },
     run = function(mode)
       use('pickers').mode(mode)
     end,

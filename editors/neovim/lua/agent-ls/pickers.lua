@@ -8,7 +8,8 @@ local M = {}
 local MODES = {
   agent = 'asks before it edits or runs',
   autoEdit = 'edits unasked, asks before commands',
-  plan = 'only reads',
+  auto = 'edits and runs in the sandbox unasked',
+  plan = 'only looks',
 }
 
 --- Returns the user's choice, if any.
@@ -61,14 +62,12 @@ end
 ---@async
 ---@param mode string Empty to ask.
 function M.mode(mode)
-  conversation.mode = mode ~= '' and mode
-    or pick({ 'agent', 'autoEdit', 'plan' }, 'Mode', '', function(name)
+  local chosen = mode ~= '' and mode
+    or pick({ 'agent', 'autoEdit', 'auto', 'plan' }, 'Mode', '', function(name)
       return name .. ': ' .. MODES[name]
     end)
-    or conversation.mode
-  status.redraw()
-  if conversation.turn then
-    util.notify('The mode applies from the next turn.')
+  if chosen then
+    conversation.set_mode(chosen)
   end
 end
 

@@ -6,7 +6,7 @@ local util = require('agent-ls.util')
 local M = {}
 
 function M.chat()
-  local usage, facts = conversation.usage, conversation.mode
+  local usage, facts = conversation.usage, conversation.mode or conversation.default_mode
   if usage and usage.contextWindow > 0 then
     facts = ('%s · %d%% context'):format(facts, math.ceil(100 * usage.contextTokens / usage.contextWindow))
   elseif usage then

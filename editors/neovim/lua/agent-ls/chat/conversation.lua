@@ -10,22 +10,25 @@ local util = require('agent-ls.util')
 ---@field id? string
 ---@field model? string The user's choice.
 ---@field known_model? string The one that answers where there is no choice.
----@field mode string
+---@field mode? string The user's choice.
+---@field default_mode string The one that holds where there is no choice.
 ---@field usage? { contextTokens: integer, contextWindow: integer }
 ---@field turn? agent-ls.Turn
 ---@field attachments agent-ls.Attachment[] For the next message.
 ---@field steering { message: string, sent?: boolean }[] What the model has yet to see.
-local M = { mode = 'agent', attachments = {}, steering = {} }
+local M = { default_mode = 'agent', attachments = {}, steering = {} }
 
 --- What a retry sends again.
----@type { turn_id: string, message: string, context: table[]? }?
+---@type { turn_id: string, message: string, context: table[]?, mode: string? }?
 local last
 
 ---@param event agent-ls.Event
 local function apply(event)
   if event.type == 'start' then
     M.id, M.known_model = event.conversationId, event.model
-    last = { turn_id = event.turnId, message = event.message or '' }
+    last = { turn_id = event.turnId, message = event.message or '', mode = event.mode }
+  elseif event.type == 'mode' and last then
+    last.mode = event.mode
   elseif event.type == 'usage' then
     M.usage = event.usage
     status.redraw()
@@ -77,6 +80,9 @@ local function ended(turn, result)
   if changed > 0 then
     render.note(('Changed %s. :Agent review'):format(util.count(changed, 'file')), 'AgentLsMuted')
   end
+  if last and last.mode == 'plan' and turn.stop_reason == 'end' then
+    render.note(':Agent goahead carries out this plan.', 'AgentLsMuted')
+  end
   local unseen = take_steering()
   if unseen ~= '' and result then
     M.send(unseen)
@@ -100,6 +106,12 @@ local function start(params, on_refusal)
     if event.type == 'start' and last then
       last.context = params.context
       steer()
+      -- The user may have picked another mode before the turn had an id to send it to.
+      if M.mode ~= params.mode then
+        util.async(function()
+          M.set_mode(M.mode)
+        end)
+      end
     end
   end
   function turn.on_end(_, result)
@@ -130,6 +142,26 @@ function M.send(message)
     M.attachments = vim.list_extend(attachments, M.attachments)
     input.restore(message)
   end)
+end
+
+--- Sets the mode of the next turns, and of the one that runs.
+---@async
+---@param mode string
+function M.set_mode(mode)
+  M.mode = mode
+  status.redraw()
+  if M.turn and M.turn.id then
+    server.request('agent/setMode', { conversationId = M.id, mode = mode })
+  end
+end
+
+--- Leaves plan mode for the user's default, and asks for the plan to be carried out.
+function M.go_ahead()
+  if M.turn or not last or last.mode ~= 'plan' then
+    return util.notify('The conversation does not end in a plan.')
+  end
+  M.mode = M.default_mode ~= 'plan' and M.default_mode or 'agent'
+  M.send('Go ahead with the plan.')
 end
 
 function M.retry()
@@ -183,7 +215,7 @@ function M.greet()
   util.async(function()
     local ok, result = pcall(server.request, 'agent/status')
     if ok then
-      M.known_model = result.model ~= '' and result.model or nil
+      M.known_model, M.default_mode = result.model ~= '' and result.model or nil, result.mode or 'agent'
       status.redraw()
     end
     if not (M.turn or M.id) and not (ok and (M.model or M.known_model)) then
