@@ -33,6 +33,8 @@ func (r *runner) execute(ctx context.Context, c *call) {
 		}
 		r.reportChanges(c.result, changes)
 	}
+	// A step keeps its calls until it ends, and a plan holds two whole copies of each file that it changes.
+	c.plan.Changes, c.plan.Run = nil, nil
 	r.redactResult(c.result)
 }
 

@@ -22,10 +22,16 @@ func (a *Agent) Changes(params agentproto.ChangesParams) (agentproto.ChangesResu
 	return agentproto.ChangesResult{TurnID: ref.Turn, Changes: changes}, err
 }
 
-// Restore undoes or redoes a turn, or part of it. A turn that runs is stopped first.
+// Restore undoes or redoes a turn, or part of it. A turn that runs is stopped first, unless this is a dry run.
 func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, way journal.Direction) (agentproto.UndoResult, error) {
 	current := a.current()
-	if err := a.stop(ctx, params.TurnID); err != nil {
+	stop := func(turnID string) error {
+		if params.DryRun {
+			return nil
+		}
+		return a.stop(ctx, turnID)
+	}
+	if err := stop(params.TurnID); err != nil {
 		return agentproto.UndoResult{}, err
 	}
 	leave, err := current.journal.Queue(ctx)
@@ -36,18 +42,18 @@ func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, wa
 	ref, found, err := findTurn(current, params, way)
 	if !found && params.TurnID != "" && err == nil {
 		note := fmt.Sprintf("That turn changed no file, or has left the undo journal, which keeps at most %.0f days.", journal.MaxAge.Hours()/24)
-		return agentproto.UndoResult{Notes: []string{note}}, nil
+		return agentproto.UndoResult{Notes: []string{note}, Message: note}, nil
 	} else if !found {
 		return agentproto.UndoResult{}, err
 	}
-	if err := a.stop(ctx, ref.Turn); err != nil {
+	if err := stop(ref.Turn); err != nil {
 		return agentproto.UndoResult{}, err
 	}
 	result, err := current.journal.Restore(ctx, ref, params, way)
 	if errors.Is(err, store.ErrBusy) {
 		return result, failure(reasonBusy, ref.Conversation, "That turn is running or being undone in another window. Stop it there first.")
 	}
-	if len(result.Restored) > 0 {
+	if len(result.Restored) > 0 && !params.DryRun {
 		a.opts.FilesChanged(ref.Turn, result.Restored)
 	}
 	return result, err

@@ -26,8 +26,8 @@ type client struct {
 	unit   text.Unit
 	flags  agentproto.ClientFlags
 
-	resourceOperations                                  []string
-	showsProgress, takesActionLiterals, refreshesLenses bool
+	resourceOperations                                                []string
+	showsProgress, showsPrompts, takesActionLiterals, refreshesLenses bool
 }
 
 func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client {
@@ -35,7 +35,10 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 		General struct {
 			PositionEncodings []protocol.PositionEncodingKind
 		}
-		Window    struct{ WorkDoneProgress bool }
+		Window struct {
+			WorkDoneProgress bool
+			ShowMessage      *struct{}
+		}
 		Workspace struct {
 			WorkspaceEdit struct{ ResourceOperations []string }
 			CodeLens      struct{ RefreshSupport bool }
@@ -51,6 +54,7 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 		conn: conn, quirks: quirksOf(name), flags: can.Experimental.Agent,
 		resourceOperations:  can.Workspace.WorkspaceEdit.ResourceOperations,
 		showsProgress:       can.Window.WorkDoneProgress,
+		showsPrompts:        can.Window.ShowMessage != nil,
 		takesActionLiterals: len(can.TextDocument.CodeAction.CodeActionLiteralSupport) > 0,
 		refreshesLenses:     can.Workspace.CodeLens.RefreshSupport,
 	}

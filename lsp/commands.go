@@ -57,8 +57,8 @@ var commands = map[string]commandFunc{
 	commandAnswer:       onQuestion((*server).answerQuestion),
 	commandShowQuestion: onQuestion((*server).showQuestion),
 	commandStop:         withArgs((*server).stop),
-	commandUndo:         restoreCommand((*session.Session).Undo, "undo", "Undid"),
-	commandRedo:         restoreCommand((*session.Session).Redo, "redo", "Redid"),
+	commandUndo:         restoreCommand((*session.Session).Undo, "undo"),
+	commandRedo:         restoreCommand((*session.Session).Redo, "redo"),
 	commandCallTool:     (*server).callToolCommand,
 }
 
@@ -76,6 +76,8 @@ type commandArgs struct {
 	Question string              `json:"question,omitzero"`
 	Decision agentproto.Decision `json:"decision,omitzero"`
 	Feedback string              `json:"feedback,omitzero"`
+	// Override is set on Revert anyway, and selects the conflicts to undo.
+	Override *agentproto.ChangesParams `json:"override,omitzero"`
 }
 
 type executeCommandParams struct {

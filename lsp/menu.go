@@ -148,6 +148,9 @@ func (s *server) turnActions(here commandArgs) (menu []action) {
 }
 
 func (s *server) undoActions(here commandArgs) (menu []action) {
+	if override := s.session.RevertAnyway(); override != nil {
+		menu = append(menu, action{title: "Revert anyway", command: commandUndo, args: commandArgs{Override: override}})
+	}
 	if s.session.CanUndo() {
 		menu = append(menu, action{title: "Undo the last turn", command: commandUndo, args: here})
 	}

@@ -1,13 +1,13 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"strings"
+
+	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/session"
-	"agent-ls/internal/workspace"
 )
 
 func (s *server) changes(_ context.Context, params agentproto.ChangesParams) (any, error) {
@@ -19,7 +19,28 @@ func (s *server) keep(_ context.Context, params agentproto.ChangesParams) (any, 
 }
 
 func (s *server) undo(ctx context.Context, params agentproto.ChangesParams) (any, error) {
-	return s.session.Undo(ctx, params)
+	switch {
+	case s.client.flags.Approve:
+		return s.session.Undo(ctx, params)
+	case s.client.showsPrompts:
+		return s.session.UndoAsking(ctx, params, s.askOnce)
+	}
+	// A client with no way to ask, such as a script, must not be left waiting for a code action.
+	return s.session.UndoAsking(ctx, params, nil)
+}
+
+// askOnce asks a question in a single prompt. Dismissing the prompt denies.
+func (s *server) askOnce(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
+	params := &protocol.ShowMessageRequestParams{Type: protocol.MessageTypeWarning, Message: plain(question.Summary + "? " + question.Detail)}
+	for _, decision := range question.Decisions {
+		params.Actions = append(params.Actions, protocol.MessageActionItem{Title: decisionTitles[decision]})
+	}
+	var picked struct{ Title string }
+	err := s.conn.Call(ctx, protocol.MethodWindowShowMessageRequest, params, &picked)
+	if err == nil && picked.Title == decisionTitles[agentproto.Allow] {
+		return agentproto.Answer{Decision: agentproto.Allow}, nil
+	}
+	return agentproto.Answer{Decision: agentproto.Deny}, ctx.Err()
 }
 
 func (s *server) redo(ctx context.Context, params agentproto.ChangesParams) (any, error) {
@@ -36,33 +57,24 @@ func (s *server) FilesChanged(turnID string, uris []string) {
 type restoreFunc func(*session.Session, context.Context, agentproto.ChangesParams) (agentproto.UndoResult, error)
 
 // restoreCommand makes the command for undo or for redo. In a chat file, it applies to that file's conversation.
-func restoreCommand(restore restoreFunc, verb, pastTense string) commandFunc {
+func restoreCommand(restore restoreFunc, verb string) commandFunc {
 	return inBackground(func(s *server, args commandArgs) error {
 		params := agentproto.ChangesParams{ConversationID: s.chats.Get(args.URI).ConversationID()}
+		if args.Override != nil {
+			params = *args.Override
+		}
 		result, err := restore(s.session, s.session.Context(), params)
 		if err != nil {
 			return err
 		}
-		level, sentences := session.LevelInfo, result.Notes
-		if len(result.Restored) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s the changes to %s.", pastTense, baseNames(result.Restored)))
-		}
-		for _, conflict := range result.Conflicts {
+		level, message := session.LevelInfo, cmp.Or(result.Message, "There is nothing to "+verb+".")
+		if len(result.Conflicts)+len(result.Unsaved) > 0 {
 			level = session.LevelWarning
-			sentences = append(sentences, fmt.Sprintf("%s: %s.", workspace.BaseName(conflict.URI), conflict.Reason))
 		}
-		if len(sentences) == 0 {
-			sentences = []string{"There is nothing to " + verb + "."}
+		if verb == "undo" && s.session.RevertAnyway() != nil {
+			message += " To override that, use the code action Revert anyway."
 		}
-		s.Tell(level, strings.Join(sentences, " "))
+		s.Tell(level, message)
 		return nil
 	})
-}
-
-func baseNames(uris []string) string {
-	var names []string
-	for _, uri := range uris {
-		names = append(names, workspace.BaseName(uri))
-	}
-	return workspace.ListNames(names)
 }

@@ -65,6 +65,13 @@ func TestUndoAndRedo(t *testing.T) {
 	u.run(1, "undo", "--turn", turn).remarks("Conflict in todo.txt")
 	u.wantTodo("coffee\n")
 	u.run(1, "undo", "--turn", "nosuchturn")
+	u.run(1, "undo", "--turn", turn, "--dry-run").remarks("would be left", "--force")
+	u.run(0, "undo", "--turn", turn, "--dry-run", "--force").printsExactly("Would undo: todo.txt\n")
+	u.wantTodo("coffee\n")
+	u.run(0, "undo", "--turn", turn, "--force").printsExactly("Undone: todo.txt\n")
+	u.wantTodo("milk\n")
+	u.run(0, "redo")
+	u.wantTodo("coffee\n")
 }
 
 func TestDoctorPassesAndLeavesNothing(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agent-ls/internal/agentproto"
 	"agent-ls/internal/terminal"
 )
 
@@ -14,7 +15,10 @@ func undoCommand() *cobra.Command {
 		Short: "Take back the latest turn's changes",
 		Long: `Take back what the latest turn changed in this folder; run it again for the turn
 before. What you changed since is kept. Where you changed the same lines, your text
-stays, the conflict is reported, and the exit status is 1.`,
+stays, the conflict is reported, and the exit status is 1.
+
+Changes that were only observed while a command ran may be yours, so undo asks about
+them first. With no terminal to ask on, it takes them back and names them.`,
 	})
 }
 
@@ -26,11 +30,17 @@ func redoCommand() *cobra.Command {
 	})
 }
 
-func restoreCommand(restore func(terminal.Client, context.Context, string) error, cmd *cobra.Command) *cobra.Command {
+func restoreCommand(restore func(terminal.Client, context.Context, agentproto.ChangesParams) error, cmd *cobra.Command) *cobra.Command {
 	client := newClient(cmd)
-	turnID := cmd.Flags().String("turn", "", "the turn with this `ID`, which run prints, instead of the latest")
+	var params agentproto.ChangesParams
+	cmd.Flags().StringVar(&params.TurnID, "turn", "", "the turn with this `ID`, which run prints, instead of the latest")
+	cmd.Flags().BoolVar(&params.Force, "force", false, "override conflicts; the opposite command gives your text back")
+	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "say what would happen, and change nothing")
+	if cmd.Name() == "undo" {
+		cmd.Flags().BoolVar(&params.KeepObserved, "keep-observed", false, "leave the changes that were only observed while a command ran")
+	}
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return failed(restore(*client, cmd.Context(), *turnID)) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return failed(restore(*client, cmd.Context(), params)) }
 	return cmd
 }
 

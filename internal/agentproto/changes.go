@@ -20,7 +20,7 @@ type Change struct {
 	Directory bool `json:"directory,omitzero"`
 	// Files is set where the change stands for a created or deleted folder with this many files.
 	Files int `json:"files,omitzero"`
-	// More is set on the last change of a list that was cut short, and counts the changes left out.
+	// More is set on the last change of a list that was cut short, and counts the files left out.
 	More int `json:"more,omitzero"`
 	// Observed is set where the change was only seen while a command ran, and so may be anyone's.
 	Observed bool `json:"observed,omitzero"`
@@ -54,6 +54,8 @@ type ChangesParams struct {
 	DryRun bool `json:"dryRun,omitzero"`
 	// KeepObserved makes an undo leave observed changes, without asking.
 	KeepObserved bool `json:"keepObserved,omitzero"`
+	// AskFirst is set within the server. An undo of observed changes then fails with a journal.ConsentError.
+	AskFirst bool `json:"-"`
 }
 
 // ChangesResult has no TurnID where no turn has changes.
@@ -91,4 +93,12 @@ type Conflict struct {
 type DidChangeFilesParams struct {
 	TurnID string   `json:"turnId"`
 	URIs   []string `json:"uris"`
+}
+
+// CountFiles returns how many files a list of changes stands for, with those in folded folders and those left out.
+func CountFiles(changes []Change) (files int) {
+	for _, c := range changes {
+		files += max(c.Files, 1) + c.More
+	}
+	return files
 }

@@ -2,11 +2,17 @@ package session
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
+	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
 	"agent-ls/internal/store/journal"
+	"agent-ls/internal/workspace"
 )
 
 // undoState remembers whether there is anything to undo or redo, so that a menu can be built without reading the disk.
@@ -15,6 +21,7 @@ type undoState struct {
 	canUndo, canRedo atomic.Bool
 	// generation counts changes of files. A read of the journal that began before the latest change is thrown away.
 	generation atomic.Int64
+	override   atomic.Pointer[agentproto.ChangesParams]
 }
 
 // Changes returns those of a turn's changes that have not been undone, for review.
@@ -26,9 +33,57 @@ func (s *Session) Changes(params agentproto.ChangesParams) (agentproto.ChangesRe
 func (s *Session) Keep(params agentproto.ChangesParams) error { return s.agent.Keep(params) }
 
 // Undo takes back a turn's changes, or some of them. A turn that is running is stopped first.
+// If some changes were only observed, the user is asked about those through Frontend.Ask.
 func (s *Session) Undo(ctx context.Context, params agentproto.ChangesParams) (agentproto.UndoResult, error) {
-	return s.restore(ctx, params, journal.Undo)
+	return s.UndoAsking(ctx, params, s.frontend.Ask)
 }
+
+// UndoAsking is Undo with another way to ask. If ask is nil, observed changes are taken back unasked.
+func (s *Session) UndoAsking(ctx context.Context, params agentproto.ChangesParams, ask agent.Asker) (agentproto.UndoResult, error) {
+	ctx, cancel := s.bound(ctx)
+	defer cancel()
+	params.AskFirst = ask != nil && !params.DryRun && !params.KeepObserved
+	result, err := s.restore(ctx, params, journal.Undo)
+	if needed, mustAsk := errors.AsType[*journal.ConsentError](err); mustAsk {
+		answer, errAsk := ask(ctx, s.questionAbout(result.TurnID, needed.Changes))
+		if errAsk != nil {
+			return result, errAsk
+		}
+		params.TurnID, params.AskFirst, params.KeepObserved = result.TurnID, false, answer.Decision != agentproto.Allow
+		result, err = s.restore(ctx, params, journal.Undo)
+	}
+	if !params.DryRun {
+		s.undo.override.Store(overrideOf(result))
+		s.frontend.StateChanged()
+	}
+	return result, err
+}
+
+func (s *Session) questionAbout(turnID string, observed []workspace.Change) agentproto.Question {
+	return agentproto.Question{
+		CallID: "undo-" + store.NewID(), Tool: "undo", Arguments: fmt.Appendf(nil, `{"turnId":%q}`, turnID),
+		Kind: agentproto.KindEdit, Risk: agentproto.RiskMedium,
+		Summary: "Also undo the changes to " + workspace.ListNames(workspace.FoldedNames(observed)),
+		Detail:  "These changed while a command ran, so they may be yours. If you say no, they stay and the rest is undone.",
+		Changes: s.ws.Describe(observed, false), Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
+	}
+}
+
+// overrideOf returns the request that would force an undo through its conflicts, or nil if none can be forced.
+func overrideOf(result agentproto.UndoResult) *agentproto.ChangesParams {
+	if !slices.ContainsFunc(result.Conflicts, func(c agentproto.Conflict) bool { return c.CanForce }) {
+		return nil
+	}
+	override := &agentproto.ChangesParams{TurnID: result.TurnID, Force: true}
+	for _, conflict := range result.Conflicts {
+		override.HunkIDs = append(override.HunkIDs, conflict.HunkIDs...)
+	}
+	return override
+}
+
+// RevertAnyway returns the request for Undo that overrides the conflicts of the last undo. It returns nil
+// if there were none, or if the agent or a redo has changed files since.
+func (s *Session) RevertAnyway() *agentproto.ChangesParams { return s.undo.override.Load() }
 
 // Redo makes again what Undo took back.
 func (s *Session) Redo(ctx context.Context, params agentproto.ChangesParams) (agentproto.UndoResult, error) {
@@ -36,6 +91,9 @@ func (s *Session) Redo(ctx context.Context, params agentproto.ChangesParams) (ag
 }
 
 func (s *Session) restore(ctx context.Context, params agentproto.ChangesParams, way journal.Direction) (agentproto.UndoResult, error) {
+	if params.DryRun {
+		return s.agent.Restore(ctx, params, way)
+	}
 	// Redo is offered in advance, as the user may open the menu the moment that a buffer changes back.
 	s.undo.generation.Add(1)
 	s.undo.canRedo.Store(true)
@@ -67,6 +125,7 @@ func (s *Session) readUndoState() {
 func (s *Session) filesChanged(turnID string, uris []string) {
 	s.undo.generation.Add(1)
 	s.undo.canUndo.Store(true)
+	s.undo.override.Store(nil)
 	s.paths.forget()
 	s.frontend.FilesChanged(turnID, uris)
 }

@@ -111,7 +111,7 @@ func (s *session) warnOfProblems(ctx context.Context) {
 func summary(result agentproto.ChatResult) string {
 	line := fmt.Sprintf("%d tokens in, %d out.", result.Usage.InputTokens, result.Usage.OutputTokens)
 	if len(result.Changes) > 0 {
-		line += fmt.Sprintf(" Changed %s; to take that back: agent-ls undo --turn %s", count(len(result.Changes), "file"), result.TurnID)
+		line += fmt.Sprintf(" Changed %s; to take that back: agent-ls undo --turn %s", count(agentproto.CountFiles(result.Changes), "file"), result.TurnID)
 	}
 	return line
 }

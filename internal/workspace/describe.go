@@ -26,18 +26,20 @@ type Row struct {
 	Index int
 	// Files is set if the row stands for a folder and the files in it, and is their number.
 	Files int
-	// More is set on the last row of a list that was cut short, and is the number of rows left out.
+	// More is set on the last row of a list that was cut short, and is the number of files left out.
 	More int
 }
 
 // Fold returns the rows to show for some changes. A new .venv is one row, not one for each of its files.
 func Fold(changes []Change) []Row {
 	rows := foldFolders(changes)
-	if more := len(rows) - maxShownChanges; more > 0 {
-		rows = rows[:maxShownChanges]
-		rows[len(rows)-1].More = more
+	if len(rows) <= maxShownChanges {
+		return rows
 	}
-	return rows
+	for _, leftOut := range rows[maxShownChanges:] {
+		rows[maxShownChanges-1].More += max(leftOut.Files, 1)
+	}
+	return rows[:maxShownChanges]
 }
 
 // FoldedNames names changes for a message, such as "main.go" and ".venv/ (3000 files)".
@@ -135,6 +137,9 @@ func (d *Describer) Describe(row Row) agentproto.Change {
 		view.Diff = tooLarge
 	}
 	d.room -= len(view.Diff)
+	if row.More > 0 {
+		view.Diff += fmt.Sprintf("%d more files are not shown\n", row.More)
+	}
 	if d.withTexts && isText && len(before)+len(after) <= d.room {
 		view.Before, view.After = &before, &after
 		d.room -= len(before) + len(after)

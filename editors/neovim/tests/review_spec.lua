@@ -83,4 +83,50 @@ T['follows u, earlier turns and conflicts'] = function()
   t.sees('Agent changes')
 end
 
+T['reverts anyway, and redo gives the text back'] = function()
+  change_two_files()
+  t.keys('ggccmine<Esc>')
+  t.sees('! mine')
+  vim.cmd('Agent revert file')
+  t.told('line 1 stays')
+  t.told(':Agent revert anyway')
+  t.same(t.text(), (BEFORE:gsub('first', 'mine'):gsub('\n$', '')))
+  vim.cmd('Agent revert anyway')
+  t.told('a.txt needs saving')
+  t.same(t.text() .. '\n', BEFORE)
+  vim.cmd('Agent redo')
+  t.sees('! mine')
+end
+
+T['brings reverted hunks back into review after u'] = function()
+  change_two_files()
+  vim.cmd('Agent revert file')
+  t.status('Agent: 1 hunk to review')
+  t.keys('u')
+  t.status('Agent: 4 hunks to review')
+end
+
+T['keeps a reformatted hunk in review'] = function()
+  t.unasked()
+  t.open('a.py', 'x = 0\n')
+  t.turn('change it', t.edit('a.py', 'x = 0', "x='a'"), { text = 'Done.' })
+  vim.cmd('Agent toggle')
+  t.keys('ggccx = "a"<Esc>:write<CR>')
+  t.sees('+ x = "a"')
+  vim.cmd('Agent revert')
+  t.status('')
+  t.same(t.read('a.py'), 'x = 0\n')
+end
+
+T['asks before it undoes what was only observed'] = function()
+  t.unasked()
+  t.open('a.txt', BEFORE)
+  t.turn('make it', t.call('shell_run', { command = 'echo x > made.txt', unsandboxed = true }), { text = 'Done.' })
+  vim.cmd('Agent undo')
+  t.sees('Also undo the changes to made.txt')
+  vim.cmd('Agent deny')
+  t.told('Kept the observed changes to made.txt')
+  t.same(t.read('made.txt'), 'x\n')
+end
+
 return T

@@ -32,8 +32,7 @@ export function hunkAtCursor(review: Review): Selection {
 
 /** A file's part of each turn that is still marked in it, newest first. */
 export function turnsInFile(review: Review, uri = vscode.window.activeTextEditor?.document.uri): Selection[] {
-  const turns = new Map(hunksIn(review, uri).map((hunk) => [hunk.turnId, hunk.uri]));
-  return [...turns].reverse().map(([turnId, file]) => ({ turnId, uris: [file] }));
+  return review.turnsInFile(uri);
 }
 
 /** Marks the hunks under review in the editor, each with Keep and Revert above it. */

@@ -22,6 +22,9 @@ export interface ActiveFile {
 }
 
 export interface ChangedFile {
+  /** How many files a folder's one row stands for. */
+  files?: number;
+  observed?: boolean;
   uri: string;
   name: string;
   kind: Change['kind'];
@@ -33,6 +36,8 @@ export interface ChangedFile {
 export interface TurnReview {
   turnId: string;
   files: ChangedFile[];
+  /** How many changed files the server left out of the list. */
+  more?: number;
   reviewed: boolean;
 }
 

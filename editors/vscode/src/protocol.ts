@@ -61,6 +61,11 @@ export interface Change {
   oldUri?: string;
   diff: string;
   directory?: boolean;
+  /** How many files a folder's one row stands for. */
+  files?: number;
+  /** How many files are left out after this row. */
+  more?: number;
+  observed?: boolean;
   before?: string;
   after?: string;
   hunks?: Hunk[];
@@ -152,12 +157,14 @@ export interface Selection {
   turnId?: string;
   uris?: string[];
   hunkIds?: string[];
+  force?: boolean;
 }
 
 export interface UndoResult {
   turnId?: string;
   restored: string[];
-  conflicts: { uri: string; reason: string }[];
+  conflicts: { uri: string; reason: string; hunkIds?: string[]; canForce?: boolean }[];
+  message?: string;
   notes?: string[];
 }
 

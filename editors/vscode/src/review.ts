@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { Diffs } from './diffs';
 import { canonical, nameOf } from './editor';
 import type { TurnReview } from './messages';
-import { inform } from './notify';
-import type { AgentEvent, Change, Hunk, Selection } from './protocol';
+import { attempt, inform } from './notify';
+import type { AgentEvent, Change, Hunk, Selection, UndoResult } from './protocol';
 import type { Server } from './server';
 import type { Store } from './store';
 import { diffStat, messageOf, plain } from './text';
@@ -24,6 +24,8 @@ export class Review {
   /** Oldest first. */
   private readonly turns = new Map<string, Change[]>();
   private readonly stale = new Set<string>();
+  /** By file, the turn that changed it last. After a Revert, Ctrl+Z there can bring a hunk back. */
+  private readonly lastChangedBy = new Map<string, string>();
   private refreshing = Promise.resolve();
   private typing?: NodeJS.Timeout;
 
@@ -45,11 +47,13 @@ export class Review {
     }
     await this.refreshing;
     this.turns.clear();
+    this.lastChangedBy.clear();
     this.stale.clear();
     await this.refresh([...turnIds, ...others].slice(-maxTurns));
   }
 
   filesChanged(turnId: string, uris: string[]): Promise<void> {
+    for (const uri of uris) this.lastChangedBy.set(canonical(uri), turnId);
     return this.refresh([...uris.flatMap((uri) => this.turnsOf(canonical(uri))), turnId]);
   }
 
@@ -87,16 +91,33 @@ export class Review {
   }
 
   async restore(way: 'undo' | 'redo', selection: Selection): Promise<void> {
-    const { restored, conflicts, notes = [] } = await this.server.request(`agent/${way}`, selection);
-    const left = conflicts.map(({ uri, reason }) => `${nameOf(uri)}: ${reason}.`);
-    if (left.length > 0) void vscode.window.showWarningMessage(plain([...left, ...notes].join(' ')));
-    else if (notes.length > 0) inform(notes.join(' '));
-    else if (restored.length === 0) inform(`There is nothing to ${way}.`);
+    const result = await this.server.request(`agent/${way}`, selection);
+    const { restored, conflicts, notes = [], message = `There is nothing to ${way}.` } = result;
+    if (conflicts.length > 0) void attempt(() => this.warnOfConflicts(way, result));
+    else if (notes.length > 0 || restored.length === 0) inform(message);
+  }
+
+  private async warnOfConflicts(way: 'undo' | 'redo', { turnId, conflicts, message = '' }: UndoResult): Promise<void> {
+    const offers = conflicts.some(({ canForce }) => canForce) ? [way === 'undo' ? 'Revert anyway' : 'Redo anyway'] : [];
+    if (await vscode.window.showWarningMessage(plain(message), ...offers))
+      await this.restore(way, { turnId, hunkIds: conflicts.flatMap(({ hunkIds = [] }) => hunkIds), force: true });
+  }
+
+  /** The turns with hunks in a file that are not kept, conflicts included, newest first. */
+  turnsInFile(uri: vscode.Uri | undefined): Selection[] {
+    const file = uri?.toString() ?? '';
+    const isUnkept = (change: Change) => change.uri === file && change.hunks?.some(({ kept }) => !kept);
+    return [...this.turns]
+      .filter(([, changes]) => changes.some(isUnkept))
+      .reverse()
+      .map(([turnId]) => ({ turnId, uris: [file] }));
   }
 
   private turnsOf(uri: string): string[] {
     return [...this.turns]
-      .filter(([, changes]) => changes.some((change) => change.uri === uri))
+      .filter(
+        ([turnId, changes]) => this.lastChangedBy.get(uri) === turnId || changes.some((change) => change.uri === uri),
+      )
       .map(([turnId]) => turnId);
   }
 
@@ -137,7 +158,15 @@ const isOpen = (hunk: Hunk) => !hunk.kept && !hunk.conflict;
 function summarize(turnId: string, changes: Change[]): TurnReview {
   return {
     turnId,
-    files: changes.map(({ uri, kind, diff }) => ({ uri, name: nameOf(uri), kind, ...diffStat(diff) })),
+    files: changes.map(({ uri, kind, diff, files, observed }) => ({
+      uri,
+      name: nameOf(uri),
+      kind,
+      ...diffStat(diff),
+      ...(files && { files }),
+      ...(observed && { observed }),
+    })),
+    ...(changes.at(-1)?.more && { more: changes.at(-1)?.more }),
     reviewed: !changes.some(({ hunks }) => hunks?.some(isOpen)),
   };
 }

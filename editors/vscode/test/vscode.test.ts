@@ -178,6 +178,24 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
   });
 
+  story('Ctrl+Z brings a reverted hunk back, and a conflict offers Revert anyway', async () => {
+    await w.button('Redo').click();
+    await eventually(async () => assert.equal(await lenses('Revert').count(), 2));
+    await lenses('Revert').first().click();
+    await eventually(async () => assert.equal(await lenses('Revert').count(), 1));
+    await w.open('cart.ts');
+    await w.page.keyboard.press('ControlOrMeta+z');
+    await eventually(async () => assert.equal(await lenses('Revert').count(), 2));
+    await w.page.locator('.view-line', { hasText: 'Math.round' }).click();
+    await w.page.keyboard.press('End');
+    await w.page.keyboard.type(' // mine');
+    await w.button('Undo').click();
+    await w.page.getByRole('button', { name: 'Revert anyway' }).click();
+    await w.page.getByText('src/cart.ts needs saving').first().waitFor();
+    await w.command('File: Save All');
+    await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
+  });
+
   story('TypeScript errors come back after an edit, also from other and new files', async () => {
     await newConversation();
     await w.open('checkout.ts');

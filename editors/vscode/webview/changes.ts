@@ -7,7 +7,7 @@ import { act } from './host';
 const icons = { create: 'diff-added', edit: 'diff-modified', move: 'diff-renamed', delete: 'diff-removed' };
 
 /** A turn's changed files, to open, keep or undo. */
-export function drawChanges({ turnId, files, reviewed }: TurnReview, elsewhere: boolean): HTMLElement {
+export function drawChanges({ turnId, files, more = 0, reviewed }: TurnReview, elsewhere: boolean): HTMLElement {
   const card = (...children: (HTMLElement | false)[]) =>
     h('section', { class: 'card changes', 'aria-label': 'Changed files' }, ...children);
   if (files.length === 0) {
@@ -20,10 +20,11 @@ export function drawChanges({ turnId, files, reviewed }: TurnReview, elsewhere: 
       ),
     );
   }
+  const total = files.reduce((sum, file) => sum + (file.files ?? 1), more);
   const header = h(
     'header',
     {},
-    h('span', 'label', elsewhere ? 'From an action' : `${count(files.length, 'file')} changed`),
+    h('span', 'label', elsewhere ? 'From an action' : `${count(total, 'file')} changed`),
     !reviewed && button('primary small', () => act('keep', { turnId }), 'Keep'),
     button('secondary small', () => act('undo', { turnId }), 'Undo'),
   );
@@ -37,7 +38,8 @@ function drawFile(turnId: string, file: ChangedFile): HTMLElement {
     () => act('showChange', turnId, file.uri),
     icon(`${icons[file.kind]} kind-${file.kind}`),
     h('span', 'label', file.name.slice(slash + 1), slash > 0 && h('span', 'folder', file.name.slice(0, slash))),
-    drawStat(file),
+    file.observed === true && h('span', 'folder', 'observed'),
+    file.files ? h('span', 'folder', count(file.files, 'file')) : drawStat(file),
   );
   return h(
     'li',

@@ -167,7 +167,7 @@ func (a *alignment) place(toggle text.Edit) (located text.Located, widened bool)
 		// The hunk itself is about formatting, so here any difference is an edit.
 	case !slices.ContainsFunc(segments, func(s segment) bool { return !s.same }):
 		located.State = text.Applies
-	case to.len() > 0 && strings.Join(a.current.bare[to.Start:to.End], "") == withoutFormatting(toggle.New):
+	case code.len()+to.len() > 0 && strings.Join(a.current.bare[to.Start:to.End], "") == withoutFormatting(toggle.New):
 		located.State = text.Done
 	}
 	return located, widened
@@ -182,7 +182,7 @@ func (a *alignment) editOf(edit text.Edit, to span) text.Edit {
 	above, below := a.current.blanksAbove(to.Start), a.current.blanksAbove(to.End)
 
 	start := min(above.Start+lines.Start-wasAbove.Start, above.End)
-	if to.len() > 0 && lines.Start == wasAbove.End {
+	if to.len() > 0 && lines.Start == wasAbove.End && lines.End == wasBelow.Start {
 		start = above.End
 	}
 	end := max(below.End-(wasBelow.End-lines.End), below.Start, start)

@@ -209,6 +209,18 @@ func (s *story) work(withCommands bool, user func()) *lsptest.Turn {
 	return turn
 }
 
+// afterDryRun undoes or redoes, and checks that a dry run foretold the result and changed nothing.
+func (s *story) afterDryRun(restore func(which) agentproto.UndoResult, params which) agentproto.UndoResult {
+	s.t.Helper()
+	start, dry := s.tree(), params
+	dry.DryRun = true
+	foretold := restore(dry)
+	s.wantTree("after a dry run", start)
+	result := restore(params)
+	wantEqual(s.t, "the dry run", fmt.Sprint(foretold.Restored, foretold.Conflicts), fmt.Sprint(result.Restored, result.Conflicts))
+	return result
+}
+
 func TestUndoAndRedoGiveBackEachTree(t *testing.T) {
 	eachStory(t, func(s *story) {
 		trees, turns := []tree{s.tree()}, []string(nil)
@@ -219,7 +231,7 @@ func TestUndoAndRedoGiveBackEachTree(t *testing.T) {
 		}
 		for range 2 {
 			for i, turn := range slices.Backward(turns) {
-				s.wantConflicts(s.undo(which{TurnID: turn}))
+				s.wantConflicts(s.afterDryRun(s.undo, which{TurnID: turn}))
 				s.saveAll()
 				s.wantTree(fmt.Sprint("after undoing turn ", i), trees[i])
 			}
@@ -227,7 +239,7 @@ func TestUndoAndRedoGiveBackEachTree(t *testing.T) {
 				s.desk = s.at(s.Restart())
 			}
 			for i, turn := range turns {
-				s.wantConflicts(s.redo(which{TurnID: turn}))
+				s.wantConflicts(s.afterDryRun(s.redo, which{TurnID: turn}))
 				s.saveAll()
 				s.wantTree(fmt.Sprint("after redoing turn ", i), trees[i+1])
 			}
@@ -325,7 +337,7 @@ func TestNoWordOfTheUserIsLost(t *testing.T) {
 		conflicts := 0
 		for _, turn := range slices.Backward(turns) {
 			types()
-			result := s.undo(which{TurnID: turn})
+			result := s.afterDryRun(s.undo, which{TurnID: turn})
 			check("undo", which{TurnID: turn}, result)
 			conflicts += len(result.Conflicts)
 		}

@@ -137,7 +137,6 @@ func (r *Recorder) RecordCommand(changes []workspace.Change, lost []string) erro
 	return nil
 }
 
-
 // Note records a sentence that an undo of this turn will show to the user.
 func (r *Recorder) Note(note string) error {
 	if err := r.Open(); err != nil {

@@ -12,6 +12,7 @@ import (
 
 // report collects what an undo or redo did, and words it for the user.
 type report struct {
+	// These lists include implied folders, so that a message can name a large folder instead of its files.
 	restored, observed, declined, missing, unsaved []workspace.Change
 
 	conflicts []plan
@@ -31,6 +32,9 @@ func (r *report) add(e *entry, p plan, needsSaving bool) {
 	if len(p.missing) > 0 {
 		r.missing = append(r.missing, c)
 	}
+	if e.implied {
+		return
+	}
 	if needsSaving {
 		r.unsaved = append(r.unsaved, c)
 	}
@@ -45,8 +49,8 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 		TurnID: ref.Turn, Restored: urisOf(ws, r.restored), Observed: urisOf(ws, r.observed), Unsaved: urisOf(ws, r.unsaved), Notes: r.notes,
 	}
 	note := func(changes []workspace.Change, format string) {
-		if len(changes) > 0 {
-			result.Notes = append(result.Notes, fmt.Sprintf(format, namesOf(changes)))
+		if names := namesOf(changes); names != "" {
+			result.Notes = append(result.Notes, fmt.Sprintf(format, names))
 		}
 	}
 	note(r.missing, "The changes to %s are not in the files now. If they are stashed or on another branch, undo again once they are back.")
@@ -57,7 +61,7 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 	note(r.unsaved, "%s needs saving: the buffer is restored, but the file on disk is not.")
 
 	var sentences []string
-	if len(r.restored) > 0 {
+	if len(result.Restored) > 0 {
 		verb := choose(way, "Undid", "Redid")
 		if dryRun {
 			verb = choose(way, "Would undo", "Would redo")
@@ -109,10 +113,10 @@ func namesOf(changes []workspace.Change) string {
 func urisOf(ws *workspace.Workspace, changes []workspace.Change) (uris []string) {
 	listed := map[string]bool{}
 	for _, c := range changes {
-		if !listed[c.Path.Real] {
+		if !c.Implied && !listed[c.Path.Real] {
 			uris = append(uris, ws.URI(c.Path.Real))
+			listed[c.Path.Real] = true
 		}
-		listed[c.Path.Real] = true
 	}
 	return uris
 }

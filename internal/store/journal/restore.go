@@ -40,6 +40,11 @@ func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.Change
 	if err != nil {
 		return agentproto.UndoResult{TurnID: ref.Turn}, err
 	}
+	if params.AskFirst && slices.ContainsFunc(t.entries, func(e *entry) bool { return e.observed }) {
+		if err := j.checkConsent(ref, params); err != nil {
+			return agentproto.UndoResult{TurnID: ref.Turn}, err
+		}
+	}
 	r := &restoration{turn: t, request: newRequest(params, way), marker: &marker{turn: t, dryRun: params.DryRun}}
 	defer r.marker.close()
 	r.guard = t.newGuard(r.request)
@@ -66,32 +71,6 @@ func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.Change
 		r.report.notes = append(r.report.notes, "The undo journal could not be updated: "+r.marker.err.Error())
 	}
 	return r.report.result(j.ws, ref, way, params.DryRun), err
-}
-
-// Observed names the observed changes that an undo would take back, so that the user can be asked first.
-func (j *Journal) Observed(ref Ref, params agentproto.ChangesParams) ([]string, error) {
-	t, err := j.loadCurrent(ref, params.DryRun)
-	if err != nil {
-		return nil, err
-	}
-	r := newRequest(params, Undo)
-	guard := t.newGuard(r)
-	entries := slices.DeleteFunc(t.selectEntries(r), func(e *entry) bool { return !e.observed })
-	if len(entries) == 0 {
-		return nil, nil
-	}
-	t.simulate()
-	var changes []workspace.Change
-	for _, e := range t.selectEntries(r) {
-		p := guard.plan(e)
-		_ = t.files.apply(context.Background(), p.changes)
-		t.addMark(mark{As: markUndone, IDs: p.ids})
-		if e.observed && len(p.changes) > 0 {
-			changes = append(changes, e.changeAt(p.path))
-		}
-	}
-	slices.Reverse(changes)
-	return workspace.FoldedNames(changes), nil
 }
 
 // simulate makes the turn work on a simulation of the workspace.
@@ -145,9 +124,7 @@ func (r *restoration) restore(ctx context.Context, e *entry) {
 	if p.path.Real == "" {
 		p.path = workspace.Path{Name: e.path, Real: e.path}
 	}
-	if !e.implied {
-		r.report.add(e, p, r.needsSaving(e, p))
-	}
+	r.report.add(e, p, r.needsSaving(e, p))
 	// A folder that only the user's own files keep in place leaves nothing to undo later.
 	if errors.Is(p.conflict, errNotEmpty) && r.request.way == Undo && !r.request.isPartial() && !r.report.leftAFile {
 		p.ids, p.left, name = p.left, nil, ""

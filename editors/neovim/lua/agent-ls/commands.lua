@@ -28,9 +28,12 @@ end
 ---@return agent-ls.Subcommand
 local function settles(method)
   return {
-    words = { 'hunk', 'file', 'turn' },
+    words = { 'hunk', 'file', 'turn', method == 'agent/undo' and 'anyway' or nil },
     ranged = true,
     run = function(scope, lines)
+      if scope == 'anyway' then
+        return use('review.actions').revert_anyway()
+      end
       use('review.actions').settle(method, scope, lines)
     end,
   }

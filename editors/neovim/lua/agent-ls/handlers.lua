@@ -27,7 +27,7 @@ return {
 
   ['agent/didChangeFiles'] = function(_, params)
     require('agent-ls.language.servers').files_changed(params.uris)
-    require('agent-ls.review').follow(params.turnId)
+    require('agent-ls.review').follow(params.turnId, params.uris)
   end,
 
   ['$/progress'] = function(err, params, context)

@@ -9,7 +9,17 @@
 ---@field kept? boolean
 ---@field conflict? boolean
 
+---@class agent-ls.UndoResult
+---@field turnId? string
+---@field restored string[]
+---@field conflicts { uri: string, reason: string, hunkIds?: string[], canForce?: boolean }[]
+---@field notes? string[]
+---@field message? string
+
 ---@class agent-ls.Change
+---@field files? integer How many files a folder's one row stands for.
+---@field more? integer How many files are left out after this row.
+---@field observed? boolean
 ---@field uri string
 ---@field kind 'create'|'edit'|'move'|'delete'
 ---@field diff string

@@ -76,7 +76,10 @@ local function ended(turn, result)
   if turn.failure and not require('agent-ls.chat.window').is_open() then
     util.warn(turn.failure)
   end
-  local changed = #util.list(result and result.changes)
+  local changed = 0
+  for _, change in ipairs(util.list(result and result.changes)) do
+    changed = changed + (change.files or 1) + (change.more or 0)
+  end
   if changed > 0 then
     render.note(('Changed %s. :Agent review'):format(util.count(changed, 'file')), 'AgentLsMuted')
   end

@@ -48,17 +48,69 @@ function M.go(direction)
   vim.api.nvim_echo({ { ('Hunk %d of %d. :Agent keep, revert or next'):format(target, #items) } }, false, {})
 end
 
----@param result { restored: string[], conflicts: { uri: string, reason: string }[], notes?: string[] }
----@return boolean any
-local function tell_problems(result)
-  local problems = util.list(result.notes)
+--- The requests that would override the conflicts of the last undo or revert.
+---@type { turnId: string, hunkIds: string[], force: true }[]
+local overrides = {}
+
+--- Sends an undo or a redo, and warns if it left something or has a note.
+---@async
+---@param method 'agent/undo'|'agent/redo'
+---@param params? table
+---@return agent-ls.UndoResult result, boolean warned
+local function restore(method, params)
+  local result = server.request(method, params)
+  local ids, can_force = {}, false
   for _, conflict in ipairs(util.list(result.conflicts)) do
-    table.insert(problems, ('%s: %s'):format(util.name(conflict.uri), conflict.reason))
+    vim.list_extend(ids, util.list(conflict.hunkIds))
+    can_force = can_force or method == 'agent/undo' and conflict.canForce == true
   end
-  if problems[1] then
-    util.warn(table.concat(problems, '\n'))
+  if can_force then
+    table.insert(overrides, { turnId = result.turnId, hunkIds = ids, force = true })
   end
-  return problems[1] ~= nil
+  local warned = util.list(result.conflicts)[1] ~= nil or util.list(result.notes)[1] ~= nil
+  if warned then
+    util.warn(
+      result.message
+        .. (can_force and '\n:Agent revert anyway overrides that, and :Agent redo gives your text back.' or '')
+    )
+  end
+  return result, warned
+end
+
+--- Overrides the conflicts that the last undo or revert reported.
+---@async
+function M.revert_anyway()
+  local requests = overrides
+  overrides = {}
+  if not requests[1] then
+    return util.notify('The last revert left no conflict to override.')
+  end
+  for _, params in ipairs(requests) do
+    local result, warned = restore('agent/undo', params)
+    if not warned then
+      util.notify(result.message or 'There is nothing to undo.')
+    end
+  end
+  review.items()
+end
+
+--- Every hunk of a file that is not kept, by turn. Unlike the items under review, it has earlier turns' conflicts.
+---@param uri string
+---@return table<string, string[]> chosen, integer kept
+local function select_file(uri)
+  local chosen, kept = {}, 0
+  for _, turn in ipairs(review.turns()) do
+    for _, change in ipairs(turn.changes) do
+      for _, hunk in ipairs(change.uri == uri and util.list(change.hunks) or {}) do
+        if hunk.kept then
+          kept = kept + 1
+        else
+          chosen[turn.id] = vim.list_extend(chosen[turn.id] or {}, { hunk.id })
+        end
+      end
+    end
+  end
+  return chosen, kept
 end
 
 --- The rest of the newest turn with something to review. Only the whole of it includes its moves.
@@ -88,21 +140,32 @@ end
 function M.settle(method, scope, lines)
   local items, uri, line, line_count = here()
   local first, last = unpack(lines or { line, line })
-  local chosen = scope == 'turn' and select_turn(items) or {}
-  for _, item in ipairs(scope ~= 'turn' and items or {}) do
-    if item.uri == uri and (scope == 'file' or math.min(item.first, line_count) <= last and first <= item.last) then
-      local ids = chosen[item.turn_id] or {} ---@cast ids string[]
-      chosen[item.turn_id] = vim.list_extend(ids, { item.hunk.id })
+  local chosen, kept = {}, 0
+  if scope == 'turn' then
+    chosen = select_turn(items)
+  elseif scope == 'file' then
+    chosen, kept = select_file(uri)
+  else
+    for _, item in ipairs(items) do
+      if item.uri == uri and math.min(item.first, line_count) <= last and first <= item.last then
+        chosen[item.turn_id] = vim.list_extend(chosen[item.turn_id] or {}, { item.hunk.id })
+      end
     end
   end
   if not next(chosen) then
     return util.notify(items[1] and 'No hunk is here. :Agent next goes to one.' or 'There is nothing to review.')
   end
+  local is_revert = method == 'agent/undo'
+  local send = is_revert and restore or server.request
+  overrides = {}
   for turn in vim.iter(vim.list_slice(review.turns())):rev() do
     local ids = chosen[turn.id]
     if ids then
-      tell_problems(server.request(method, { turnId = turn.id, hunkIds = ids ~= true and ids or nil }) or {})
+      send(method, { turnId = turn.id, hunkIds = ids ~= true and ids or nil })
     end
+  end
+  if is_revert and kept > 0 then
+    util.notify(('Left %s that you kept. :Agent undo takes those back too.'):format(util.count(kept, 'hunk')))
   end
   review.items()
 end
@@ -111,9 +174,10 @@ end
 ---@async
 ---@param verb 'undo'|'redo'
 function M.restore(verb)
-  local result = server.request('agent/' .. verb)
+  overrides = {}
+  local result, warned = restore('agent/' .. verb)
   local count = #util.list(result.restored)
-  if not tell_problems(result) then
+  if not warned then
     util.notify(
       count > 0 and ('Restored %s.'):format(util.count(count, 'file')) or ('There is nothing to %s.'):format(verb)
     )

@@ -23,6 +23,9 @@ local turns = {}
 --- By file, then line.
 ---@type agent-ls.ReviewItem[]
 local items = {}
+--- The turn that changed files last, and their buffers by URI. It stays under review even with no hunk left,
+--- because `u` can bring a reverted hunk back.
+local last_changed = { turn_id = '', buffers = {} }
 local is_news = false
 local timer = assert(vim.uv.new_timer())
 
@@ -49,7 +52,7 @@ local function collect()
         table.insert(changes, change)
       end
     end
-    if not is_latest and turn.is_read and not has_unkept then
+    if not is_latest and turn.is_read and not has_unkept and turn.id ~= last_changed.turn_id then
       table.remove(turns, i)
     end
   end
@@ -87,7 +90,14 @@ end
 
 --- Takes a turn that has changed files under review.
 ---@param turn_id string
-function M.follow(turn_id)
+---@param uris? string[]
+function M.follow(turn_id, uris)
+  last_changed.buffers = turn_id == last_changed.turn_id and last_changed.buffers or {}
+  last_changed.turn_id = turn_id
+  for _, uri in ipairs(util.list(uris)) do
+    -- Only a loaded buffer has an undo history.
+    last_changed.buffers[uri] = util.loaded_buffer(uri) or nil
+  end
   if not vim.iter(turns):any(function(turn)
     return turn.id == turn_id
   end) then
@@ -137,6 +147,9 @@ vim.api.nvim_create_autocmd('WinResized', {
 vim.api.nvim_create_autocmd({ 'TextChanged', 'InsertLeave', 'BufWinEnter' }, {
   group = group,
   callback = function(event)
+    if vim.tbl_contains(last_changed.buffers, event.buf) then
+      return refresh_soon()
+    end
     for _, turn in ipairs(util.is_file(event.buf) and turns or {}) do
       for _, change in ipairs(turn.changes) do
         if util.loaded_buffer(change.uri) == event.buf then

@@ -90,6 +90,8 @@ function M.list(changes, items, raise)
     if not listed[change.uri] then
       listed[change.uri] = true
       local text = change.kind .. (#open > 0 and (', %s to review'):format(util.count(#open, 'hunk')) or '')
+      text = text .. (change.files and ', ' .. util.count(change.files, 'file') or '')
+      text = text .. (change.observed and ', observed' or '')
       table.insert(
         entries,
         { filename = vim.uri_to_fname(change.uri), lnum = #open > 0 and open[1].first or 1, text = text }
