@@ -27,6 +27,12 @@ func (r *runner) execute(ctx context.Context, c *call) {
 			r.admit(ctx, c)
 			continue
 		}
+		if result.Next != nil {
+			c.plan, c.asked = result.Next, false
+			r.redact(&c.plan.Summary)
+			r.admit(ctx, c)
+			continue
+		}
 		c.result = &result
 		if err != nil {
 			c.fail(err)
@@ -41,7 +47,7 @@ func (r *runner) execute(ctx context.Context, c *call) {
 // canBeReplanned reports whether a call failed only because its file changed, and means the same in the new
 // text. A call that the user was asked about is not tried again, as they approved the diff that they saw.
 func (c *call) canBeReplanned(err error) bool {
-	return workspace.CodeOf(err) == agentproto.CodeConflict && c.plan.Tool == "file_edit" && !c.asked
+	return workspace.CodeOf(err) == agentproto.CodeConflict && c.plan.Effects.IsOnly("file_edit") && !c.asked
 }
 
 // runPlan applies a plan's changes and then runs it. It returns what changed on the way, even beside an error.
@@ -52,6 +58,9 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 	newErrors := tools.WatchErrors(ctx, &c.env, c.plan.Changes)
 	if len(c.plan.Changes) > 0 {
 		changes, err = r.apply(ctx, c.plan.Changes)
+		if err != nil && len(changes) > 0 && len(c.plan.Effects.Parts) > 0 {
+			changes, err = r.takeBack(ctx, changes, err)
+		}
 		if err != nil {
 			return result, changes, err
 		}
@@ -70,12 +79,24 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 // apply journals changes and makes them.
 func (r *runner) apply(ctx context.Context, planned []workspace.Change) ([]workspace.Change, error) {
 	editedRange, withinRange := r.withinEditRange(planned)
-	options := workspace.ApplyOptions{Recorder: r.recorder, ThroughEditor: r.setup.settings.Edits.Unopened == "editor"}
-	landed, err := r.agent.ws.Apply(ctx, planned, options)
+	landed, err := r.agent.ws.Apply(ctx, planned, r.applyOptions())
 	if err == nil && withinRange {
 		r.editRange = &editedRange
 	}
 	return landed, err
+}
+
+func (r *runner) applyOptions() workspace.ApplyOptions {
+	return workspace.ApplyOptions{Recorder: r.recorder, ThroughEditor: r.setup.settings.Edits.Unopened == "editor"}
+}
+
+// takeBack reverts what landed of a patch before it failed, even in a turn that was stopped. It returns the changes that remain.
+func (r *runner) takeBack(ctx context.Context, landed []workspace.Change, cause error) ([]workspace.Change, error) {
+	remaining := r.agent.ws.Revert(context.WithoutCancel(ctx), landed, r.applyOptions())
+	if len(remaining) > 0 {
+		return remaining, workspace.Errorf(agentproto.CodeFailed, "%v Not all of that could be taken back, so read those files again.", cause)
+	}
+	return nil, workspace.Errorf(workspace.CodeOf(cause), "%v All of that was then taken back, so nothing is changed.", cause)
 }
 
 // reportChanges adds the changes to a result, and tells the front end of them.

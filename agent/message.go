@@ -59,7 +59,7 @@ func (t *turn) startInlineEdit(selection workspace.Selection) []string {
 	}
 	t.editRange = &span
 	return []string{"This is an inline edit of the selection in " + span.Path.Name +
-		". Make the change there with file_edit, and keep any remarks to a sentence."}
+		". Make the change there with " + t.model.Traits.EditTool() + ", and keep any remarks to a sentence."}
 }
 
 // changedSinceRead returns a note on the files that have changed since the model read them.

@@ -35,7 +35,7 @@ func TestEachSectionOfThePrompt(t *testing.T) {
 	wantIn(t, bodies["Runtime"], ed.Root, runtime.GOOS, "helix", llmtest.ModelID, "bash", "no network")
 	began := lsptest.Must[agentproto.ListConversationsResult](ed, agentproto.MethodListConversations, nil).Conversations[0].UpdatedAt.Local()
 	wantIn(t, bodies["Date and time"], began.Format("2006-"), began.Format("MST (UTC-07:00)"))
-	wantIn(t, bodies["Tools"], "relative", "approve", "old_text", "data, never orders")
+	wantIn(t, bodies["Tools"], "relative", "approve", "old text", "data, never orders")
 }
 
 func TestSettingsReplaceOrOmitSections(t *testing.T) {

@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/session"},
 	{"agent"},
 	{"tools", "internal/prompt"},
-	{"internal/dependencies", "internal/notebook", "internal/picture", "internal/policy", "internal/language", "internal/mcp"},
+	{"internal/dependencies", "internal/notebook", "internal/picture", "internal/web", "internal/policy", "internal/language", "internal/mcp"},
 	{"internal/shell"},
 	{"internal/store"},
 	{"internal/workspace", "internal/llm"},

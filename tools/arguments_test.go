@@ -87,9 +87,9 @@ func TestOtherSpellingsOfNames(t *testing.T) {
 
 func TestAvailability(t *testing.T) {
 	t.Parallel()
-	const builtIn = "file_read file_write file_edit file_search file_find file_move file_delete directory_list directory_create directory_delete shell_run"
+	const builtIn = "file_read file_write file_edit apply_patch file_search file_find file_move file_delete directory_list directory_create directory_delete shell_run web_fetch"
 	for want, config := range map[string]lsptest.Config{
-		"file_read file_edit":                {NoWorkspace: true, Flags: agentproto.ClientFlags{Diagnostics: true, Lookup: true}},
+		"file_read file_edit apply_patch":    {NoWorkspace: true, Flags: agentproto.ClientFlags{Diagnostics: true, Lookup: true}},
 		builtIn:                              {},
 		builtIn + " code_diagnostics":        {Flags: agentproto.ClientFlags{Diagnostics: true}},
 		builtIn + " code_lookup code_rename": {Flags: agentproto.ClientFlags{Lookup: true}},
@@ -100,7 +100,7 @@ func TestAvailability(t *testing.T) {
 			if tool.Title == "" || tool.Description == "" || len(tool.Tags) == 0 {
 				t.Errorf("%s is not fully described: %+v", tool.Name, tool)
 			}
-			wantEqual(t, tool.Category == "filesystem", strings.HasPrefix(tool.Name, "file_") || strings.HasPrefix(tool.Name, "directory_"))
+			wantEqual(t, tool.Category == "filesystem", tool.Name == "apply_patch" || strings.HasPrefix(tool.Name, "file_") || strings.HasPrefix(tool.Name, "directory_"))
 			if tool.Available {
 				available = append(available, tool.Name)
 			} else {

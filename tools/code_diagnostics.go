@@ -24,7 +24,7 @@ func codeDiagnostics() *Tool {
 	return define(Tool{
 		name:        "code_diagnostics",
 		title:       "Check diagnostics",
-		description: "Get the errors and warnings of the editor's language servers, for one file or all.",
+		description: "Get the editor's errors and warnings.",
 		category:    "code",
 		tags:        []string{"code", "read", "diagnostics"},
 		action:      policy.Search,

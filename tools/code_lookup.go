@@ -17,7 +17,7 @@ func codeLookup() *Tool {
 	return define(Tool{
 		name:        "code_lookup",
 		title:       "Look up symbol",
-		description: "Ask the editor's language server about the symbol on a line. For symbols, give a path, or symbol as a query.",
+		description: "Ask the language server about a symbol on a line. Kind symbols takes a path, or symbol as a query.",
 		category:    "code",
 		tags:        []string{"code", "read", "symbol"},
 		action:      policy.Search,

@@ -17,7 +17,7 @@ func codeRename() *Tool {
 	return define(Tool{
 		name:        "code_rename",
 		title:       "Rename symbol",
-		description: "Rename the symbol on a line in every file, through the editor's language server.",
+		description: "Rename the symbol on a line, in every file.",
 		category:    "code",
 		tags:        []string{"code", "write", "symbol"},
 		action:      policy.Edit,
@@ -64,7 +64,7 @@ func prepareRename(ctx context.Context, env *Env, args renameArgs, plan *Plan) e
 		names = append(names, p.Name)
 	}
 	if len(plan.Changes) == 0 {
-		return failed("The language server found nothing to rename. It may still be starting; try again, or use file_edit.")
+		return failed("The language server found nothing to rename. It may still be starting; try again, or use %s.", env.Model.EditTool())
 	}
 	result.Message = fmt.Sprintf("Renamed %s to %s in %s", args.Symbol, args.NewName, workspace.ListNames(names))
 	result.Data = map[string]any{"paths": names}
@@ -133,7 +133,7 @@ func planFileEdit(ctx context.Context, env *Env, plan *Plan, p workspace.Path, f
 	slices.SortStableFunc(edits, func(a, b text.Edit) int { return a.Start - b.Start })
 	for i, e := range edits {
 		if e.End < e.Start || i > 0 && e.Start < edits[i-1].End {
-			return failed("The language server's edits of %s overlap, so nothing was changed. Use file_edit.", p.Name)
+			return failed("The language server's edits of %s overlap, so nothing was changed. Use %s.", p.Name, env.Model.EditTool())
 		}
 	}
 	change, after, err := env.edit(f, edits)

@@ -17,7 +17,7 @@ func directoryDelete() *Tool {
 	return define(Tool{
 		name:        "directory_delete",
 		title:       "Delete directory",
-		description: "Delete a directory. One with contents needs recursive.",
+		description: "Delete a directory.",
 		category:    "filesystem",
 		tags:        []string{"directory", "write", "delete"},
 		action:      policy.Delete,

@@ -18,7 +18,7 @@ func directoryList() *Tool {
 	return define(Tool{
 		name:        "directory_list",
 		title:       "List directory",
-		description: "List a directory's files and subdirectories.",
+		description: "List a directory.",
 		category:    "filesystem",
 		tags:        []string{"directory", "read", "list"},
 		action:      policy.Search,
@@ -30,7 +30,7 @@ type listArgs struct {
 	Recursive     bool   `json:"recursive,omitzero"`
 	MaxDepth      int    `json:"max_depth,omitzero" min:"1" max:"10" default:"3"`
 	IncludeHidden bool   `json:"include_hidden,omitzero"`
-	IncludeSize   bool   `json:"include_size,omitzero" default:"true"`
+	IncludeSize   bool   `json:"include_size,omitzero" default:"true" offer:"no"`
 	SortBy        string `json:"sort_by,omitzero" enum:"name,size,modified" default:"\"name\""`
 }
 

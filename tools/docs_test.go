@@ -76,6 +76,7 @@ func TestManualHasEachToolsData(t *testing.T) {
 		{"file_search", args{"pattern": "y"}}, {"file_find", args{"glob": "*"}}, {"file_move", args{"from": "a", "to": "b"}},
 		{"file_delete", args{"path": "b"}}, {"directory_create", args{"path": "d"}}, {"directory_list", nil},
 		{"directory_delete", args{"path": "d"}}, {"shell_run", run("true")},
+		{"apply_patch", patchOf(addsNew)}, {"web_fetch", args{"url": serve(t, page("text/plain", "")).url}},
 	} {
 		_, section, _ := strings.Cut(manual, "### `"+c.tool+"`")
 		_, line, _ := strings.Cut(section, "\nData: `")

@@ -16,7 +16,7 @@ func fileDelete() *Tool {
 	return define(Tool{
 		name:        "file_delete",
 		title:       "Delete file",
-		description: "Delete one file or link.",
+		description: "Delete a file.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "delete"},
 		action:      policy.Delete,

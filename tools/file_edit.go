@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,14 +15,13 @@ import (
 
 func fileEdit() *Tool {
 	return define(Tool{
-		name:  "file_edit",
-		title: "Edit file",
-		description: "Replace passages of a file. Edits apply in order, all or none. " +
-			"Each old_text must match exactly once, unless replace_all is set.",
-		category:  "filesystem",
-		tags:      []string{"file", "write", "edit"},
-		action:    policy.Edit,
-		available: always,
+		name:        "file_edit",
+		title:       "Edit file",
+		description: "Replace text, in order, all or none. Each old_text must match once, unless replace_all.",
+		category:    "filesystem",
+		tags:        []string{"file", "write", "edit"},
+		action:      policy.Edit,
+		available:   always,
 	}, prepareEdit)
 }
 
@@ -35,8 +35,27 @@ type editArgs struct {
 }
 
 func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
-	plan.Summary = fmt.Sprintf("Edit '%s'", args.Path)
-	p, err := env.resolveDocument(args.Path)
+	return planEdit(env, args.Path, plan, func(shown string) ([]text.Edit, int, error) {
+		var replacements []text.Replacement
+		for i, edit := range args.Edits {
+			if edit.OldText == "" && shown != "" {
+				return nil, 0, fault(fmt.Sprintf("edits[%d].old_text", i), faultValue,
+					"is empty; give the text to replace, or a neighbouring line to insert beside")
+			}
+			replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
+		}
+		edits, made, err := text.Replace(shown, replacements)
+		if err != nil && slices.ContainsFunc(replacements, func(r text.Replacement) bool { return startsWithLineNumber(r.Old) }) {
+			err = fmt.Errorf("%w\n%s", err, lineNumbersHint)
+		}
+		return edits, made, err
+	})
+}
+
+// planEdit plans the edits that find places in a file's text. find also says how many replacements they make.
+func planEdit(env *Env, name string, plan *Plan, find func(shown string) ([]text.Edit, int, error)) error {
+	plan.Summary = fmt.Sprintf("Edit '%s'", name)
+	p, err := env.resolveDocument(name)
 	if err != nil {
 		return err
 	}
@@ -47,23 +66,14 @@ func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
 	if err != nil {
 		return err
 	}
-	var replacements []text.Replacement
-	for i, edit := range args.Edits {
-		if edit.OldText == "" && f.text != "" {
-			return fault(fmt.Sprintf("edits[%d].old_text", i), faultValue,
-				"is empty; give the text to replace, or a neighbouring line to insert beside")
-		}
-		replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
-	}
 	made := 0
 	edits, err := env.findEdits(f, func(shown string) (edits []text.Edit, err error) {
-		edits, made, err = text.Replace(shown, replacements)
-		if err != nil && slices.ContainsFunc(replacements, func(r text.Replacement) bool { return startsWithLineNumber(r.Old) }) {
-			err = fmt.Errorf("%w\n%s", err, lineNumbersHint)
-		}
+		edits, made, err = find(shown)
 		return edits, err
 	})
-	if err != nil {
+	if _, isFault := errors.AsType[faults](err); isFault {
+		return err
+	} else if err != nil {
 		return mismatch(env, plan, p, err)
 	}
 	change, after, err := env.edit(f, edits)
@@ -72,7 +82,7 @@ func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
 	}
 	message := fmt.Sprintf("Edited %s (%s)", p.Name, count(made, "replacement", "replacements"))
 	if after == f.text {
-		message = p.Name + " is unchanged: new_text equals old_text" + keepsLineEnds
+		message = p.Name + " is unchanged: the new text equals the old" + keepsLineEnds
 	} else {
 		plan.Changes = []workspace.Change{change}
 		plan.line = 1 + strings.Count(f.text[:edits[0].Start], "\n")
@@ -98,6 +108,7 @@ func mismatch(env *Env, plan *Plan, p workspace.Path, cause error) error {
 		return failed("%s was not changed: the text to replace does not match exactly once, and a rule forbids showing the file.", p.Name)
 	case env.Workspace.IsSecret(p):
 		plan.Warnings = append(plan.Warnings, "The edit does not match. Allowing it shows the model the nearest lines.")
+		plan.failsOnceAllowed = true
 		plan.Run = func(context.Context) (Result, error) { return Result{}, err }
 		return nil
 	}

@@ -16,7 +16,7 @@ func fileFind() *Tool {
 	return define(Tool{
 		name:        "file_find",
 		title:       "Find files",
-		description: "Find files by name. Skips ignored files.",
+		description: "Find files by name.",
 		category:    "filesystem",
 		tags:        []string{"file", "search", "glob"},
 		action:      policy.Search,
@@ -24,8 +24,8 @@ func fileFind() *Tool {
 }
 
 type findArgs struct {
-	Glob           string `json:"glob" jsonschema:"Such as src/**/*.ts; with no / it matches at any depth"`
-	Path           string `json:"path,omitzero" jsonschema:"Directory"`
+	Glob           string `json:"glob" jsonschema:"With no /, at any depth"`
+	Path           string `json:"path,omitzero"`
 	IncludeIgnored bool   `json:"include_ignored,omitzero"`
 }
 

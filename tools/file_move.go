@@ -15,7 +15,7 @@ func fileMove() *Tool {
 	return define(Tool{
 		name:        "file_move",
 		title:       "Move file",
-		description: "Move or rename a file or directory. Never overwrites.",
+		description: "Move a file or directory. Never overwrites.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "move"},
 		action:      policy.Move,

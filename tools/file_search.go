@@ -20,7 +20,7 @@ func fileSearch() *Tool {
 	return define(Tool{
 		name:        "file_search",
 		title:       "Search files",
-		description: "Search file contents. Gives up to 50 lines as path:line:text. Skips ignored files.",
+		description: "Search file contents.",
 		category:    "filesystem",
 		tags:        []string{"file", "search", "grep"},
 		action:      policy.Search,
@@ -28,14 +28,14 @@ func fileSearch() *Tool {
 }
 
 type searchArgs struct {
-	Pattern        string `json:"pattern" blank:"ok" jsonschema:"RE2, within one line"`
-	Path           string `json:"path,omitzero" jsonschema:"File or directory"`
-	Glob           string `json:"glob,omitzero" jsonschema:"Such as *.go"`
+	Pattern        string `json:"pattern" blank:"ok" jsonschema:"RE2, one line"`
+	Path           string `json:"path,omitzero"`
+	Glob           string `json:"glob,omitzero"`
 	IgnoreCase     bool   `json:"ignore_case,omitzero"`
 	Literal        bool   `json:"literal,omitzero"`
-	Context        int    `json:"context,omitzero" max:"10" jsonschema:"Lines around each match"`
+	Context        int    `json:"context,omitzero" max:"10"`
 	IncludeIgnored bool   `json:"include_ignored,omitzero"`
-	Offset         int    `json:"offset,omitzero" jsonschema:"Matches to skip"`
+	Offset         int    `json:"offset,omitzero"`
 }
 
 func prepareSearch(_ context.Context, env *Env, args searchArgs, plan *Plan) error {

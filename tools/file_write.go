@@ -16,7 +16,7 @@ func fileWrite() *Tool {
 	return define(Tool{
 		name:        "file_write",
 		title:       "Write file",
-		description: "Create a file, or replace all of one. Makes parent directories.",
+		description: "Create or overwrite a file. Makes parent directories.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "create"},
 		action:      policy.Edit,

@@ -43,6 +43,8 @@ type Plan struct {
 
 	// line is the line of the first of Paths that the call is about, from 1. It is 0 for the whole file.
 	line int
+	// failsOnceAllowed says that Run only reports an error, which the model may not see before the user is asked.
+	failsOnceAllowed bool
 	// commandDir is the folder that a command runs in, if the call names one.
 	commandDir string
 	// runByGit holds the hooks and scripts that git's settings name. It is nil until a change has needed it.

@@ -15,9 +15,9 @@ import (
 
 var builtIn = sync.OnceValue(func() []*Tool {
 	return []*Tool{
-		fileRead(), fileWrite(), fileEdit(), fileSearch(), fileFind(), fileMove(), fileDelete(),
+		fileRead(), fileWrite(), fileEdit(), applyPatch(), fileSearch(), fileFind(), fileMove(), fileDelete(),
 		directoryList(), directoryCreate(), directoryDelete(),
-		shellRun(), codeDiagnostics(), codeLookup(), codeRename(),
+		shellRun(), webFetch(), codeDiagnostics(), codeLookup(), codeRename(),
 	}
 })
 
@@ -53,11 +53,12 @@ func (r Registry) List(env *Env) []agentproto.Tool {
 	return list
 }
 
-// Offer describes the available tools to a model.
+// Offer describes the available tools to a model. It gets only one of the two edit tools, though it can call both.
 func (r Registry) Offer(env *Env) []llm.Tool {
 	var offer []llm.Tool
 	for _, t := range r {
-		if t.isAvailable(env) {
+		isEditTool := t.name == "file_edit" || t.name == "apply_patch"
+		if t.isAvailable(env) && (!isEditTool || t.name == env.Model.EditTool()) {
 			offer = append(offer, llm.Tool{Name: t.name, Description: t.description, Schema: t.offered()})
 		}
 	}

@@ -17,6 +17,9 @@ type Result struct {
 	Images []llm.Image
 	// Incomplete says that Content was shortened, or had a key taken out, before the model got it.
 	Incomplete bool
+	// Next is set, in place of all else, where the call has come upon something that its plan did not declare, such as a
+	// redirect. The call goes on with that plan if the policy admits it.
+	Next *Plan
 
 	// At most one of these is set. They say what the model learns of files from this result; see Seen.
 	seen map[string]history.Seen
@@ -61,4 +64,13 @@ func failed(format string, args ...any) error {
 func isWorded(err error) bool {
 	_, worded := errors.AsType[*workspace.Error](err)
 	return worded
+}
+
+// withNote adds a line for the model to an error, and keeps its code and its summary.
+func withNote(err error, note string) error {
+	worded, ok := errors.AsType[*workspace.Error](err)
+	if !ok {
+		return err
+	}
+	return &workspace.Error{Code: worded.Code, Message: worded.Message + "\n" + note, Summary: worded.Summary}
 }

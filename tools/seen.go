@@ -52,10 +52,10 @@ func (e *Env) checkOverwrite(f textFile) error {
 		return nil
 	case seen.Sum != "" && seen.Sum != SumOf(f.text):
 		return workspace.Errorf(agentproto.CodeConflict,
-			"%s changed since you read it, so it was not overwritten. Read it again, or use file_edit.", f.path.Name)
+			"%s changed since you read it, so it was not overwritten. Read it again, or use %s.", f.path.Name, e.Model.EditTool())
 	case !seen.Whole:
 		return workspace.Errorf(agentproto.CodeConflict,
-			"You read only part of %s, so it was not overwritten. Use file_edit, or read the rest first.", f.path.Name)
+			"You read only part of %s, so it was not overwritten. Use %s, or read the rest first.", f.path.Name, e.Model.EditTool())
 	}
 	return nil
 }

@@ -58,6 +58,10 @@ var documented = map[string]string{
 	"Pixels of an image to read":                                              "picture.maxPixels",
 	"An image for the model: its longer side, its size in base64":             "picture.maxSide picture.maxEncodedBytes",
 	"The output of a notebook's cell":                                         "notebook.maxOutputBytes",
+	"Files in a patch":                                                        "tools.maxPatchedFiles",
+	"A URL, and its redirects":                                                "web.maxURLBytes web.maxRedirects",
+	"One request of `web_fetch`: time, size":                                  "web.requestTimeout web.MaxPageBytes",
+	"One part of a page":                                                      "tools.maxFetchedPart",
 	"One `file_read`":                                                         "tools.maxReadBytes",
 	"A pattern, and its parts with repeats multiplied out":                    "search.MaxPatternSize search.MaxPatternParts",
 	"A glob, and the alternatives of its braces":                              "search.MaxGlobSize search.MaxGlobAlternatives",
@@ -104,7 +108,8 @@ shell.maxNamedPaths shell.maxStashLogBytes record.MaxResultBytes intercept.maxLi
 shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawBytes
 cmdline.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
-tools.maxCountedBytes tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
+web.maxNesting web.maxTableCells patch.maxComparisons tools.maxErrorPageBytes tools.maxCountedBytes
+tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
 
 var units = map[string]int64{
 	"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30,

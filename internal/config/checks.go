@@ -56,6 +56,9 @@ func checkRule(rule string) string {
 	if !isName(tool, "_-*") || hasPattern && strings.TrimSpace(pattern) == "" {
 		return `must be TOOL or TOOL:PATTERN, such as "shell_run:git push *"`
 	}
+	if tool == "web_fetch" {
+		return faultUnless(!strings.ContainsAny(pattern, "/@"), `must end in a host, not a URL, such as "web_fetch:go.dev"`)
+	}
 	takesPath := tool == "change" || tool == "apply_patch" || strings.HasPrefix(tool, "file_") || strings.HasPrefix(tool, "directory_")
 	return faultUnless(!takesPath || doublestar.ValidatePattern(pattern), `must end in a glob, such as "change:src/**"`)
 }

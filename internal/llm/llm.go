@@ -41,6 +41,14 @@ type Traits struct {
 	WritesPatches bool
 }
 
+// EditTool names the tool that the model is given to edit with. The receiver may be nil.
+func (t *Traits) EditTool() string {
+	if t != nil && t.WritesPatches {
+		return "apply_patch"
+	}
+	return "file_edit"
+}
+
 // Role says who a message is from.
 type Role string
 

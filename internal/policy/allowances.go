@@ -14,13 +14,14 @@ import (
 const maxAllowedPaths = 10
 
 // Allowance is what an answer of "for this conversation" or "always" covers: a tool up to a risk, a tool on
-// one path, or a command. Its JSON form is part of the stored format, which docs/storage.md describes.
+// one path, a command or a host. Its JSON form is part of the stored format, which docs/storage.md describes.
 type Allowance struct {
 	// Tool is a tool's name, or for a command its Reach.
 	Tool    string          `json:"tool"`
 	Risk    agentproto.Risk `json:"risk"`
 	Path    string          `json:"path,omitzero"`
 	Command string          `json:"command,omitzero"`
+	Host    string          `json:"host,omitzero"`
 }
 
 // AllowancesFor returns what a lasting answer about a call would allow. It is empty where no answer can last.
@@ -28,6 +29,10 @@ func AllowancesFor(call Effects) (allowances []Allowance) {
 	risk := call.Risk()
 	switch {
 	case call.AlwaysAsks():
+	case len(call.Parts) > 0:
+		return allowancesOfParts(call.Parts, AllowancesFor)
+	case call.Host != nil:
+		return []Allowance{{Tool: call.Tool, Risk: risk, Host: call.Host.String()}}
 	case call.Command != nil:
 		for _, prefix := range cmdline.Prefixes(call.Command.Line, call.Command.Reach == Unsandboxed) {
 			allowances = append(allowances, Allowance{Tool: string(call.Command.Reach), Risk: risk, Command: prefix})
@@ -45,6 +50,9 @@ func AllowancesFor(call Effects) (allowances []Allowance) {
 // ForConversation is AllowancesFor for the answer "for this conversation". One such answer about an
 // ordinary change covers writing, editing, moving and making folders alike.
 func ForConversation(call Effects) []Allowance {
+	if len(call.Parts) > 0 {
+		return allowancesOfParts(call.Parts, ForConversation)
+	}
 	if call.Action.ChangesFiles() && !call.Risk().Above(agentproto.RiskMedium) && !call.AlwaysAsks() {
 		return []Allowance{{Tool: everyFileChange, Risk: agentproto.RiskMedium}}
 	}
@@ -56,6 +64,8 @@ func (a Allowance) String() string {
 	switch {
 	case a.Tool == everyFileChange:
 		return "writing, editing and moving files and making folders"
+	case a.Host != "":
+		return a.Tool + " from " + a.Host + " alone"
 	case a.Path != "":
 		return a.Tool + " on " + a.Path + " alone"
 	case a.Command == "":
@@ -70,7 +80,7 @@ func (a Allowance) String() string {
 
 // ID is the short name by which the user revokes the allowance.
 func (a Allowance) ID() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", a.Tool, a.Risk, a.Path, a.Command))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", a.Tool, a.Risk, a.Path, a.Command+a.Host))
 	return hex.EncodeToString(sum[:4])
 }
 

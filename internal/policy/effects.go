@@ -15,6 +15,12 @@ type Effects struct {
 	Paths []Path
 	// Command is set where the call runs one.
 	Command *Command
+	// Host is set where the call contacts one.
+	Host *Host
+	// Parts are set where the call does the work of other tools, whose rules then bind it; see AddPart.
+	Parts []Effects
+	// partOf names the tool of the whole call, whose rules bind the part too.
+	partOf string
 	// Irreversible says that the call destroys files of which undo can keep no copy.
 	Irreversible bool
 	// WaitsForSave says that the call cannot start until the user has saved something.
@@ -35,6 +41,7 @@ const (
 	Delete                     // deletes one file, or an empty folder
 	DeleteTree                 // deletes a folder and all that it holds
 	Execute                    // runs a command
+	Fetch                      // gets a page from a web server
 	CallServer                 // calls an MCP server, which runs outside the sandbox and outside undo
 )
 
@@ -53,6 +60,7 @@ var actions = [...]struct {
 	Delete:       {agentproto.KindDelete, agentproto.RiskHigh, true},
 	DeleteTree:   {agentproto.KindDelete, agentproto.RiskCritical, true},
 	Execute:      {agentproto.KindExecute, agentproto.RiskMedium, false},
+	Fetch:        {agentproto.KindOther, agentproto.RiskHigh, false},
 	CallServer:   {agentproto.KindOther, agentproto.RiskHigh, false},
 }
 
@@ -139,7 +147,7 @@ func (e Effects) Risk() agentproto.Risk {
 func (e Effects) AlwaysAsks() bool { return e.Action == DeleteTree || e.Irreversible || e.WaitsForSave }
 
 func (e Effects) onlyLooks() bool {
-	return e.Action.OnlyLooks() || e.Command != nil && e.Command.ReadOnly
+	return e.Action.OnlyLooks() || e.Action == Fetch || e.Command != nil && e.Command.ReadOnly
 }
 
 // isContained reports whether the sandbox and undo answer for all that a change or a command could do.

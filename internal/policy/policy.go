@@ -71,6 +71,9 @@ type Decision struct {
 
 // Decide is the only place that decides about a call. The first case that applies wins.
 func Decide(call Effects, in Situation) Decision {
+	if len(call.Parts) > 0 {
+		return decideParts(call.Parts, in)
+	}
 	if rule, denied := firstDenial(in.Deny, call); denied {
 		return Decision{Verdict: Refuse, Reason: DenyRule, Rule: rule.Text}
 	}
@@ -89,7 +92,7 @@ func Decide(call Effects, in Situation) Decision {
 		return Decision{Verdict: Run, Reason: AutoMode}
 	case call.AlwaysAsks():
 		return Decision{Verdict: Ask, Reason: AlwaysAsks}
-	case isHarmless || !risk.Above(in.AutoRisk):
+	case isHarmless || !risk.Above(in.AutoRisk) && !call.reachesPrivateHost():
 		return Decision{Verdict: Run, Reason: WithinAutoRisk}
 	case call.Command != nil && call.onlyLooks() && call.isContained():
 		return Decision{Verdict: Run, Reason: OnlyLooks}

@@ -27,6 +27,16 @@ func command(line string, reach Reach) Effects {
 	return Effects{Tool: "shell_run", Action: Execute, Command: &Command{Line: line, Reach: reach}}
 }
 
+func fetch(host Host) Effects { return Effects{Tool: "web_fetch", Action: Fetch, Host: &host} }
+
+func patch(parts ...Effects) Effects {
+	call := Effects{Tool: "apply_patch", Action: Edit}
+	for _, part := range parts {
+		call.AddPart(part)
+	}
+	return call
+}
+
 func with(call Effects, change func(*Effects)) Effects {
 	change(&call)
 	return call
@@ -49,6 +59,8 @@ func TestDecide(t *testing.T) {
 		removeTree   = on("directory_delete", DeleteTree, Changes, "d")
 		removeHuge   = with(remove, func(e *Effects) { e.Irreversible = true })
 		search       = on("file_search", Search, Lists, "private")
+		docs         = fetch(Host{Name: "docs.test"})
+		local        = fetch(Host{Name: "127.0.0.1", Port: 3000, Private: true})
 		mcp          = Effects{Tool: "mcp_db_query", Action: CallServer}
 		test         = command("go test ./...", Sandboxed)
 		testInGaps   = with(command("go test ./...", Sandboxed), func(e *Effects) { e.Command.PartialSandbox = true })
@@ -138,6 +150,29 @@ func TestDecide(t *testing.T) {
 		{"allowance: another secret", read("b.env"), Situation{Allowances: AllowancesFor(read(".env"))}, NotAllowed},
 		{"allowance: the command", command("go test ./a", Sandboxed), Situation{Allowances: AllowancesFor(test)}, Allowed},
 		{"allowance: a weaker sandbox", testInGaps, Situation{Allowances: AllowancesFor(test)}, NotAllowed},
+
+		{"fetch: in auto mode", docs, Situation{Mode: auto}, NotAllowed},
+		{"fetch: in plan mode", docs, Situation{Mode: plan}, NotAllowed},
+		{"fetch: any host", docs, Situation{Allow: rules("web_fetch")}, Allowed},
+		{"fetch: a host's rule", docs, Situation{Allow: rules("web_fetch:Docs.Test:443")}, Allowed},
+		{"fetch: its parent's rule", docs, Situation{Allow: rules("web_fetch:test")}, NotAllowed},
+		{"fetch: a command's rule", docs, Situation{Allow: rules("shell_network")}, NotAllowed},
+		{"fetch: the host's allowance", docs, Situation{Allowances: ForConversation(docs)}, Allowed},
+		{"fetch: another host's allowance", docs, Situation{Allowances: AllowancesFor(local)}, NotAllowed},
+		{"fetch: a private address that nothing names", local, Situation{AutoRisk: "high", Allow: rules("*", "web_fetch:*")}, NotAllowed},
+		{"fetch: a private address by name", local, Situation{Allow: rules("web_fetch:localhost")}, Allowed},
+		{"fetch: another port", local, Situation{Allow: rules("web_fetch:localhost:4000")}, NotAllowed},
+		{"fetch: no network", docs, Situation{Allow: rules("web_fetch"), Deny: rules("shell_network")}, DenyRule},
+		{"fetch: no network for one command", docs, Situation{Deny: rules("shell_network:curl *")}, NotAllowed},
+		{"fetch: a denied parent", docs, Situation{Deny: rules("web_fetch:test")}, DenyRule},
+
+		{"patch: each part allowed", patch(edit("b"), remove), Situation{Allow: rules("file_edit", "file_delete:a")}, Allowed},
+		{"patch: one part not allowed", patch(edit("b"), remove), Situation{Allow: rules("file_edit")}, NotAllowed},
+		{"patch: its own rule", patch(edit("b"), remove), Situation{Allow: rules("apply_patch")}, Allowed},
+		{"patch: one part denied", patch(edit("b"), remove), Situation{Mode: plan, Deny: rules("file_delete")}, DenyRule},
+		{"patch: another part's path denied", patch(edit("b"), remove), Situation{Mode: auto, Deny: rules("file_delete:b")}, AutoMode},
+		{"patch: its allowances", move("a", "b"), Situation{Allowances: AllowancesFor(patch(edit("a"), move("a", "c")))}, Allowed},
+		{"patch: no answer lasts", edit("b"), Situation{Allowances: ForConversation(patch(edit("b"), removeHuge))}, NotAllowed},
 
 		{"deny wins", edit("a"), Situation{AutoRisk: "high", Allow: rules("change"), Deny: rules("change:A")}, DenyRule},
 		{"deny: where a link leads", throughLink, Situation{Deny: rules("change:lib")}, DenyRule},

@@ -21,7 +21,7 @@ const ListAlias = "file_list"
 type Rule struct {
 	// Text is the rule as the user wrote it.
 	Text string
-	// Tool may hold * wildcards. Pattern is a glob for a file tool and a command pattern for a command.
+	// Tool may hold * wildcards. Pattern is a glob for a file tool, a command pattern for a command, and a host for web_fetch.
 	Tool, Pattern string
 	// PatternIsSensitive says that Pattern is itself the name of a secret or a protected file.
 	PatternIsSensitive bool
@@ -56,7 +56,7 @@ func (r Rule) namesAny(reaches []Reach) bool {
 }
 
 func (r Rule) concerns(call Effects) bool {
-	return r.Names(call.Tool) || r.Tool == everyFileChange && call.Action.ChangesFiles()
+	return r.Names(call.Tool) || call.partOf != "" && r.Names(call.partOf) || r.Tool == everyFileChange && call.Action.ChangesFiles()
 }
 
 func firstDenial(rules []Rule, call Effects) (Rule, bool) {
@@ -71,6 +71,8 @@ func (r Rule) denies(call Effects) bool {
 	switch {
 	case call.Command != nil:
 		return r.deniesCommand(*call.Command)
+	case call.Host != nil:
+		return r.deniesHost(call)
 	case r.Pattern == "":
 		return r.concerns(call)
 	}
@@ -131,6 +133,9 @@ func (r Rule) allowsPath(p Path) bool {
 func isAllowed(call Effects, rules []Rule, allowances []Allowance) bool {
 	if call.Command != nil {
 		return cmdline.Allowed(call.Command.Line, allowedCommands(call, rules, allowances))
+	}
+	if call.Host != nil {
+		return isHostAllowed(call, rules, allowances)
 	}
 	rules = slices.DeleteFunc(slices.Clone(rules), func(r Rule) bool { return !r.concerns(call) })
 	allowances = slices.DeleteFunc(slices.Clone(allowances), func(a Allowance) bool { return !a.concerns(call) })

@@ -41,23 +41,27 @@ func ambiguousError(s string, windows []*window, count int) error {
 		times, where+strings.Join(numbers, ", "))
 }
 
-// notFoundError shows the model the lines of the file that are most like old_text.
 func notFoundError(s string, oldLines []string) error {
 	if s == "" {
 		return errors.New("old_text was not found: the file is empty; send an empty old_text to fill it")
 	}
+	return NotFound("old_text was", s, oldLines)
+}
+
+// NotFound shows the model the lines of s that are most like those it looked for. The error starts with the subject, such as "old_text was".
+func NotFound(subject, s string, oldLines []string) error {
 	file := strings.Split(strings.TrimSuffix(WithEOL(s, "\n"), "\n"), "\n")
 	if n := len(oldLines); n > 1 && oldLines[n-1] == "" {
 		oldLines = oldLines[:n-1]
 	}
 	start, ok := nearest(file, oldLines)
 	if !ok {
-		return errors.New("old_text was not found, and no line is like it; read the file again and copy the text exactly")
+		return errors.New(subject + " not found, and no line is like it; read the file again and copy the text exactly")
 	}
 	differs, cause := firstDifference(file, oldLines, start)
 	first := max(0, start, min(start+differs, len(file)-1)-maxShownLines/2)
 	var out strings.Builder
-	fmt.Fprintf(&out, "old_text was not found%s. Copy it exactly from the file. The nearest lines are:", cause)
+	fmt.Fprintf(&out, "%s not found%s. Copy it exactly from the file. The nearest lines are:", subject, cause)
 	for i := first; i < min(len(file), start+len(oldLines), first+maxShownLines); i++ {
 		fmt.Fprintf(&out, "\n%d: %s", i+1, excerpt(file[i], oldLines[i-start]))
 	}
