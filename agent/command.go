@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"agent-ls/internal/workspace"
 	"agent-ls/tools"
@@ -30,3 +31,6 @@ func (r *runner) journalObserved(observed tools.Observed) (err error) {
 	}
 	return err
 }
+
+// outputDir is where the long output of commands is kept.
+func (a *Agent) outputDir() string { return filepath.Join(a.opts.StateDir, "output") }

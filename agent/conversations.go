@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/history"
 )
@@ -33,6 +34,7 @@ func (a *Agent) DeleteConversation(ctx context.Context, id string) error {
 	if err := a.current().conversations.Delete(id); err != nil {
 		return conversationError(id, err)
 	}
+	outputlog.Delete(a.outputDir(), id)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.granted, id)

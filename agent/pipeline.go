@@ -19,6 +19,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/policy"
+	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
@@ -78,6 +79,9 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 	r.env.Shell = &tools.Shell{
 		Settings: current.settings.Shell, Journal: r.recorder, Survey: &a.survey, Tracker: a.tracker, Turn: a.commandSlot,
 		Environ: func() []string { return a.environWithoutKeys(current.catalog) },
+		NewLog: func() *outputlog.Log {
+			return outputlog.New(a.outputDir(), ref.Conversation, current.catalog.Redactor())
+		},
 	}
 	return r
 }

@@ -51,6 +51,7 @@ type stores struct {
 // background: it waits until no turn uses the MCP servers that were replaced, and then ends them.
 func (a *Agent) Configure(settings config.Settings) (retire func()) {
 	a.ws.SetSecrets(settings.Secrets)
+	a.ws.SetOutputDir(a.outputDir())
 	a.ws.SetReadOnly(func() []string {
 		return slices.Concat(settings.Read.Folders, dependencies.Folders(a.opts.Environ, a.ws.Home(), a.ws.Folders()))
 	})

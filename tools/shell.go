@@ -9,6 +9,7 @@ import (
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/shell/record"
 	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/shell/survey"
@@ -22,6 +23,8 @@ type Shell struct {
 	Environ func() []string
 	// Journal keeps the originals of what a command changes.
 	Journal record.Store
+	// NewLog returns the log that keeps all of one command's output.
+	NewLog func() *outputlog.Log
 	// Survey finds the files that the sandbox shields.
 	Survey *survey.Survey
 	// Tracker finds the changes of the commands that the sandbox cannot record.

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"agent-ls/internal/shell"
 	"agent-ls/internal/shell/cmdline"
 	"agent-ls/internal/shell/snapshot"
-	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
@@ -99,12 +99,19 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 			return Result{}, err
 		}
 		unsaved := unsavedNames(ws, false)
+		log := env.Shell.NewLog()
+		run.command.Log = log
 		outcome, observed, err := run.run(ctx)
+		log.Close()
 		plan.Command.Observed = observed
-		if err != nil {
+		output := printed{text: outcome.Output, isCut: outcome.Truncated, log: log}
+		switch {
+		case errors.Is(err, context.Canceled) && outcome.Output != "":
+			return showStopped(env, output), nil
+		case err != nil:
 			return Result{}, err
 		}
-		return showOutcome(env, command, outcome, unsaved, observed), nil
+		return showOutcome(env, command, outcome, output, unsaved, observed), nil
 	}
 	return nil
 }
@@ -175,35 +182,37 @@ func saveEdited(ctx context.Context, env *Env) error {
 	return ctx.Err()
 }
 
-func showOutcome(env *Env, command shell.Command, outcome shell.Result, unsaved []string, observed Observed) Result {
+func showOutcome(env *Env, command shell.Command, outcome shell.Result, output printed, unsaved []string, observed Observed) Result {
 	message := fmt.Sprintf("Exit code %d", outcome.ExitCode)
 	if outcome.TimedOut {
 		message = fmt.Sprintf("Timed out after %s and was ended", command.Timeout)
 	}
-	notes := append([]string{message, outcome.Hint}, observed.Notes...)
+	notes := slices.Concat([]string{message, outcome.Hint}, undoNotes(observed), []string{unsavedNote(unsaved)})
+	data := map[string]any{"exitCode": outcome.ExitCode, "timedOut": outcome.TimedOut, "sandboxed": outcome.Sandboxed, "unsavedFiles": unsaved}
+	return success(message, output.show(env, notes, data), data)
+}
+
+// showStopped is the result of a command that the user stopped after it had printed something.
+func showStopped(env *Env, output printed) Result {
+	result := Failure(&workspace.Error{Code: agentproto.CodeFailed, Message: "Cancelled by the user before it finished.", Summary: "Stopped"})
+	result.Data = map[string]any{}
+	result.Content = output.show(env, []string{result.Message}, result.Data)
+	return result
+}
+
+// undoNotes says what undo cannot take back of a command.
+func undoNotes(observed Observed) []string {
 	if lost := lostNames(observed); len(lost) > 0 {
-		notes = append(notes, "Undo cannot bring back "+workspace.ListNames(lost))
+		return append(slices.Clone(observed.Notes), "Undo cannot bring back "+workspace.ListNames(lost))
 	}
-	if len(unsaved) > 0 {
-		notes = append(notes, "The command did not see the user's unsaved changes in "+workspace.ListNames(unsaved))
+	return observed.Notes
+}
+
+func unsavedNote(unsaved []string) string {
+	if len(unsaved) == 0 {
+		return ""
 	}
-	footer := ""
-	for _, note := range notes {
-		if note != "" {
-			footer += "\n[" + note + "]"
-		}
-	}
-	output := strings.TrimRight(outcome.Output, "\n")
-	if room := env.room(2*shell.MaxOutputBytes) - len(footer); len(output) > room {
-		room = max(room, 0)
-		head, tail := text.Cut(output, room/3), strings.ToValidUTF8(output[len(output)-room*2/3:], "")
-		output = head + "\n[... cut; send the output to a file to read all of it ...]\n" + tail
-		outcome.Truncated = true
-	}
-	return success(message, strings.TrimPrefix(output+footer, "\n"), map[string]any{
-		"exitCode": outcome.ExitCode, "timedOut": outcome.TimedOut, "sandboxed": outcome.Sandboxed,
-		"wasTruncated": outcome.Truncated, "unsavedFiles": unsaved,
-	})
+	return "The command did not see the user's unsaved changes in " + workspace.ListNames(unsaved)
 }
 
 // lostNames names all that a command destroyed with no copy kept.

@@ -245,6 +245,9 @@ var ofTools = []excess{
 	{"command output", 30 * KiB, 1024 * MiB, "left out", func(s server, n int) string {
 		return s.says("shell_run", args{"command": fmt.Sprintf("yes 'a line of output' | head -c %d", n)})
 	}},
+	{"kept output", 32 * MiB, 1024 * MiB, "first 32 MB", func(s server, n int) string {
+		return s.says("shell_run", args{"command": fmt.Sprintf("yes 'a line of output' | head -c %d", n)})
+	}},
 	{"delete", 128 * MiB, 8192 * MiB, "cannot be undone", func(s server, n int) string {
 		s.sparse("b", n)
 		s.succeeds("file_delete", args{"path": "b"})

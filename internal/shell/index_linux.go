@@ -53,11 +53,11 @@ done`
 	m.hideSockets()
 	m.add("--chdir", repo.tree, "--")
 	step := restriction{ABI: b.abi, Sockets: []string{dir}}.wrap(append([]string{"/bin/sh", "-c", script, git}, names...))
-	result, err := execute(ctx, process.Spec{
+	result, err := Command{Timeout: setupTimeout}.execute(ctx, process.Spec{
 		Args: append(m.args, step...),
 		Dir:  "/",
 		Env:  []string{"GIT_DIR=" + repo.gitDir, "GIT_WORK_TREE=" + repo.tree, "GIT_INDEX_FILE=" + index},
-	}, setupTimeout, nil)
+	})
 	if err != nil || result.ExitCode != 0 {
 		return ""
 	}

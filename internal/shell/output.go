@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -35,6 +36,8 @@ const (
 // output turns what a program writes for a terminal into plain text, in bounded memory.
 type output struct {
 	streaming bool
+	// log, if set, gets all of the text.
+	log io.Writer
 
 	mu            sync.Mutex // guards the rest
 	partial       []byte     // a character that a write cut in two
@@ -125,6 +128,9 @@ func (o *output) skipEscape(r rune) {
 // commit moves the current line into the kept output, where a carriage return cannot change it.
 func (o *output) commit() {
 	o.send(o.line[o.lineSent:])
+	if o.log != nil {
+		_, _ = o.log.Write(o.line)
+	}
 	o.total += int64(len(o.line))
 	n := min(len(o.line), headBytes-len(o.head))
 	o.head = append(o.head, o.line[:n]...)
@@ -200,5 +206,5 @@ func (o *output) text() (text string, truncated bool) {
 		tail = tail[i+1:]
 	}
 	left := o.total - int64(len(head)+len(tail))
-	return fmt.Sprintf("%s\n[%d bytes left out. To see them, filter the output or send it to a file.]\n%s", head, left, tail), true
+	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, left, tail), true
 }

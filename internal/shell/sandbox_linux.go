@@ -65,7 +65,7 @@ func canIntercept(wrapper []string, abi int) bool {
 
 func trialRuns(wrapper []string, limits restriction, spec process.Spec) bool {
 	spec.Args, spec.Dir = append(wrapper, limits.wrap([]string{"/bin/sh", "-c", ": >/dev/null"})...), "/"
-	result, err := execute(context.Background(), spec, setupTimeout, nil)
+	result, err := Command{Timeout: setupTimeout}.execute(context.Background(), spec)
 	return err == nil && result.ExitCode == 0
 }
 

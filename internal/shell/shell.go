@@ -47,6 +47,8 @@ type Command struct {
 	Policy      Policy
 	// Output, if set, gets cleaned text in batches, one call at a time and never after Run returns.
 	Output func(string)
+	// Log, if set, gets all of the cleaned text. Its errors are ignored.
+	Log io.Writer
 	// Recorder, if set, is told of each change before it is made, where CanRecord is true.
 	Recorder intercept.Handler
 	// SavedByUser, if set, is asked after the command whether the user saved a path, or a file below it, meanwhile.
@@ -92,7 +94,7 @@ func run(ctx context.Context, c Command, box confiner) (Result, error) {
 	if err := box.confine(ctx, j); err != nil {
 		return Result{ExitCode: -1}, cmp.Or(ctx.Err(), fmt.Errorf("cannot set up the sandbox: %w", err))
 	}
-	result, err := execute(ctx, j.spec, cmp.Or(c.Timeout, DefaultTimeout), c.Output)
+	result, err := c.execute(ctx, j.spec)
 	result.Sandboxed = sandboxed
 	for _, report := range j.afterwards {
 		report(&result)
@@ -158,7 +160,7 @@ func (j *job) release() {
 
 // execute starts a process, collects its output, and ends all its descendants once it exits, times out or is
 // cancelled.
-func execute(ctx context.Context, spec process.Spec, timeout time.Duration, stream func(string)) (Result, error) {
+func (c Command) execute(ctx context.Context, spec process.Spec) (Result, error) {
 	result := Result{ExitCode: -1}
 	reader, writer, err := os.Pipe()
 	if err != nil {
@@ -172,7 +174,7 @@ func execute(ctx context.Context, spec process.Spec, timeout time.Duration, stre
 		return result, fmt.Errorf("cannot start the command: %w", err)
 	}
 
-	out := &output{streaming: stream != nil}
+	out := &output{streaming: c.Output != nil, log: c.Log}
 	drained := make(chan struct{})
 	var tasks conc.WaitGroup
 	tasks.Go(func() {
@@ -180,14 +182,14 @@ func execute(ctx context.Context, spec process.Spec, timeout time.Duration, stre
 		_, _ = io.Copy(out, reader) // It ends at EOF, or when the reader is closed below.
 		out.finish()
 	})
-	if stream != nil {
-		tasks.Go(func() { out.stream(stream, drained) })
+	if c.Output != nil {
+		tasks.Go(func() { out.stream(c.Output, drained) })
 	}
 
 	select {
 	case <-tree.Done():
 		result.ExitCode = tree.ExitCode()
-	case <-time.After(timeout):
+	case <-time.After(cmp.Or(c.Timeout, DefaultTimeout)):
 		result.TimedOut = true
 	case <-ctx.Done():
 		err = ctx.Err()

@@ -40,6 +40,9 @@ func (w *Workspace) expandHome(name string) string {
 
 // ResolveToRead is Resolve for a call that changes nothing. The name may also lead into a read-only folder.
 func (w *Workspace) ResolveToRead(name string) (Path, error) {
+	if p, isOutput := w.resolveOutput(name); isOutput {
+		return p, nil
+	}
 	p, outside := w.Resolve(name)
 	folders := w.Folders()
 	if CodeOf(outside) != agentproto.CodeOutsideWorkspace || len(folders) == 0 {

@@ -47,7 +47,9 @@ type Workspace struct {
 	secrets []string
 	// readOnly lists the folders outside the workspace that tools may read. It may be nil.
 	readOnly func() []string
-	writes   map[*Writes]struct{}
+	// outputDir holds the long output of commands.
+	outputDir string
+	writes    map[*Writes]struct{}
 }
 
 // New makes a workspace with no folders.
