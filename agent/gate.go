@@ -28,6 +28,8 @@ func (r *runner) admit(ctx context.Context, c *call) {
 	}
 	if err != nil {
 		c.fail(err)
+	} else if c.plan.Command != nil {
+		c.plan.Command.Unreviewed = decision.Reason == policy.AutoMode && !c.asked
 	}
 }
 

@@ -139,7 +139,8 @@ func (r *runner) prepare(ctx context.Context, c *call) {
 	c.output = r.newDeltaStream(r.emit)
 	c.env = r.env
 	c.env.MaxContentBytes = c.room
-	c.env.Unreadable = policy.Unreadable(r.denyRules(r.agent.refreshed()))
+	deny := r.denyRules(r.agent.refreshed())
+	c.env.Unreadable, c.env.Unchangeable = policy.Unreadable(deny), policy.Unchangeable(deny)
 	c.env.Output = func(text string) {
 		c.output.add(agentproto.Event{Type: agentproto.EventToolOutput, CallID: c.ID, Text: text})
 	}

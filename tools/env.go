@@ -28,6 +28,8 @@ type Env struct {
 	Seen map[string]history.Seen
 	// Unreadable says which names the user's rules keep from being read. It may be nil.
 	Unreadable func(name string) bool
+	// Unchangeable, if set, tests for the paths that a rule keeps from being changed.
+	Unchangeable func(name string) bool
 	// MaxContentBytes is the room that the model has for the result; 0 means no limit.
 	MaxContentBytes int
 	// Output gets a command's output as it comes.

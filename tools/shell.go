@@ -61,6 +61,10 @@ type commandRun struct {
 	isRecorded bool
 	// mayLose says that the user was told that undo cannot keep the originals.
 	mayLose bool
+	// onlyLooks says that the command runs with nothing writable. For such a command, and for an
+	// unreviewed one, the sandbox enforces the deny rules that the two tests stand for.
+	onlyLooks, unreviewed    bool
+	unreadable, unchangeable func(name string) bool
 	// savedByOthers returns the files that the editor or another turn wrote while the command ran.
 	savedByOthers func() map[string]bool
 }
@@ -75,6 +79,10 @@ func (r *commandRun) whyNoUndo(ctx context.Context) error {
 
 // run waits for any other command to end, and runs this one. It says what changed even if it returns an error.
 func (r *commandRun) run(ctx context.Context) (shell.Result, Observed, error) {
+	if r.onlyLooks {
+		result, err := r.look(ctx)
+		return result, Observed{}, err
+	}
 	select {
 	case r.Turn <- struct{}{}:
 		defer func() { <-r.Turn }()
@@ -109,7 +117,11 @@ func (r *commandRun) setPolicy(ctx context.Context) error {
 	}
 	r.command.Policy = shell.Policy{
 		Folders: realFolders(r.ws), Protected: protected, Repositories: found.Repositories, Secrets: found.Secrets,
-		Private: r.ws.Private(), Writable: r.Settings.Writable, Readable: r.Settings.Readable, Home: r.ws.Home(), Env: r.Environ(),
+		Private: r.ws.Private(), Writable: r.Settings.Writable, Readable: r.Settings.Readable, Home: r.ws.Home(),
+		Env: shell.WithLoginPath(r.Environ()), ReadOnly: r.onlyLooks,
+	}
+	if err == nil && (r.onlyLooks || r.unreviewed) {
+		err = r.enforceRules(ctx)
 	}
 	return err
 }

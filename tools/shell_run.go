@@ -31,6 +31,9 @@ type Command struct {
 	Line string
 	// Rule is the tool name of the narrowest rules that can allow it.
 	Rule string
+	// Unreviewed is set by the caller where neither the user nor a rule of theirs has allowed the command.
+	// The sandbox then enforces the deny rules about files.
+	Unreviewed bool
 	// Observed is set once it has run, however it ended.
 	Observed Observed
 }
@@ -79,18 +82,19 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 	}
 	run := &commandRun{Shell: env.Shell, ws: ws, command: command, isRecorded: !command.Unsandboxed && shell.CanRecord(realFolders(ws)...)}
 	plan.declareCommand(command, Sandbox(ws))
-	if err := run.whyNoUndo(ctx); err != nil {
-		run.mayLose, plan.Effects.Irreversible = true, true
-		plan.Summary += ", which cannot be undone"
-		plan.Warnings = append(plan.Warnings, "This cannot be undone, as the originals cannot be kept: "+oneLine(err.Error()))
-	} else if !run.isRecorded {
-		plan.Warnings = append(plan.Warnings, "Undo cannot bring back a .git, an ignored folder or a file over "+formatSize(snapshot.MaxFileSize)+".")
+	run.unreadable, run.unchangeable = env.Unreadable, env.Unchangeable
+	if declared := plan.Effects.Command; declared.Reach == policy.Sandboxed && !declared.PartialSandbox {
+		run.declareReads(ctx, env, plan)
+	}
+	if !run.onlyLooks {
+		run.declareLosses(ctx, plan)
 	}
 	if waiting := unsavedNames(ws, true); len(waiting) > 0 && !ws.CanSave() {
 		plan.Effects.WaitsForSave = true
 		plan.Warnings = append(plan.Warnings, "It would miss unsaved edits, so it starts once you have saved: "+oneLine(workspace.ListNames(waiting)))
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
+		run.unreviewed = plan.Command.Unreviewed
 		if err := saveEdited(ctx, env); err != nil {
 			return Result{}, err
 		}
@@ -114,6 +118,17 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 		return showOutcome(env, command, outcome, output, unsaved, observed), nil
 	}
 	return nil
+}
+
+// declareLosses tells the policy and the user what undo could not bring back.
+func (r *commandRun) declareLosses(ctx context.Context, plan *Plan) {
+	if err := r.whyNoUndo(ctx); err != nil {
+		r.mayLose, plan.Effects.Irreversible = true, true
+		plan.Summary += ", which cannot be undone"
+		plan.Warnings = append(plan.Warnings, "This cannot be undone, as the originals cannot be kept: "+oneLine(err.Error()))
+	} else if !r.isRecorded {
+		plan.Warnings = append(plan.Warnings, "Undo cannot bring back a .git, an ignored folder or a file over "+formatSize(snapshot.MaxFileSize)+".")
+	}
 }
 
 // declareCommand tells the policy how far a command would reach, and warns the user of anything beyond a full sandbox.

@@ -88,7 +88,7 @@ func Decide(call Effects, in Situation) Decision {
 		return Decision{Verdict: Refuse, Reason: NoCommands}
 	case in.Unconfined:
 		return Decision{Verdict: Run, Reason: Unconfined}
-	case in.Mode == agentproto.ModeAuto && call.isContained():
+	case in.Mode == agentproto.ModeAuto && call.isContained() && !forbidsEveryChange(in.Deny):
 		return Decision{Verdict: Run, Reason: AutoMode}
 	case call.AlwaysAsks():
 		return Decision{Verdict: Ask, Reason: AlwaysAsks}

@@ -114,6 +114,7 @@ func TestDecide(t *testing.T) {
 		{"auto: a secret in git", lookAtSecret, Situation{Mode: auto}, NotAllowed},
 		{"auto: an MCP call", mcp, Situation{Mode: auto}, NotAllowed},
 		{"auto: a deny rule", test, Situation{Mode: auto, Deny: rules("shell_run:go *")}, DenyRule},
+		{"auto: a command, with every change denied", test, Situation{Mode: auto, Deny: rules("change")}, NotAllowed},
 		{"a command that looks", look, Situation{}, OnlyLooks},
 		{"a command that looks at a secret", lookAtSecret, Situation{}, NotAllowed},
 		{"plan: a command that looks", look, Situation{Mode: plan}, OnlyLooks},

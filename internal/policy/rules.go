@@ -107,7 +107,24 @@ func (r Rule) hidesText() bool {
 // Unreadable returns a test for the paths whose text the deny rules keep out of searches, diagnostics
 // and error messages. It returns nil where there are none.
 func Unreadable(deny []Rule) func(name string) bool {
-	rules := slices.DeleteFunc(slices.Clone(deny), func(r Rule) bool { return !r.hidesText() })
+	return coveredBy(slices.DeleteFunc(slices.Clone(deny), func(r Rule) bool { return !r.hidesText() }))
+}
+
+// Unchangeable is Unreadable for the paths that the deny rules keep from being changed.
+func Unchangeable(deny []Rule) func(name string) bool {
+	return coveredBy(slices.DeleteFunc(slices.Clone(deny), func(r Rule) bool { return r.Pattern == "" || !r.forbidsChanges() }))
+}
+
+func (r Rule) forbidsChanges() bool {
+	return r.Tool == everyFileChange || slices.ContainsFunc([]string{"file_write", "file_edit", "file_delete"}, r.Names)
+}
+
+// forbidsEveryChange reports whether a deny rule rules out changing any file, which no sandbox that runs builds could enforce.
+func forbidsEveryChange(deny []Rule) bool {
+	return slices.ContainsFunc(deny, func(r Rule) bool { return r.Pattern == "" && r.Tool == everyFileChange })
+}
+
+func coveredBy(rules []Rule) func(name string) bool {
 	if len(rules) == 0 {
 		return nil
 	}

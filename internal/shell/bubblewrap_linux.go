@@ -135,14 +135,20 @@ func (m *mounts) visible(path string) bool {
 // files. It then mounts back the few paths in them that a command needs.
 func (m *mounts) emptySharedFolders() {
 	home := resolve(m.Policy.Home)
-	for _, dir := range []string{"/tmp", "/var/tmp", "/run", "/var/run", m.Policy.getenv("XDG_RUNTIME_DIR")} {
+	shared := []string{"/tmp", "/var/tmp", "/run", "/var/run", m.Policy.getenv("XDG_RUNTIME_DIR")}
+	ofHome := []string{home}
+	if m.Policy.ReadOnly {
+		shared = append(shared, "/home", "/root", "/mnt", "/media", home)
+		ofHome = m.Policy.expand([]string{"~/.gitconfig", "~/.config/git/config", "~/.config/git/ignore", "~/.gitignore", "~/.gitignore_global"})
+	}
+	for _, dir := range shared {
 		dir = resolve(dir)
-		if filepath.IsAbs(dir) && isDir(dir) && !slices.Contains(m.emptied, dir) {
+		if filepath.IsAbs(dir) && dir != "/" && isDir(dir) && !slices.Contains(m.emptied, dir) {
 			m.emptied = append(m.emptied, dir)
 			m.add("--tmpfs", dir)
 		}
 	}
-	needed := append([]string{home, resolve("/etc/resolv.conf"), "/run/current-system", "/run/opengl-driver"}, m.access.readable...)
+	needed := slices.Concat(ofHome, []string{resolve("/etc/resolv.conf"), "/run/current-system", "/run/opengl-driver"}, m.access.readable)
 	for _, repo := range m.access.repositories {
 		needed = append(needed, repo.tree, repo.gitDir, repo.commonDir)
 	}

@@ -42,10 +42,18 @@ func (p Policy) caches() []string {
 	add("pnpm", p.pnpmStore(), join(systemCache, "pnpm"))
 	add("python3", cmp.Or(p.getenv("PIP_CACHE_DIR"), join(systemCache, "pip")))
 	add("uv", cmp.Or(p.getenv("UV_CACHE_DIR"), join(cache, "uv")))
+	add("java", join(p.Home, ".m2", "repository"), join(p.Home, ".m2", "wrapper"))
+	for _, name := range []string{"caches", "wrapper", "daemon", "native", "workers", "notifications", "jdks", ".tmp"} {
+		add("java", join(p.gradleHome(), name))
+	}
 	for _, lock := range []string{".package-cache", ".package-cache-mutate"} {
 		paths = append(paths, join(p.cargoHome(), lock))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+func (p Policy) gradleHome() string {
+	return cmp.Or(p.getenv("GRADLE_USER_HOME"), filepath.Join(p.Home, ".gradle"))
 }
 
 func (p Policy) cargoHome() string {

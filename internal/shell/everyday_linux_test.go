@@ -137,3 +137,18 @@ func TestSandboxRunsGit(t *testing.T) {
 		m.prints("git log --format=%s", "second\nfirst")
 	})
 }
+
+func TestSandboxServesJavaMavenAndGradle(t *testing.T) {
+	needProgram(t, "java")
+	inSandboxes(t, "bubblewrap landlock", func(m *machine) {
+		m.write("Temp.java", `class Temp { public static void main(String[] a) throws Exception { java.io.File.createTempFile("abc", null); } }`)
+		m.write("~/.gradle/gradle.properties", "token=canary")
+		m.works("java Temp.java && touch ~/.m2/repository/x ~/.gradle/caches/x ~/.gradle/wrapper/x")
+		m.works("! touch ~/.m2/settings.xml && ! mkdir ~/.gradle/init.d && ! grep canary ~/.gradle/gradle.properties")
+	})
+}
+
+func TestSandboxHasPseudoTerminals(t *testing.T) {
+	needProgram(t, "script")
+	inSandboxes(t, "bubblewrap landlock", func(m *machine) { m.prints("script -qec tty /dev/null", "/dev/pts/") })
+}

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // landlock confines a command with the Landlock security module alone. Its rules can only grant rights below a
@@ -18,6 +19,7 @@ func (l landlock) describe() Sandbox {
 		"Commands can read secrets and change .git and protected files inside the workspace or another writable folder.",
 		"Commands have no loopback of their own, so a test that listens on one needs the network.",
 		"Outside the workspace, commands can list hidden folders, change the modes and times of files, and write /dev/shm.",
+		"Commands can make pseudo-terminals, and so can also open those of your other windows.",
 	}
 	if !l.intercepts {
 		gaps = append(gaps, unrecordedGap)
@@ -45,6 +47,8 @@ func (l landlock) confine(_ context.Context, j *job) error {
 		return err
 	}
 	j.setenv("TMPDIR", temp)
+	// Java ignores TMPDIR, and cannot write /tmp here.
+	j.setenv("JAVA_TOOL_OPTIONS", strings.TrimSpace(j.Policy.getenv("JAVA_TOOL_OPTIONS")+" -Djava.io.tmpdir="+temp))
 	if l.intercepts {
 		if err := j.startGuard(slices.Concat(j.access.readOnly, j.access.hidden)); err != nil {
 			return err
@@ -55,7 +59,7 @@ func (l landlock) confine(_ context.Context, j *job) error {
 	j.spec.Args = restriction{
 		ABI:       l.abi,
 		Files:     true,
-		Writable:  append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/shm"}, own...),
+		Writable:  append([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/shm", "/dev/ptmx", "/dev/pts"}, own...),
 		Readable:  append([]string{"/dev/random", "/dev/urandom"}, j.access.readable...),
 		Hidden:    append([]string{"/dev"}, j.access.hidden...),
 		Sockets:   own,

@@ -24,6 +24,9 @@ type Policy struct {
 	// Writable and Readable are the user's settings. They may start with ~, or be relative to each folder.
 	Writable, Readable []string
 	Home               string
+	// ReadOnly is for a command that runs unasked because it only looks. It can write nothing but its
+	// temporary folder, and does not see the user's files outside the workspace. It needs a full sandbox.
+	ReadOnly bool
 	// Env is the command's whole environment.
 	Env []string
 }
@@ -40,7 +43,13 @@ type access struct {
 }
 
 func (p Policy) access() access {
-	a := access{writable: p.writable(), repositories: p.repositories()}
+	a := access{repositories: p.repositories()}
+	if p.ReadOnly {
+		// The folders count as writable only so that they are mounted. Being read-only wins.
+		a.writable, a.readOnly, p.Readable = outermost(p.Folders), slices.Clone(p.Folders), nil
+	} else {
+		a.writable = p.writable()
+	}
 	for _, path := range p.expand(p.Readable) {
 		a.readable = append(a.readable, resolve(path))
 	}
@@ -122,10 +131,11 @@ func (p Policy) writable() []string {
 
 // registryTokens are the files in which the tools that commands run keep the user's credentials.
 func (p Policy) registryTokens() []string {
-	paths := p.expand([]string{"~/.npmrc", "~/.netrc", "~/.pypirc", "~/.git-credentials"})
+	paths := p.expand([]string{"~/.npmrc", "~/.netrc", "~/.pypirc", "~/.git-credentials", "~/.m2/settings-security.xml"})
 	if cargo := p.cargoHome(); filepath.IsAbs(cargo) {
 		paths = append(paths, filepath.Join(cargo, "credentials"), filepath.Join(cargo, "credentials.toml"))
 	}
+	paths = append(paths, filepath.Join(p.gradleHome(), "gradle.properties"))
 	return slices.DeleteFunc(paths, func(path string) bool { return !exists(path) })
 }
 

@@ -72,6 +72,11 @@ func commandNeeds(command []word, inVenv bool) (network, unsandboxed bool) {
 	case "poetry", "pipenv", "pipx", "bundle", "gem", "composer", "brew", "apt", "apt-get", "dnf", "rustup", "conda":
 		installs := is(0, "install add require update upgrade sync lock")
 		return installs, installs
+	case "mvn", "mvnw":
+		fetches := slices.ContainsFunc(command, func(w word) bool { return strings.HasPrefix(w.text, "dependency:") })
+		return (fetches || hasWord(command, "-U --update-snapshots deploy")) && !hasWord(command, "-o"), hasWord(command, "deploy")
+	case "gradle", "gradlew":
+		return hasWord(command, "--refresh-dependencies dependencies publish"), hasWord(command, "publish")
 	case "gh":
 		return true, true
 	}
