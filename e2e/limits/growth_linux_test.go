@@ -77,6 +77,28 @@ var jobs = []struct {
 		s.Open("b")
 		return work
 	}},
+	{"thirty edits in a step", []int{50 * KiB, 500 * KiB, 5 * MiB}, func(s server, n int) func() {
+		s.WriteDisk("b", lines("line", n))
+		step := llmtest.Says("")
+		for i := range 30 {
+			step = step.Calls("file_edit", edit("b", fmt.Sprintf("line %07d", i*10), fmt.Sprint("changed ", i)))
+		}
+		return func() {
+			s.model.Script(step)
+			turn := s.Ask("Edit.").TurnID
+			lsptest.Must[any](s.Editor, agentproto.MethodChanges, args{"turnId": turn})
+			s.undo(turn)
+		}
+	}},
+	{"one edit of so many short lines", []int{19_000, 190_000, 1_900_000, 30_000_000}, func(s server, n int) func() {
+		s.WriteDisk("b", "first\n"+strings.Repeat("x\n", n))
+		return func() { s.undo(s.succeeds("file_edit", edit("b", "first", "changed")).TurnID) }
+	}},
+	{"every other line of so many", []int{1900, 19_000, 1_900_000}, func(s server, n int) func() {
+		s.WriteDisk("b", strings.Repeat("x\ny\n", n/2))
+		content := strings.Repeat("x\nz\n", n/2)
+		return func() { s.undo(s.succeeds("file_write", args{"path": "b", "content": content}).TurnID) }
+	}},
 	{"calls in a step", []int{1, 12, 120}, func(s server, n int) func() {
 		return func() { s.writeInSteps(1, n) }
 	}},

@@ -94,11 +94,14 @@ var documented = map[string]string{
 	"A workspace's journal":                                             "journal.MaxAge journal.maxBytes",
 	"Changes in a question or a result, and their diffs":                "workspace.maxShownChanges workspace.maxShownBytes",
 	"Text for which `agent/changes` gives hunks":                        "journal.maxHunkBytes",
+	"Lines of a file that has hunks, and its hunks":                     "workspace.maxDiffLines journal.maxHunks",
+	"Files of a created or deleted folder that are listed":              "workspace.maxUnfoldedFiles",
 	"A diff in a chat file":                                             "chatfile.maxDiffBytes",
 }
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
+journal.maxAttempts journal.maxComparisons terminal.maxListedFiles
 agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines
 lsp.maxQuestionBytes policy.maxAllowedPaths tools.maxListingBytes tools.maxLocations tools.maxPathWarnings
 agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes

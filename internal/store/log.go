@@ -11,17 +11,17 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A log is a file of JSON lines that only grows. Its first line is a Header. A crash can tear
-// the last line; the next writer ends that line with tornMark, which tells it from damage.
+// A log is a file of JSON lines that only grows, and its first line is a Header. A crash can leave the last
+// line half written. The next writer ends that line with tornMark, so that readers do not report it as damage.
 const tornMark = "\x18"
 
-// Header opens every stored file.
+// Header is the first line of every log.
 type Header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 }
 
-// NewerError is a file in a format version that this release does not know.
+// NewerError means that a file has a format version that this release does not know.
 type NewerError struct {
 	Path    string
 	Version int
@@ -31,8 +31,8 @@ func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s was written by a newer agent-ls (format version %d), so it is left alone. Upgrade agent-ls to open it.", e.Path, e.Version)
 }
 
-// CheckVersion refuses a file with a header whose version is above known. A later release
-// raises the version of a file by appending a header, as it never rewrites one.
+// CheckVersion returns a NewerError if any header in a log has a version above known. Logs are never rewritten, so a
+// release that upgrades one appends a second header.
 func CheckVersion(path string, data []byte, known int) error {
 	first := true
 	for line := range bytes.Lines(data) {
@@ -60,15 +60,15 @@ func Lines(data []byte) iter.Seq2[[]byte, bool] {
 
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// Decode reads one line.
+// Decode parses one line of a log.
 func Decode(line []byte, into any) error { return json.Unmarshal(line, into, lenient) }
 
-// DecodeStrictly also refuses a field that it does not know.
+// DecodeStrictly is Decode, but an unknown field is an error.
 func DecodeStrictly(line []byte, into any) error {
 	return json.Unmarshal(line, into, lenient, json.RejectUnknownMembers(true))
 }
 
-// Encode writes one line, without its end.
+// Encode returns a value as one line of a log, without the newline.
 func Encode(value any) ([]byte, error) { return json.Marshal(value, lenient, json.Deterministic(true)) }
 
 // Log appends to one file.
@@ -77,7 +77,7 @@ type Log struct {
 	header any
 }
 
-// OpenLog opens a log. A new one gets header together with its first line.
+// OpenLog opens or creates a log. In a new log, header is written together with the first line.
 func OpenLog(path string, header any) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -102,15 +102,15 @@ func (l *Log) Append(values ...any) error {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	// A line that lacks only its end can be read, so it must not be written again.
+	// A line that lacks only its newline can still be read. That counts as success, or the caller would write it twice.
 	if written, err := l.file.Write(lines); written < len(lines)-1 {
 		return err
 	}
 	return nil
 }
 
-// opening is what must come before a new line. It looks at the file each time, as a write
-// of this process or of another may have failed halfway.
+// opening returns what has to precede a new line: the header in an empty file, or the end of a torn line. It checks
+// the file each time, because any process's last write may have failed halfway.
 func (l *Log) opening() ([]byte, error) {
 	info, err := l.file.Stat()
 	if err != nil {

@@ -1,4 +1,5 @@
-// Package store has what the stored formats share: their folder, ids, locks and append-only files.
+// Package store holds what conversations (package history) and the undo journal (package journal) have in
+// common: the state folder, ids, locks, and append-only logs. Start reading at Log, in log.go.
 package store
 
 import (
@@ -17,7 +18,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Dir is where the state of the workspace whose first folder is at this resolved path lives.
+// Dir returns a workspace's state folder. folder is its first workspace folder, with links resolved.
 func Dir(stateDir, folder string) string {
 	if folder == "" {
 		return filepath.Join(stateDir, "workspaces", "none")
@@ -39,20 +40,20 @@ func NewID() string {
 	return fmt.Sprintf("%013x%s", clock.last, strings.ToLower(rand.Text()[:5]))
 }
 
-// IsID reports whether an id from outside could be one of ours, and so is safe in a file name.
+// IsID reports whether a string has the form of an id, and so is safe to use in a file name.
 func IsID(id string) bool {
 	return len(id) == 18 && !strings.ContainsFunc(id, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	})
 }
 
-// ErrBusy says that someone else holds a lock.
+// ErrBusy means that someone else holds a lock.
 var ErrBusy = errors.New("in use by another agent-ls")
 
-// How long Lock outwaits an IsLocked, which holds the lock for a moment.
+// lockPatience is how long Lock keeps trying. IsLocked holds the lock for a moment, which must not make Lock fail.
 const lockPatience = 100 * time.Millisecond
 
-// Lock takes a lock that ends with the process. It fails with ErrBusy while another holds it.
+// Lock takes a file lock, which the system releases if the process dies. It fails with ErrBusy if the lock is held.
 func Lock(path string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err

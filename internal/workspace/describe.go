@@ -128,7 +128,7 @@ func (d *Describer) Describe(row Row) agentproto.Change {
 		view.Diff = "rename from " + oneLine(c.From.Name) + "\nrename to " + name + "\n"
 	case isText && max(len(before)-len(after), len(after)-len(before)) > d.room:
 		view.Diff = tooLarge
-	case isText && (c.Edits != nil || c.Before.CanDiff() && c.After.CanDiff()):
+	case isText && c.canDiff():
 		view.Diff = c.diff(before, after)
 	case c.Before.Kind == File || c.After.Kind == File:
 		view.Diff = "Binary or large file " + name + " differs\n"
@@ -150,7 +150,7 @@ func (d *Describer) Describe(row Row) agentproto.Change {
 // diffAhead starts the diff of a large edit in the background, while Apply waits for the disk and the editor.
 func (c *Change) diffAhead(group *conc.WaitGroup) {
 	const worthwhileBytes = 256 << 10
-	if c.Edits == nil || len(c.Before.Data) < worthwhileBytes {
+	if c.Edits == nil || len(c.Before.Data) < worthwhileBytes || !c.canDiff() {
 		return
 	}
 	planned, diff := *c, new(string)
@@ -160,6 +160,8 @@ func (c *Change) diffAhead(group *conc.WaitGroup) {
 		*diff = planned.diff(before, after)
 	})
 }
+
+func (c Change) canDiff() bool { return c.Before.CanDiff() && c.After.CanDiff() }
 
 func (c Change) diff(before, after string) string {
 	if c.knownDiff != nil {

@@ -61,8 +61,10 @@ func (w *Workspace) editBuffer(ctx context.Context, c Change, buffer Buffer) err
 		}
 		edits = nil
 	}
-	if edits == nil {
+	if edits == nil && c.canDiff() {
 		edits = text.Diff(buffer.Text, after)
+	} else if edits == nil {
+		edits = []text.Edit{{End: len(buffer.Text), New: after}}
 	}
 	edits = text.Narrow(buffer.Text, edits)
 	if len(edits) > 0 {

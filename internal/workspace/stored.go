@@ -46,7 +46,7 @@ const maxDiffLines = 2_000_000
 
 // CanDiff reports whether the node is absent, or loaded and short enough to be compared line by line.
 func (n Node) CanDiff() bool {
-	return n.Kind == Absent || n.Loaded && bytes.Count(n.Data, []byte("\n")) <= maxDiffLines
+	return n.Kind == Absent || n.Loaded && (len(n.Data) <= maxDiffLines || bytes.Count(n.Data, []byte("\n")) <= maxDiffLines)
 }
 
 // sameAsStored is Same for two nodes with content, of which at least one is not loaded.

@@ -10,13 +10,14 @@ import (
 
 const interrupted = "agent-ls stopped before this call had a result. It may or may not have run, so check before you repeat it."
 
-// Context is what the model knows at one point of a conversation. Its messages always form
-// a history that providers accept: each call has exactly one result, whatever was lost.
+// Context is what the model knows at one point of a conversation. Even if records were lost, its messages form a
+// history that providers accept, in which each call has exactly one result.
 type Context struct {
 	Prefix   Prefix
 	Messages []llm.Message
 	// Said holds the user's own messages, also those that a summary has replaced.
-	Said     []string
+	Said []string
+	// Untold, Attached and Seen collect the fields of Record with the same names.
 	Untold   []string
 	Attached []string
 	Seen     map[string]Seen
@@ -25,7 +26,7 @@ type Context struct {
 	// Tokens is the provider's count of the prefix and the first Counted messages.
 	Tokens, Counted int
 
-	// opening is set from a turn's start until its first message, which tells what was Untold.
+	// opening is set from a turn's start until its first message. That message delivers Untold, which is then cleared.
 	opening bool
 }
 
@@ -36,7 +37,8 @@ func (c *Conversation) Context(last string) *Context {
 		for _, r := range t.records {
 			known.Add(*r)
 		}
-		// Signatures cover all that came before them, so the next turn must start a new prefix.
+		// Providers sign reasoning together with all that preceded it. With a line lost, those signatures are
+		// invalid, and clearing the prefix makes the next turn drop them.
 		if t.damaged {
 			known.Prefix = Prefix{}
 		}
@@ -44,7 +46,7 @@ func (c *Conversation) Context(last string) *Context {
 	return known
 }
 
-// Add takes in one more record.
+// Add updates the context with the next record.
 func (k *Context) Add(r Record) {
 	k.opening = k.opening || r.Start != nil
 	if r.Prefix != nil {
@@ -84,7 +86,8 @@ func (k *Context) Add(r Record) {
 	k.Attached = append(k.Attached, r.Attached...)
 }
 
-// startAfresh drops what holds only while all before it stays the same.
+// startAfresh drops the token count and the signed reasoning. Both are valid only while the messages before them stay
+// the same.
 func (k *Context) startAfresh() {
 	k.Tokens, k.Counted = 0, 0
 	for i := range k.Messages {
@@ -99,8 +102,10 @@ func (k *Context) addMessage(m llm.Message) {
 	if len(k.Messages) == 0 && m.Role != llm.RoleUser {
 		k.Messages = append(k.Messages, llm.Message{Role: llm.RoleUser, Text: "(The start of this conversation was lost.)"})
 	}
-	if m.Results = nil; m.Role == llm.RoleUser {
-		if m.Calls = nil; k.opening {
+	m.Results = nil
+	if m.Role == llm.RoleUser {
+		m.Calls = nil
+		if k.opening {
 			k.Untold, k.opening = nil, false
 		}
 	}
@@ -108,7 +113,7 @@ func (k *Context) addMessage(m llm.Message) {
 	if len(m.Calls) == 0 {
 		return
 	}
-	// Each call starts with the result that stands if no other is ever recorded.
+	// Each call starts out as interrupted, and addResult replaces that with the real result.
 	results := make([]llm.Result, len(m.Calls))
 	for i, call := range m.Calls {
 		results[i] = llm.Result{CallID: call.ID, Text: interrupted, IsError: true}

@@ -14,7 +14,7 @@ import (
 	"agent-ls/internal/store"
 )
 
-// Conversation is for one goroutine at a time.
+// Conversation is a tree of turns, read from its file. It is not safe for concurrent use.
 type Conversation struct {
 	ID string
 	// Head is the latest turn.
@@ -25,11 +25,12 @@ type Conversation struct {
 	turns  map[string]*turn
 	unlock func()
 	log    *store.Log
-	// file is the file as it last was, and nil where there was none.
+	// file is the file's size and time when the conversation was last released, or nil if it had no file.
 	file fs.FileInfo
-	// unstored holds the records that the file still lacks.
+	// unstored holds the records that could not be written yet.
 	unstored []Record
-	damaged  int
+	// damaged counts the lines that could not be read.
+	damaged int
 }
 
 type turn struct {
@@ -60,7 +61,8 @@ func (c *Conversation) parse(data []byte) {
 		case l.ok && l.record.Turn != "":
 			c.add(&l.record)
 		case l.whole && !isHeader(l.raw):
-			if c.damaged++; c.Head != "" {
+			c.damaged++
+			if c.Head != "" {
 				c.turns[c.Head].damaged = true
 			}
 		}
@@ -75,7 +77,7 @@ func isHeader(line []byte) bool {
 func (c *Conversation) add(r *Record) {
 	t := c.turns[r.Turn]
 	if t == nil {
-		// A parent is always an earlier turn, so no damage can make a loop.
+		// Only a turn that was already read can be a parent, so a damaged file cannot create a cycle.
 		t = &turn{id: r.Turn, start: Start{Parent: c.Head}}
 		if r.Start != nil {
 			t.start = *r.Start
@@ -97,8 +99,8 @@ func (c *Conversation) matchesDisk() bool {
 	return now.Size() == c.file.Size() && now.ModTime().Equal(c.file.ModTime())
 }
 
-// Append adds a record. Where it cannot be stored, the conversation goes on in memory, and
-// the file catches up with the first Append that succeeds.
+// Append adds a record. If it cannot be written, the conversation goes on in memory, and the next successful Append
+// writes it too.
 func (c *Conversation) Append(r Record) (err error) {
 	c.add(&r)
 	c.unstored = append(c.unstored, r)
@@ -106,21 +108,22 @@ func (c *Conversation) Append(r Record) (err error) {
 		c.log, err = store.OpenLog(c.store.path(c.ID, fileSuffix), header{store.Header{Format: formatName, Version: formatVersion}, c.title})
 	}
 	for err == nil && len(c.unstored) > 0 {
-		if err = c.log.Append(c.unstored[0]); err == nil {
+		err = c.log.Append(c.unstored[0])
+		if err == nil {
 			c.unstored = c.unstored[1:]
 		}
 	}
 	return err
 }
 
-// Release lets others take the conversation.
+// Release syncs the file and lets others take the conversation.
 func (c *Conversation) Release() {
 	path := c.store.path(c.ID, fileSuffix)
 	if c.log != nil {
 		_ = c.log.Sync()
 		_ = c.log.Close()
 		c.log = nil
-		// The file system's own clock is too coarse to order quick turns.
+		// List sorts by modification time, and the file system's own clock is too coarse to order quick turns.
 		_ = os.Chtimes(path, time.Time{}, time.Now())
 	}
 	c.file, _ = os.Stat(path)
@@ -133,7 +136,7 @@ func (c *Conversation) Release() {
 	unlock()
 }
 
-// Start returns how a turn began, but with the mode that it had last.
+// Start returns the record that opened a turn, with Mode set to the turn's latest mode.
 func (c *Conversation) Start(turnID string) (Start, bool) {
 	t := c.turns[turnID]
 	if t == nil {
@@ -158,7 +161,7 @@ func (c *Conversation) Damage() string {
 		c.damaged, c.store.path(c.ID, fileSuffix))
 }
 
-// branch lists the turns from the first to the given one.
+// branch lists a turn and its ancestors, oldest first.
 func (c *Conversation) branch(last string) []*turn {
 	var turns []*turn
 	for t := c.turns[last]; t != nil; t = c.turns[t.start.Parent] {

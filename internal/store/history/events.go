@@ -10,8 +10,8 @@ import (
 	"agent-ls/internal/store"
 )
 
-// Events replays the latest branch. A turn that was cut short or damaged gets the events that
-// it lacks, unless it is the last and still running.
+// Events returns the events of the latest branch. For a turn that was interrupted or damaged, it makes up the missing
+// start, results and end. If running is set, the last turn is left unfinished.
 func (c *Conversation) Events(running bool) []agentproto.Event {
 	events := slices.Concat(iter.Map(c.branch(c.Head), func(t **turn) []agentproto.Event {
 		return (*t).events(c.ID, running && (*t).id == c.Head)
@@ -36,12 +36,13 @@ func (t *turn) events(conversationID string, running bool) []agentproto.Event {
 	if end < 0 && running {
 		return events
 	} else if end < 0 {
-		end, events = len(events), append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
+		end = len(events)
+		events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
 	}
 	return slices.Insert(events, end, missingResults(events)...)
 }
 
-// said is the user's message, for a turn whose start was lost.
+// said returns the user's message in a turn whose start record was lost.
 func (t *turn) said() string {
 	if i := slices.IndexFunc(t.records, func(r *Record) bool { return r.Said != "" }); i >= 0 {
 		return t.records[i].Said

@@ -1,6 +1,7 @@
 // Package history keeps conversations on disk, one append-only file each.
 //
-// Each turn names the one before it, so the turns form a tree, and a retry only appends.
+// Each turn names its parent, so the turns form a tree and a retry only appends. A line of the file is a Record
+// (format.go). Context replays records for the model, and Conversation.Events for the user. Start at Store.Take.
 package history
 
 import (
@@ -36,7 +37,7 @@ type Record struct {
 	Result *llm.Result `json:"result,omitzero"`
 	// SameContent says that Event leaves out its result's content, which is Result's text.
 	SameContent bool `json:"sameContent,omitzero"`
-	// Summary replaces the earlier messages, but for the last Kept. A step's results count as one.
+	// Summary replaces all earlier messages except the last Kept. A step's results count as one message.
 	Summary string `json:"summary,omitzero"`
 	Kept    int    `json:"kept,omitzero"`
 	// Said is the user's own words within Message or Result, which a summary repeats.
@@ -45,7 +46,7 @@ type Record struct {
 	Mode agentproto.Mode `json:"mode,omitzero"`
 	// Surroundings is what Message told the model of git's state, which is told again only when it changes.
 	Surroundings string `json:"surroundings,omitzero"`
-	// Untold is something that the model is to learn with the next message of the user.
+	// Untold is a note for the model, to be sent with the user's next message.
 	Untold string `json:"untold,omitzero"`
 	// Seen is what the model now knows of files, by path.
 	Seen map[string]Seen `json:"seen,omitempty"`
@@ -68,7 +69,7 @@ type Start struct {
 	Said string `json:"-"`
 }
 
-// Prefix fixes the start of every later request. Earlier signed reasoning does not outlive it.
+// Prefix fixes the start of every later request. Signed reasoning from before a new prefix is not sent again.
 type Prefix struct {
 	Model  string `json:"model"`
 	System string `json:"system"`
@@ -76,10 +77,10 @@ type Prefix struct {
 	Tools string `json:"tools"`
 }
 
-// Seen is how a file was when the model last read or changed it.
+// Seen is the state of a file when the model last read or changed it.
 type Seen struct {
 	Sum string `json:"sum"`
-	// Through is the last line of what it has read from the first on, unless it has read the Whole.
+	// Whole is set if the model has read the whole file. If not, it has read lines 1 to Through.
 	Through int  `json:"through,omitzero"`
 	Whole   bool `json:"whole,omitzero"`
 	// Instructions marks an AGENTS.md that came with a result.
@@ -88,13 +89,13 @@ type Seen struct {
 	Stale bool `json:"stale,omitzero"`
 }
 
-// WithEvent returns the record with the event that shows it.
+// WithEvent returns the record with the event that shows it to the user. A result's text is stored only once.
 func (r Record) WithEvent(event agentproto.Event) Record {
 	if r.Result != nil && event.Result != nil && event.Result.Content == r.Result.Text && r.Result.Text != "" {
 		result := *event.Result
 		result.Content, event.Result, r.SameContent = "", &result, true
 	}
-	// Events hold only what came from JSON or goes to it.
+	// An event holds only JSON types, so encoding cannot fail.
 	r.Event, _ = store.Encode(event)
 	return r
 }

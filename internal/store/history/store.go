@@ -24,32 +24,34 @@ const (
 	fileSuffix, lockSuffix = ".jsonl", ".lock"
 	maxTitleRunes          = 80
 	maxHeaderBytes         = 64 << 10
-	// So many conversations stay in memory between their turns.
+	// cachedConversations is how many conversations stay in memory between their turns.
 	cachedConversations = 8
 )
 
-// ErrNotFound says that this workspace has no such conversation.
+// ErrNotFound means that this workspace has no such conversation.
 var ErrNotFound = errors.New("no such conversation")
 
 // Store holds the conversations of one workspace. Other processes may share its folder.
 type Store struct {
 	dir string
 
-	mu    sync.Mutex
-	idle  []*Conversation // least recently used first
+	mu sync.Mutex
+	// idle caches the conversations that nobody has taken, least recently used first.
+	idle []*Conversation
+	// taken holds the ids that this process has locked.
 	taken map[string]bool
 }
 
-// NewStore does no I/O.
+// NewStore returns the store in dir. It does no I/O.
 func NewStore(dir string) *Store { return &Store{dir: dir, taken: map[string]bool{}} }
 
 func (s *Store) path(id, suffix string) string { return filepath.Join(s.dir, id+suffix) }
 
-// Create takes a new conversation, which reaches the disk with its first record.
+// Create returns a new conversation, already taken. Its file is created by the first Append.
 func (s *Store) Create(firstMessage string) *Conversation {
 	c := newConversation(s, store.NewID())
 	c.title = titleOf(firstMessage)
-	c.unlock, _ = s.lock(c.ID) // No one else knows the id yet.
+	c.unlock, _ = s.lock(c.ID) // This cannot fail, as nobody else knows the id yet.
 	return c
 }
 
@@ -58,7 +60,8 @@ func titleOf(message string) string {
 	return string(title[:min(len(title), maxTitleRunes)])
 }
 
-// lock fails only with store.ErrBusy. Where the folder cannot be written, no one can write the conversation.
+// lock locks a conversation against this and other processes, and fails only with store.ErrBusy. If the lock file
+// cannot be created, nobody can write the conversation's file either, so that error is ignored.
 func (s *Store) lock(id string) (func(), error) {
 	s.mu.Lock()
 	busy := s.taken[id]
@@ -83,7 +86,7 @@ func (s *Store) lock(id string) (func(), error) {
 	return unlock, nil
 }
 
-// Take opens a conversation for writing, until its Release. It fails with store.ErrBusy while anyone else has it.
+// Take opens a conversation for writing, until Release is called. It fails with store.ErrBusy if it is already taken.
 func (s *Store) Take(id string) (*Conversation, error) {
 	if !s.has(id) {
 		return nil, ErrNotFound
@@ -94,7 +97,8 @@ func (s *Store) Take(id string) (*Conversation, error) {
 	}
 	c := s.takeCached(id)
 	if c == nil || !c.matchesDisk() {
-		if c, err = s.read(id); err != nil {
+		c, err = s.read(id)
+		if err != nil {
 			unlock()
 			return nil, err
 		}
@@ -103,7 +107,7 @@ func (s *Store) Take(id string) (*Conversation, error) {
 	return c, nil
 }
 
-// has reports whether the conversation exists, if only in memory.
+// has reports whether a conversation exists, on disk or only in memory.
 func (s *Store) has(id string) bool {
 	if !store.IsID(id) {
 		return false
@@ -130,17 +134,18 @@ func (s *Store) takeCached(id string) *Conversation {
 func (s *Store) cache(c *Conversation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.idle = append(s.idle, c); len(s.idle) > cachedConversations {
+	s.idle = append(s.idle, c)
+	if len(s.idle) > cachedConversations {
 		s.idle = slices.Delete(s.idle, 0, 1)
 	}
 }
 
-// View shows look a conversation, taken or not. look must not keep or change it.
+// View calls look with a conversation, even one that is taken. look must not keep or change it.
 func (s *Store) View(id string, look func(c *Conversation, running bool)) error {
 	if s.viewCached(id, look) {
 		return nil
 	}
-	// Asked first, so that a turn which ends meanwhile is not taken for one that was cut short.
+	// The lock is checked before the read too. Otherwise a turn that ends during the read would look interrupted.
 	running := store.IsID(id) && store.IsLocked(s.path(id, lockSuffix))
 	c, err := s.read(id)
 	if err == nil {
@@ -192,7 +197,7 @@ func (s *Store) Delete(id string) error {
 	return err
 }
 
-// List returns the conversations, newest first. Of a sound file it reads only the first line.
+// List returns the conversations, newest first. It reads only each file's header, unless that is damaged.
 func (s *Store) List() []agentproto.Conversation {
 	entries, _ := os.ReadDir(s.dir)
 	var ids []string
@@ -209,7 +214,7 @@ func (s *Store) List() []agentproto.Conversation {
 	return list
 }
 
-// describe returns no row for a file that is gone, or was never written.
+// describe returns a conversation's row in the list, or the zero value if its file is missing or empty.
 func (s *Store) describe(id string) agentproto.Conversation {
 	info, err := os.Stat(s.path(id, fileSuffix))
 	if err != nil || info.Size() == 0 {
@@ -223,7 +228,7 @@ func (s *Store) title(id string) string {
 	if file, err := os.Open(s.path(id, fileSuffix)); err == nil {
 		first, _ := bufio.NewReaderSize(io.LimitReader(file, maxHeaderBytes), 512).ReadBytes('\n')
 		file.Close()
-		_ = store.Decode(first, &h) // What is missing is handled below.
+		_ = store.Decode(first, &h) // A damaged header leaves h empty, and the title then comes from the first message.
 	}
 	switch {
 	case h.Version > formatVersion:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode"
 
 	"agent-ls/internal/text"
 )
@@ -24,10 +25,17 @@ type layout struct {
 
 var unformat = strings.NewReplacer("'", `"`, ",)", ")", ",]", "]", ",}", "}")
 
+func dropSpace(r rune) rune {
+	if unicode.IsSpace(r) {
+		return -1
+	}
+	return r
+}
+
 func newLayout(content string) layout {
 	l := layout{content: content, starts: []int{0}}
 	for line := range strings.Lines(content) {
-		if bare := unformat.Replace(strings.Join(strings.Fields(line), "")); bare != "" {
+		if bare := unformat.Replace(strings.Map(dropSpace, line)); bare != "" {
 			// A formatter that wraps a list adds a comma after its last item, and some add semicolons.
 			if last := len(l.bare) - 1; last >= 0 && strings.ContainsAny(bare[:1], ")]}") {
 				l.bare[last] = strings.TrimSuffix(l.bare[last], ",")

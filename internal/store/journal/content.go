@@ -155,3 +155,13 @@ func referTo(node workspace.Node) storedNode {
 
 func (w *dataWriter) sync() error { return w.file.Sync() }
 func (w *dataWriter) close()      { _ = w.file.Close() }
+
+// sameStored is Node.Same for two nodes from the journal. It reads neither if their checksums differ.
+func sameStored(a, b workspace.Node) bool {
+	first, isStored := a.Stored.(storedContent)
+	second, isAlsoStored := b.Stored.(storedContent)
+	if isStored && isAlsoStored && first.CRC != second.CRC {
+		return false
+	}
+	return a.Same(b)
+}

@@ -42,6 +42,8 @@ type simulatedFiles struct {
 	ws *workspace.Workspace
 	// written holds the nodes that differ from the workspace, by their simulated paths.
 	written map[string]workspace.Node
+	// namesIn holds the base names of those paths, by folder.
+	namesIn map[string][]string
 	moves   []workspace.Change
 	// isReadAgain reports whether a path's text will be needed after it is written.
 	isReadAgain func(path string) bool
@@ -117,15 +119,11 @@ func (f *simulatedFiles) isEmpty(dir workspace.Path) bool {
 			children = append(children, dir.Child(entry.Name()))
 		}
 	}
-	for name, node := range f.written {
-		if node.Kind != workspace.Absent && filepath.Dir(name) == dir.Real {
-			return false
-		}
+	for _, name := range f.namesIn[dir.Real] {
+		children = append(children, dir.Child(name))
 	}
 	for _, move := range f.moves {
-		if filepath.Dir(move.Path.Real) == dir.Real {
-			children = append(children, move.Path)
-		}
+		children = append(children, dir.Child(filepath.Base(move.Path.Real)))
 	}
 	return !slices.ContainsFunc(children, func(child workspace.Path) bool {
 		node, _ := f.Stat(child)
@@ -147,17 +145,32 @@ func (f *simulatedFiles) apply(_ context.Context, changes []workspace.Change) er
 		if c.After.Stored != nil || !f.isReadAgain(c.Path.Real) {
 			c.After.Data, c.After.Loaded = nil, false
 		}
-		f.written[c.Path.Real] = c.After
+		f.write(c.Path.Real, c.After)
 	}
 	return nil
 }
 
+func (f *simulatedFiles) write(path string, node workspace.Node) {
+	dir := filepath.Dir(path)
+	f.written[path], f.namesIn[dir] = node, append(f.namesIn[dir], filepath.Base(path))
+}
+
 func (f *simulatedFiles) move(c workspace.Change) {
-	written := map[string]workspace.Node{}
-	for name, node := range f.written {
-		if !workspace.Within(c.Path.Real, name) {
-			written[moved(name, c.From.Real, c.Path.Real)] = node
+	earlier := f.written
+	f.written, f.namesIn, f.moves = map[string]workspace.Node{}, map[string][]string{}, append(f.moves, c)
+	for path, node := range earlier {
+		if !workspace.Within(c.Path.Real, path) {
+			f.write(moved(path, c.From.Real, c.Path.Real), node)
 		}
 	}
-	f.written, f.moves = written, append(f.moves, c)
+}
+
+// simulate makes the turn work on a simulation of the workspace.
+func (t *turn) simulate() {
+	entriesAt := map[string]int{}
+	for _, e := range t.entries {
+		entriesAt[e.path]++
+	}
+	isReadAgain := func(path string) bool { return entriesAt[path] > 1 || len(t.moves) > 0 }
+	t.files = &simulatedFiles{ws: t.journal.ws, written: map[string]workspace.Node{}, namesIn: map[string][]string{}, isReadAgain: isReadAgain}
 }

@@ -15,11 +15,11 @@ import (
 
 // The files in testdata were written by released versions, in a folder that is spelled /workspace
 // there. Never change one: add a folder for a new version.
-const goldenTurn = "663720ab1e517z65rh-663720ab1e403imsk6"
+const goldenTurn, goldenTurn2 = "663720ab1e517z65rh-663720ab1e403imsk6", "6637b36a05b07vjap3-6637b36a0595duhru3"
 
-func golden(t testing.TB) (log, data string) {
-	rawLog, errLog := os.ReadFile("testdata/v1/" + goldenTurn + ".jsonl")
-	rawData, errData := os.ReadFile("testdata/v1/" + goldenTurn + ".data")
+func golden(t testing.TB, name string) (log, data string) {
+	rawLog, errLog := os.ReadFile("testdata/" + name + ".jsonl")
+	rawData, errData := os.ReadFile("testdata/" + name + ".data")
 	if errLog != nil || errData != nil {
 		t.Fatal(errLog, errData)
 	}
@@ -39,7 +39,7 @@ func afterGoldenTurn(t testing.TB, log, data string) desk {
 
 func TestVersion1StillOpens(t *testing.T) {
 	t.Parallel()
-	log, data := golden(t)
+	log, data := golden(t, "v1/"+goldenTurn)
 	d := afterGoldenTurn(t, log, data)
 	var hunks string
 	for _, hunk := range d.changes(which{})[0].Hunks {
@@ -61,10 +61,46 @@ func TestVersion1StillOpens(t *testing.T) {
 	})
 }
 
+func TestVersion2StillOpens(t *testing.T) {
+	t.Parallel()
+	log, data := golden(t, "v2/"+goldenTurn2)
+	d := sit(t, lsptest.Config{Files: files{
+		"hunks.txt": lines("ONE|two|typed|three|four|FIVE"), "split.txt": lines("one|inserted|two|three|four|five"),
+		"lib/to.txt": "moved\n", "last.txt": "built\n", "seen.txt": "seen\n",
+	}})
+	// Ids that no hash gives show that the hunks are read, and not worked out again.
+	log = strings.NewReplacer(`"/workspace/`, `"`+d.Root+"/", "7fb22f07f55b", "stored").Replace(log)
+	d.WriteDisk(filepath.Join(d.journalDir(), goldenTurn2+".jsonl"), log)
+	d.WriteDisk(filepath.Join(d.journalDir(), goldenTurn2+".data"), data)
+	var hunks string
+	for _, hunk := range d.changes(which{})[0].Hunks {
+		hunks += fmt.Sprintf("%s %q %q %v; ", hunk.ID, hunk.OldText, hunk.NewText, hunk.Kept)
+	}
+	wantEqual(t, "the hunks", hunks, `06d3c2caf402-0 "one\n" "ONE\n" true; stored-0 "five\n" "FIVE\n" false; `)
+	d.wantConflicts(d.redo(which{}))
+	d.WantDisk("split.txt", lines("ONE|inserted|TWO|THREE|mine|FIVE"))
+
+	result := d.undo(which{})
+
+	d.wantConflicts(result, "last.txt", "split.txt")
+	wantIn(t, result.Observed, "seen.txt")
+	plain := d.tree()["from.txt"].mode
+	d.wantTree("after undo", tree{
+		"hunks.txt": {plain, lines("one|two|typed|three|four|five")}, "split.txt": {plain, lines("one|inserted|two|three|mine|five")},
+		"from.txt": {plain, "moved\n"}, "gone.txt": {0o644, "gone\n"}, "last.txt": {plain, "built\n"},
+	})
+}
+
 // Whatever a journal holds, the server answers, only appends to it, and keeps what the user wrote.
 func FuzzJournal(f *testing.F) {
-	log, data := golden(f)
+	log, data := golden(f, "v1/"+goldenTurn)
 	f.Add(log, data)
+	log2, data2 := golden(f, "v2/"+goldenTurn2)
+	f.Add(log2, data2)
+	f.Add(strings.ReplaceAll(log2, `"end":4`, `"end":-4`), data2)
+	f.Add(strings.ReplaceAll(log2, `"start":25`, `"start":1`), data2)
+	f.Add(strings.ReplaceAll(log2, `"steps":[0,1]`, `"steps":[0,0,1,0]`), data2)
+	f.Add(strings.ReplaceAll(log2, `-0/0.0-4`, `-0`), data2)
 	f.Add(strings.ReplaceAll(log, "landed", "failed"), data[:40])
 	f.Add(strings.ReplaceAll(log, `{"landed"`, `{"note":"n","failed"`)+`{"step":{"n":20,"path":{"bytes":"L/8="},"after":{"kind":"special"}}}`, data)
 	for line := range strings.Lines(log) {

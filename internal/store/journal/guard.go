@@ -21,8 +21,9 @@ type guard struct {
 	*turn
 	request request
 	// The caches below are filled on first use, when the later changes have already been undone.
-	lostBy  map[int]lostOriginals
-	changed map[string]bool
+	lostBy    map[int]lostOriginals
+	goneLater map[int][]string
+	used      map[string]bool
 }
 
 // lostOriginals names the files and folders that one command removed or overwrote, and that undo cannot restore.
@@ -32,7 +33,7 @@ type lostOriginals struct {
 }
 
 func (t *turn) newGuard(r request) *guard {
-	return &guard{t, r, map[int]lostOriginals{}, map[string]bool{}}
+	return &guard{t, r, map[int]lostOriginals{}, map[int][]string{}, map[string]bool{}}
 }
 
 func (g *guard) plan(e *entry) plan {
@@ -84,7 +85,7 @@ func (g *guard) lostIn(command int) lostOriginals {
 		}
 		path, err := g.currentPath(e)
 		switch {
-		case err != nil || e.before.Same(e.after):
+		case err != nil || sameStored(e.before, e.after):
 		case e.damaged || !isIntact(e.before):
 			lost.gone = append(lost.gone, path.Name)
 		case e.after.Kind == workspace.Absent && g.isTaken(path, e.before):
@@ -97,24 +98,23 @@ func (g *guard) lostIn(command int) lostOriginals {
 
 // goneAfter names what was lost for good after a command, by later commands or by the file tools.
 func (g *guard) goneAfter(command int) []string {
-	// Negative keys of the cache hold these lists.
-	later, found := g.lostBy[-command]
+	gone, found := g.goneLater[command]
 	if found {
-		return later.gone
+		return gone
 	}
 	for _, l := range g.losses {
 		if l.Command > command {
-			later.gone = append(later.gone, l.Names...)
+			gone = append(gone, l.Names...)
 		}
 	}
 	first := slices.IndexFunc(g.entries, func(e *entry) bool { return e.command == command })
 	for _, e := range g.entries[first:] {
 		if e.command != command && !e.isMove() && e.before.Kind == workspace.File && !e.before.HasContent() {
-			later.gone = append(later.gone, filepath.Base(e.path))
+			gone = append(gone, filepath.Base(e.path))
 		}
 	}
-	g.lostBy[-command] = later
-	return later.gone
+	g.goneLater[command] = gone
+	return gone
 }
 
 func isIntact(node workspace.Node) bool {
@@ -145,9 +145,9 @@ func nestedRepository(path workspace.Path) string {
 
 // wasUsedSince reports whether any file that the turn changed in a .git has been changed again.
 func (g *guard) wasUsedSince(repository string) bool {
-	if _, found := g.changed[repository]; !found {
+	if _, found := g.used[repository]; !found {
 		all := request{way: g.request.way}
-		g.changed[repository] = slices.ContainsFunc(g.entries, func(e *entry) bool {
+		g.used[repository] = slices.ContainsFunc(g.entries, func(e *entry) bool {
 			if !workspace.Within(repository, e.path) || len(g.selectIDs(e, all)) == 0 {
 				return false
 			}
@@ -155,5 +155,5 @@ func (g *guard) wasUsedSince(repository string) bool {
 			return isConflict
 		})
 	}
-	return g.changed[repository]
+	return g.used[repository]
 }

@@ -34,6 +34,7 @@ type expectation struct {
 	toggles []text.Edit
 }
 
+// expect builds the expectation for an entry with hunks.
 func (t *turn) expect(e *entry, way Direction) (expectation, error) {
 	before, errBefore := readText(e.before)
 	after, errAfter := readText(e.after)
@@ -89,12 +90,7 @@ func (t *turn) replacementFor(id, own string) (string, error) {
 
 // placeHunks finds an entry's pending hunks in the current text, in order and without overlap. For Undo,
 // a hunk that the user has edited in part comes as pieces, and splits says how it was divided.
-func (t *turn) placeHunks(e *entry, current string, way Direction) (placed []placedHunk, err error) {
-	placed, _, err = t.placeAndSplit(e, current, way)
-	return placed, err
-}
-
-func (t *turn) placeAndSplit(e *entry, current string, way Direction) (placed []placedHunk, splits []split, err error) {
+func (t *turn) placeHunks(e *entry, current string, way Direction) (placed []placedHunk, splits []split, err error) {
 	expected, err := t.expect(e, way)
 	if err != nil {
 		return nil, nil, err

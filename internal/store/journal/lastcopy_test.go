@@ -5,6 +5,7 @@ package journal_test
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -133,4 +134,18 @@ func TestALargeNewFolderIsOneLineWithItsTrueCount(t *testing.T) {
 	}
 	wantIn(t, d.undo(which{}).Message, "Undid the changes to .venv/ (3000 files), a.txt.")
 	d.wantTree("after undo", start)
+}
+
+func TestAResultThatWasTooLargeToCopyIsCopiedByUndo(t *testing.T) {
+	d := withNumbers(t)
+	turn := d.turn(runs("echo made > made.txt"))
+	// This is how the journal records a result past record.MaxResultBytes.
+	log := d.stored(turn, ".jsonl")
+	d.WriteDisk(log, regexp.MustCompile(`"data":{[^}]*}`).ReplaceAllString(d.Disk(log), `"size":5`))
+	for range 2 {
+		d.wantConflicts(d.undo(which{}))
+		d.WantDisk("made.txt", "(absent)")
+		d.wantConflicts(d.redo(which{}))
+		d.WantDisk("made.txt", "made\n")
+	}
 }

@@ -25,6 +25,8 @@ type turnLog struct {
 	summary *summary
 	// splits holds the pieces of each hunk that was split, by the hunk's id.
 	splits map[string][]hunk
+	// copies holds everything that was ever displaced, by id.
+	copies map[string][]storedNode
 	// status sums up the marks, by id.
 	status map[string]status
 }
@@ -58,7 +60,7 @@ func (j *Journal) readLog(ref Ref) (*turnLog, error) {
 	if err := store.CheckVersion(path, data, header.Version); err != nil {
 		return nil, err
 	}
-	log := &turnLog{landed: map[int]bool{}, splits: map[string][]hunk{}, status: map[string]status{}}
+	log := &turnLog{landed: map[int]bool{}, splits: map[string][]hunk{}, copies: map[string][]storedNode{}, status: map[string]status{}}
 	damaged := false
 	for raw, whole := range store.Lines(data) {
 		var l line
@@ -117,7 +119,7 @@ func (l *turnLog) addMark(m mark) {
 		case markStarted:
 			s.started, s.displacing = true, nil
 			if node, found := m.Displaced[id]; found {
-				s.displacing = &node
+				s.displacing, l.copies[id] = &node, append(l.copies[id], node)
 			}
 		}
 		l.status[id] = s

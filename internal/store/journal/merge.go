@@ -51,7 +51,7 @@ func (e *entry) isNoChange() bool {
 	if e.isMove() || e.damaged || len(e.hunks) > 0 {
 		return false
 	}
-	return e.before.Same(e.after) && (e.before.Kind == workspace.Absent || !e.changesMode())
+	return sameStored(e.before, e.after) && (e.before.Kind == workspace.Absent || !e.changesMode())
 }
 
 // mergedEntries returns the turn's net changes in order. They come from the stored summary, or are
@@ -66,7 +66,7 @@ func (t *turn) mergedEntries() []*entry {
 	for _, e := range entries {
 		e.id = changeID(t.ref, e.steps[0], "", "")
 		if t.summary == nil {
-			e.findHunks(t.ref)
+			t.findHunks(e)
 		}
 	}
 	return entries
@@ -150,7 +150,7 @@ func (e *entry) beforeBoth(earlier *entry) (before workspace.Node, ok bool) {
 	switch {
 	case earlier == nil || e.observed != earlier.observed || e.before.InBuffer != earlier.after.InBuffer:
 		return before, false
-	case e.before.Same(earlier.after):
+	case sameStored(e.before, earlier.after):
 		return earlier.before, true
 	}
 	oldest, oldestErr := readText(earlier.before)
@@ -170,9 +170,12 @@ func (e *entry) beforeBoth(earlier *entry) (before workspace.Node, ok bool) {
 	return before, err == nil
 }
 
+// maxHunks keeps the summary small enough to load. A file with more is undone whole.
+const maxHunks = 100_000
+
 // findHunks diffs an edit of a text file. A hunk's id is a hash of its text, so it stays the same while
 // the turn goes on. Version 1 stored only those ids, and so depends on this function and on text.Diff.
-func (e *entry) findHunks(ref Ref) {
+func (t *turn) findHunks(e *entry) {
 	if e.before.Kind != workspace.File || e.after.Kind != workspace.File {
 		return
 	}
@@ -181,10 +184,14 @@ func (e *entry) findHunks(ref Ref) {
 	if errBefore != nil || errAfter != nil || before.format != after.format {
 		return
 	}
+	edits := text.Diff(before.content, after.content)
+	if len(edits) > maxHunks && t.version > 1 {
+		return
+	}
 	repeats, growth := map[string]int{}, 0
-	for _, edit := range text.Diff(before.content, after.content) {
+	for _, edit := range edits {
 		old := span{edit.Start, edit.End}
-		id := changeID(ref, e.steps[0], old.of(before.content), edit.New)
+		id := changeID(t.ref, e.steps[0], old.of(before.content), edit.New)
 		start := edit.Start + growth
 		e.hunks = append(e.hunks, hunk{ID: fmt.Sprintf("%s-%d", id, repeats[id]), Old: old, New: span{start, start + len(edit.New)}})
 		repeats[id]++

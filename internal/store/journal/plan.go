@@ -38,9 +38,10 @@ const (
 )
 
 var (
-	errNotText   = errors.New("it is no longer a text file that can be edited")
-	errNotEmpty  = errors.New("the folder holds other files, so it stays")
-	errNoCopy    = errors.New("it was too large for the undo journal, or no regular file")
+	errNotText  = errors.New("it is no longer a text file that can be edited")
+	errNotEmpty = errors.New("the folder holds other files, so it stays")
+	errNoCopy   = errors.New("the undo journal has no copy of it, as it was too large or not a regular file")
+	// Force cannot override these two: there is nothing to edit or move, or it would take a second change to make room.
 	errMovedAway = errors.New("it no longer exists")
 	errOccupied  = errors.New("something else is in its place")
 )
@@ -96,7 +97,7 @@ func (t *turn) planHunks(e *entry, r request, path workspace.Path, now workspace
 	} else if err != nil {
 		return t.refuse(e, r, path, errNotText)
 	}
-	placed, splits, err := t.placeAndSplit(e, current.content, r.way)
+	placed, splits, err := t.placeHunks(e, current.content, r.way)
 	if err != nil {
 		return t.refuse(e, r, path, err)
 	}
@@ -144,13 +145,14 @@ func (t *turn) planWhole(e *entry, r request, path workspace.Path, now workspace
 	source, target := e.sides(r.way)
 	if displaced := t.status[e.id].displaced; displaced != nil {
 		var err error
-		if target, err = displaced.node(t.dataPath()); err != nil {
+		target, err = displaced.node(t.dataPath())
+		if err != nil {
 			return t.refuse(e, r, path, err)
 		}
 	}
 	p := plan{path: path}
 	switch {
-	case source.Same(target) && now.Kind == source.Kind:
+	case sameStored(source, target) && now.Kind == source.Kind:
 		// Only the mode changed, and that can be restored whatever was written to the file since.
 		mode := target.Mode
 		target = now

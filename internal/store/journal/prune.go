@@ -10,14 +10,14 @@ import (
 	"agent-ls/internal/store"
 )
 
-// What is kept of one workspace. Its newest turn may be larger.
+// The limits of one workspace's journal. The newest turn is kept even if it alone exceeds maxBytes.
 const (
 	MaxAge   = 30 * 24 * time.Hour
 	maxBytes = 1 << 30
 )
 
-// Prune removes the turns past MaxAge, and the oldest of those past maxBytes together. It covers
-// the other workspaces too, whose copies of files would otherwise stay until they are next used.
+// Prune removes turns older than MaxAge, and the oldest turns of a journal larger than maxBytes. It covers every
+// workspace, as the copies of a project's files would otherwise stay until that project is opened again.
 func (j *Journal) Prune() {
 	workspaces := filepath.Dir(filepath.Dir(j.dir))
 	entries, _ := os.ReadDir(workspaces)
@@ -26,14 +26,14 @@ func (j *Journal) Prune() {
 	}
 }
 
-// usage sums up a turn's files, of which a crash may have left only some.
+// usage is the total size of a turn's files, and when the last was written. After a crash, some may be missing.
 type usage struct {
 	ref     Ref
 	bytes   int64
 	written time.Time
 }
 
-// usages is newest first.
+// usages lists every turn's usage, newest first.
 func (j *Journal) usages() (turns []usage) {
 	entries, _ := os.ReadDir(j.dir)
 	for _, entry := range slices.Backward(entries) {
@@ -47,7 +47,8 @@ func (j *Journal) usages() (turns []usage) {
 			turns = append(turns, usage{ref: ref})
 		}
 		turn := &turns[len(turns)-1]
-		if turn.bytes += info.Size(); info.ModTime().After(turn.written) {
+		turn.bytes += info.Size()
+		if info.ModTime().After(turn.written) {
 			turn.written = info.ModTime()
 		}
 	}
@@ -57,7 +58,8 @@ func (j *Journal) usages() (turns []usage) {
 func (j *Journal) prune() {
 	var total int64
 	for i, turn := range j.usages() {
-		if total += turn.bytes; time.Since(turn.written) > MaxAge || i > 0 && total > maxBytes {
+		total += turn.bytes
+		if time.Since(turn.written) > MaxAge || i > 0 && total > maxBytes {
 			j.remove(turn.ref)
 		}
 	}
@@ -65,14 +67,14 @@ func (j *Journal) prune() {
 
 func (j *Journal) remove(ref Ref) {
 	if _, err := j.readLog(ref); err != nil {
-		return // It may be a newer version's.
+		return // A log that a newer release wrote is never removed.
 	}
 	if unlock, err := j.lock(ref); err == nil {
 		j.discard(ref, unlock)
 	}
 }
 
-// discard removes the files of a turn whose lock is held.
+// discard removes a turn's files and releases its lock, which the caller holds.
 func (j *Journal) discard(ref Ref, unlock func()) {
 	_ = os.Remove(j.path(ref, logSuffix))
 	_ = os.Remove(j.path(ref, dataSuffix))

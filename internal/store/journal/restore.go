@@ -73,22 +73,13 @@ func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.Change
 	return r.report.result(j.ws, ref, way, params.DryRun), err
 }
 
-// simulate makes the turn work on a simulation of the workspace.
-func (t *turn) simulate() {
-	entriesAt := map[string]int{}
-	for _, e := range t.entries {
-		entriesAt[e.path]++
-	}
-	isReadAgain := func(path string) bool { return entriesAt[path] > 1 || len(t.moves) > 0 }
-	t.files = &simulatedFiles{ws: t.journal.ws, written: map[string]workspace.Node{}, isReadAgain: isReadAgain}
-}
-
 func (r *restoration) addTurnNotes() {
 	r.report.notes = slices.Clone(r.notes)
 	for _, l := range r.losses {
 		r.report.notes = append(r.report.notes, fmt.Sprintf("Undo cannot bring back %s, as no copy was kept.", workspace.ListNames(l.Names)))
 	}
-	if r.inCommand && !r.marker.dryRun {
+	// Only a dry run can meet a command that is still running.
+	if r.inCommand && (!r.marker.dryRun || !store.IsLocked(r.journal.path(r.ref, lockSuffix))) {
 		r.report.notes = append(r.report.notes, "agent-ls was killed while a command ran, so what that command changed is unknown, and stays.")
 	}
 }
@@ -150,8 +141,11 @@ func (r *restoration) planAndApply(ctx context.Context, e *entry) plan {
 		if err == nil {
 			return p
 		}
-		// After an edit that the editor did not confirm, the next attempt has to look at the file.
-		if workspace.CodeOf(err) != agentproto.CodeConflict || attempt == maxAttempts {
+		if workspace.CodeOf(err) != agentproto.CodeConflict {
+			// An edit that the editor did not confirm may still land. No id is left, so its start stays on record.
+			return plan{path: p.path, conflict: err}
+		}
+		if attempt == maxAttempts {
 			return r.refuse(e, r.request, p.path, err)
 		}
 	}
@@ -160,14 +154,14 @@ func (r *restoration) planAndApply(ctx context.Context, e *entry) plan {
 // apply makes a plan's changes. If the turn itself made their folder read-only, it is writable meanwhile.
 func (r *restoration) apply(ctx context.Context, changes []workspace.Change) error {
 	const ownerWrites = 0o200
-	parent, _ := changes[0].Path.Parent()
-	readOnly, err := r.files.Stat(parent)
-	if err != nil || readOnly.Kind != workspace.Dir || readOnly.Mode&ownerWrites != 0 || !r.changed(parent) {
+	parent, hasParent := changes[0].Path.Parent()
+	readOnly, _ := r.files.Stat(parent)
+	if !hasParent || readOnly.Kind != workspace.Dir || readOnly.Mode&ownerWrites != 0 || !r.changed(parent) {
 		return r.files.apply(ctx, changes)
 	}
 	writable := readOnly
 	writable.Mode |= ownerWrites
-	err = r.files.apply(ctx, slices.Insert(changes, 0, workspace.Change{Path: parent, Before: readOnly, After: writable}))
+	err := r.files.apply(ctx, slices.Insert(changes, 0, workspace.Change{Path: parent, Before: readOnly, After: writable}))
 	_ = r.files.apply(context.WithoutCancel(ctx), []workspace.Change{{Path: parent, Before: writable, After: readOnly}})
 	return err
 }
@@ -191,7 +185,7 @@ func (r *restoration) needsSaving(e *entry, p plan) bool {
 	// If the agent's edit was never saved, the file on disk needs nothing.
 	saved, _ := ws.LoadSaved(p.path)
 	savedText, _ := readText(saved)
-	onDisk, _ := r.placeHunks(e, savedText.content, r.request.way)
+	onDisk, _, _ := r.placeHunks(e, savedText.content, r.request.way)
 	return slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) })
 }
 

@@ -100,7 +100,7 @@ func (t *turn) reviewHunks(e *entry, path workspace.Path, r request) (hunks []ag
 	current, _ := readText(now)
 	var placed []placedHunk
 	if len(e.hunks) > 0 {
-		placed, _ = t.placeHunks(e, current.content, Undo)
+		placed, _, _ = t.placeHunks(e, current.content, Undo)
 	} else {
 		placed = e.asOneHunk(current.content)
 	}
@@ -125,7 +125,7 @@ func (e *entry) asOneHunk(current string) []placedHunk {
 	c.Before, _ = c.Before.InMemory()
 	c.After, _ = c.After.InMemory()
 	before, after, isText := c.Texts()
-	if !isText || before == after {
+	if !isText || before == after || !c.Before.CanDiff() || !c.After.CanDiff() {
 		return nil
 	}
 	h := placedHunk{id: e.id, expected: after, replacement: before}

@@ -75,8 +75,11 @@ func (t *turn) hunksThatAreBack(e *entry) (name string, ids []string) {
 	if err != nil {
 		return "", nil
 	}
-	redo, _ := t.placeHunks(e, current.content, Redo)
+	redo, _, _ := t.placeHunks(e, current.content, Redo)
 	for _, h := range redo {
+		if t.status[h.id].started {
+			continue // A redo is at work on it, and will record the outcome.
+		}
 		// Lines that the hunk removed can also be missing because the user deleted the code around them.
 		if h.State == text.Done && (h.replacement != "" || h.isBetweenItsNeighbours(current.content)) {
 			ids = append(ids, h.id)

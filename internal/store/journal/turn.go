@@ -37,6 +37,7 @@ func (j *Journal) load(ref Ref) (*turn, error) {
 	t.merged = t.mergedEntries()
 	for _, e := range t.merged {
 		e.hunks = t.withSplits(e.hunks)
+		t.adoptLateCopy(e)
 		switch {
 		case e.isNoChange():
 		case e.interrupted && !slices.ContainsFunc(e.ids(), t.wasTouched) && t.showsNoSignOf(e):
@@ -67,6 +68,20 @@ func (t *turn) withSplits(hunks []hunk) (all []hunk) {
 		}
 	}
 	return all
+}
+
+// adoptLateCopy gives content to a command's result that was too large to copy at once, if an undo has copied
+// it since. Its modification time, which identified it until then, does not survive a redo.
+func (t *turn) adoptLateCopy(e *entry) {
+	if e.after.Kind != workspace.File || e.after.HasContent() {
+		return
+	}
+	for _, stored := range t.copies[e.id] {
+		if node, err := stored.node(t.dataPath()); err == nil && node.Same(e.after) {
+			e.after = node
+			return
+		}
+	}
 }
 
 // showsNoSignOf reports whether a path is still as it was before an interrupted change.
