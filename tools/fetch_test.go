@@ -92,7 +92,7 @@ func TestAPageComesInPartsUpToALimit(t *testing.T) {
 			_ = compressed.Flush()
 		}
 	})
-	wantIn(t, ed.Tool("web_fetch", args{"url": endless.url, "offset": 5<<20 - 8}).Content, "the limit is 5 MB")
+	wantIn(t, ed.Tool("web_fetch", args{"url": endless.url, "offset": 5<<20 - 8}).Content, "é line\n", "the limit is 5 MB")
 }
 
 func TestAnAllowanceCoversOneHost(t *testing.T) {

@@ -111,7 +111,7 @@ func (f fetch) show(page web.Page) (Result, error) {
 	case end < size:
 		note = fmt.Sprintf("\n[Truncated after %d of %d bytes. Use offset=%[1]d to read on.]", end, size)
 	case page.Cut:
-		note = fmt.Sprintf("\n[The page goes on, but the limit is %s.]", formatSize(web.MaxPageBytes))
+		note = fmt.Sprintf("\n[The page goes on, but the limit is %s, or less of dense HTML.]", formatSize(web.MaxPageBytes))
 	case size == 0:
 		note = "[The page has no text. It may need JavaScript.]"
 	}

@@ -60,7 +60,7 @@ var documented = map[string]string{
 	"The output of a notebook's cell":                                         "notebook.maxOutputBytes",
 	"Files in a patch":                                                        "tools.maxPatchedFiles",
 	"A URL, and its redirects":                                                "web.maxURLBytes web.maxRedirects",
-	"One request of `web_fetch`: time, size":                                  "web.requestTimeout web.MaxPageBytes",
+	"One request of `web_fetch`: time, size, HTML tags":                       "web.requestTimeout web.MaxPageBytes web.maxTags",
 	"One part of a page":                                                      "tools.maxFetchedPart",
 	"One `file_read`":                                                         "tools.maxReadBytes",
 	"A pattern, and its parts with repeats multiplied out":                    "search.MaxPatternSize search.MaxPatternParts",

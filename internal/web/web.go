@@ -1,6 +1,6 @@
 // Package web fetches one page for web_fetch, and never contacts a host that it was not told it may.
 //
-// Start at Visit. host.go says which addresses are private, and page.go turns a response into text.
+// Start at Visit. host.go says which addresses are private, page.go reads a response, and markdown.go converts it.
 package web
 
 import (

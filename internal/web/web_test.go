@@ -36,12 +36,22 @@ func TestEachHostHasOneSpelling(t *testing.T) {
 
 func TestMarkdownIsNotFarLargerThanItsPage(t *testing.T) {
 	for name, page := range map[string]string{
-		"deep quotes": strings.Repeat("<blockquote>", 400) + strings.Repeat("<p>a", 500),
-		"a wide span": `<table><tr><th colspan="900000" rowspan="900000">a</table>`,
-		"ragged rows": "<table><tr>" + strings.Repeat("<th>a", 1000) + strings.Repeat("<tr><td>a", 1000),
+		"deep quotes":      strings.Repeat("<blockquote>", 400) + strings.Repeat("<p>a", 500),
+		"a wide span":      `<table><tr><th colspan="900000" rowspan="900000">a</table>`,
+		"an unclosed link": `<p><a href="/` + strings.Repeat("x", 1000) + `">` + strings.Repeat("<p>a", 500),
+		"ragged rows":      "<table><tr>" + strings.Repeat("<th>a", 1000) + strings.Repeat("<tr><td>a", 1000),
 	} {
 		if markdown, err := toMarkdown(page); err != nil || len(markdown) > 5*len(page) || !strings.Contains(markdown, "a") {
 			t.Errorf("%s: got %d bytes of %d, and %v", name, len(markdown), len(page), err)
+		}
+	}
+}
+
+func TestAPageIsCutAfterItsLastAllowedTag(t *testing.T) {
+	page := strings.Repeat("<p>a", maxTags)
+	for more, wantCut := range map[string]bool{"": false, "<p>b": true} {
+		if got, isCut := withFewerTags(page + more); got != page || isCut != wantCut {
+			t.Errorf("with %q: got %d bytes of %d, and %v", more, len(got), len(page), isCut)
 		}
 	}
 }
