@@ -209,6 +209,27 @@ func TestEmptyReplyIsPointedOut(t *testing.T) {
 	wantIn(t, fmt.Sprint(ed.Ask("hi").Events("notice")), "empty reply")
 }
 
+func TestAReplyThatTheServerDroppedIsAskedForAgain(t *testing.T) {
+	inEachFormat(t, func(t *testing.T, api string) {
+		dropped := says("").WithUsage(llm.Usage{Input: 100, Output: 37})
+		ed, model := scripted(t, lsptest.Config{API: api}, dropped, calls("directory_list", args{}), dropped, says("Done."))
+		turn := ed.Ask("go")
+		wantSame(t, turn.Text, "Done.")
+		wantIn(t, newestRequest(model).Last().Text, "arrived empty")
+
+		model.Script(dropped, dropped, dropped)
+		wantIn(t, fmt.Sprint(turn.Then("again").Events("notice")), "may be unfinished")
+		wantSame(t, model.Pending(), 0)
+	})
+}
+
+func TestALoopIsSeenWhateverTheOrderOfArguments(t *testing.T) {
+	t.Parallel()
+	one, other := calls("file_read", `{"path":"a","limit":1}`), calls("file_read", `{"limit": 1, "path": "a"}`)
+	ed, _ := scripted(t, lsptest.Config{}, one, other, one, other)
+	wantSame(t, ed.Ask("go").StopReason, agentproto.StopLoop)
+}
+
 func TestSteeringJoinsTheRunningTurn(t *testing.T) {
 	inEachFormat(t, func(t *testing.T, api string) {
 		ed, model := scripted(t, lsptest.Config{API: api})

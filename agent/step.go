@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
@@ -110,7 +111,10 @@ func (r *loopDetector) add(calls []*call) (looping bool) {
 			r.recent = nil
 			return false
 		}
-		fmt.Fprintln(hash, c.Name, c.Arguments, c.result.Message, c.result.Content)
+		// Ollama sends the same arguments in a different order each time. What is not valid JSON stays as it is.
+		arguments := json.RawMessage(c.Arguments)
+		_ = arguments.Canonicalize()
+		fmt.Fprintln(hash, c.Name, string(arguments), c.result.Message, c.result.Content)
 	}
 	step := [sha256.Size]byte(hash.Sum(nil))
 	r.recent = append(r.recent[max(0, len(r.recent)+1-window):], step)

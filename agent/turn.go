@@ -32,6 +32,8 @@ type turn struct {
 	stepTexts []string
 	usage     agentproto.Usage
 	loops     loopDetector
+	// droppedReplies counts the replies that were asked for again, because the server had dropped them.
+	droppedReplies int
 	// storeErr says why part of this turn could not be written to disk.
 	storeErr error
 	// wasUnstored says that an earlier turn had the same trouble, which has not ended, so the user already knows.
@@ -60,6 +62,9 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		case llm.StopRefusal:
 			return agentproto.StopRefusal, nil
 		case llm.StopEnd:
+			if t.askAgainIfDropped(reply) {
+				continue
+			}
 			if t.addSteeringOrClose(ctx) {
 				continue
 			}
@@ -82,6 +87,26 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	t.stopEarly(agentproto.NoticeStepLimit,
 		fmt.Sprintf("The turn reached its limit of %d model requests (max_steps). Send a message to go on.", t.setup.settings.MaxSteps))
 	return agentproto.StopStepLimit, nil
+}
+
+// askAgainIfDropped is for a reply that cost tokens but arrived empty, which is what Ollama makes of a call that it
+// cannot parse. It tells the model so and returns true, up to twice in a turn.
+func (t *turn) askAgainIfDropped(reply llm.Reply) bool {
+	// A reply that the model meant to be empty still costs a few tokens.
+	const minTokens, maxRetries = 10, 2
+	if reply.Usage.Output < minTokens || strings.TrimSpace(reply.Message.Text+reply.Message.Reasoning) != "" {
+		return false
+	}
+	if t.droppedReplies == maxRetries {
+		t.warn(agentproto.NoticeEmptyReply, "The model's replies keep arriving empty, so the task may be unfinished. Try another model.")
+		return false
+	}
+	t.droppedReplies++
+	note := "Your last reply arrived empty. If it was a tool call, it was malformed or named no tool that you have. " +
+		"Call one of your tools, or answer in words."
+	t.recordAndEmit(history.Record{Message: &llm.Message{Role: llm.RoleUser, Text: asNotes([]string{note})}},
+		warning(agentproto.NoticeEmptyReply, "The model's reply arrived empty, perhaps as its server could not parse a call. Asking again."))
+	return true
 }
 
 // stopEarly tells the user now, and the model in its next turn, why this turn was stopped.

@@ -35,9 +35,10 @@ func fileRead() *Tool {
 }
 
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitzero" min:"1" jsonschema:"First line"`
-	Limit  int    `json:"limit,omitzero" min:"1" jsonschema:"Line count"`
+	Path string `json:"path"`
+	// Lines count from 1, but models often ask for the start of a file with 0.
+	Offset int `json:"offset,omitzero" jsonschema:"First line"`
+	Limit  int `json:"limit,omitzero" min:"1" jsonschema:"Line count"`
 	// A model always gets line numbers.
 	LineNumbers bool `json:"line_numbers,omitzero" offer:"no"`
 }

@@ -41,6 +41,7 @@ func TestTheModelsReadsHaveLineNumbers(t *testing.T) {
 		"1\tone\n2\t\n3\tthree\r\n4\tfour":   {"path": "a"},
 		"2\t\n3\tthree\r\n[Lines 2-3 of 4.]": {"path": "a", "offset": 2, "limit": 2},
 		"4\tfour\n[Lines 4-4 of 4.]":         {"path": "a", "offset": 4},
+		"1\tone\n[Lines 1-1 of 4.]":          {"path": "a", "offset": 0, "limit": 1},
 		"1\tone\n":                           {"path": "ended", "limit": 1},
 		"Read empty, which is empty":         {"path": "empty"},
 	} {
