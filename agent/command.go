@@ -16,6 +16,7 @@ func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []works
 	result, err := c.plan.Run(ctx)
 	c.output.flush()
 	observed := c.plan.Command.Observed
+	r.newIgnored = append(r.newIgnored, observed.Ignored...)
 	if errJournal := r.journalObserved(observed); errJournal != nil {
 		addNote(&result, "What the command changed cannot be undone, as the journal cannot be written: "+errJournal.Error())
 	}

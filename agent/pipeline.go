@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/sourcegraph/conc/iter"
@@ -41,8 +42,10 @@ type runner struct {
 	noCommands bool
 	// editRange is the text that an inline edit may change unasked. It moves as that text is edited.
 	editRange *workspace.Span
-	ask       Asker
-	emit      func(agentproto.Event)
+	// newIgnored names the ignored files that the turn's commands have made.
+	newIgnored []string
+	ask        Asker
+	emit       func(agentproto.Event)
 }
 
 // call is one tool call on its way through the pipeline. Once it has a result, the later stages pass it by.
@@ -87,6 +90,11 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 }
 
 func (r *runner) close() {
+	// A turn that only ran a build gets no journal, or else undo would find it in place of the turn that made the edits.
+	if len(r.newIgnored) > 0 && r.recorder.Used() {
+		slices.Sort(r.newIgnored)
+		_ = r.recorder.Note("New files that git ignores stay: " + workspace.ListNames(slices.Compact(r.newIgnored)) + ".")
+	}
 	r.recorder.Close()
 	if r.recorder.Used() {
 		r.agent.pruneHourly(r.setup.stores)

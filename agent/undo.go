@@ -41,7 +41,9 @@ func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, wa
 	defer leave()
 	ref, found, err := findTurn(current, params, way)
 	if !found && params.TurnID != "" && err == nil {
-		note := fmt.Sprintf("That turn changed no file, or has left the undo journal, which keeps at most %.0f days.", journal.MaxAge.Hours()/24)
+		note := fmt.Sprintf(
+			"That turn changed no file (new ones that git ignores aside), or has left the undo journal, which keeps at most %.0f days.",
+			journal.MaxAge.Hours()/24)
 		return agentproto.UndoResult{Notes: []string{note}, Message: note}, nil
 	} else if !found {
 		return agentproto.UndoResult{}, err

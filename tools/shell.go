@@ -40,6 +40,8 @@ type Observed struct {
 	Lost []string
 	// Notes say what else undo cannot take back.
 	Notes []string
+	// Ignored names the new files and folders that are ignored, and so stay.
+	Ignored []string
 }
 
 // Sandbox says what confines commands in a workspace.

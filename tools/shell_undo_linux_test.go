@@ -398,3 +398,13 @@ func BenchmarkCommand(b *testing.B) {
 		})
 	}
 }
+
+func TestUndoNamesTheIgnoredFilesThatItLeavesAndTakesBackAMoveAmongThem(t *testing.T) {
+	inProjects(t, recordedWays, files{".gitignore": "out/\n", "a.txt": "mine"}, func(p project) {
+		result := p.agent("mkdir out && echo built > out/bin && mv a.txt out/a.txt")
+		wantIn(t, p.undo(result), "New files that git ignores stay: out")
+		p.WantDisk("a.txt", "mine")
+		p.WantDisk("out/a.txt", "(absent)")
+		p.WantDisk("out/bin", "built\n")
+	})
+}

@@ -25,6 +25,8 @@ type watchedFile struct {
 	// closes and arrivals count the events that the command's own calls have yet to cause.
 	closes, arrivals int
 	writtenByOthers  bool
+	// written says that the file was written at all, so that a call on it did not simply fail.
+	written bool
 }
 
 // watch starts to watch a path, or starts again after someone else wrote it.
@@ -84,6 +86,7 @@ func (o *otherWriters) catchUp() {
 		if file == nil || event.Mask&unix.IN_MODIFY != 0 {
 			return
 		}
+		file.written = true
 		expected := &file.closes
 		if event.Mask&unix.IN_MOVED_TO != 0 {
 			expected = &file.arrivals
@@ -99,6 +102,10 @@ func (o *otherWriters) catchUp() {
 // wrote reports whether someone else has written a path since the command's last call on it.
 func (o *otherWriters) wrote(abs string) bool {
 	return o.files[abs] != nil && o.files[abs].writtenByOthers
+}
+
+func (o *otherWriters) sawWritten(abs string) bool {
+	return o.files[abs] != nil && o.files[abs].written
 }
 
 func (o *otherWriters) close() { o.events.Close() }

@@ -12,4 +12,5 @@ func (otherWriters) watchRenamed(_, _ string) {}
 func (otherWriters) expect(intercept.Call)    {}
 func (otherWriters) catchUp()                 {}
 func (otherWriters) wrote(string) bool        { return false }
+func (otherWriters) sawWritten(string) bool   { return false }
 func (otherWriters) close()                   {}

@@ -45,6 +45,8 @@ type Outcome struct {
 	Lost []string
 	// Notes are sentences that say what else undo leaves.
 	Notes []string
+	// Ignored names the new files and folders that are ignored, and so stay.
+	Ignored []string
 }
 
 // Collector builds the changes of an Outcome from the paths that may have changed.

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"agent-ls/internal/shell/intercept"
@@ -49,6 +50,9 @@ type touchedPath struct {
 	original workspace.Node
 	// removed says that the command's last call deleted it or moved it away.
 	removed bool
+	// holdsOriginal says that the command moved a file here that was there before it. That is recorded even where the new
+	// name is ignored, or else redo would remove the old name and make no new one.
+	holdsOriginal bool
 }
 
 // New returns a recorder for one command. Call Finish when the command has ended.
@@ -118,7 +122,16 @@ func (r *Recorder) keepMoved(from, to string) error {
 		if entry.IsDir() && r.inWorkspace(destination) {
 			r.others.watchRenamed(source, destination)
 		}
-		return errors.Join(r.keep(source, true), r.keep(destination, false))
+		if err := errors.Join(r.keep(source, true), r.keep(destination, false)); err != nil {
+			return err
+		}
+		if old, moved := r.touched[source], r.touched[destination]; old != nil && moved != nil {
+			moved.holdsOriginal = moved.holdsOriginal || old.holdsOriginal || old.original.Kind != workspace.Absent
+			if moved.holdsOriginal {
+				r.others.watch(destination)
+			}
+		}
+		return nil
 	})
 }
 
@@ -199,8 +212,15 @@ func (r *Recorder) Finish() Outcome {
 		if !r.liesBelowLink(abs) {
 			change.After = nodeAt(abs)
 		}
+		isNew, isGone := change.Before.Kind == workspace.Absent, change.After.Kind == workspace.Absent
 		switch {
-		case change.Before.Kind == workspace.Absent && ignoredNow.has(change.Path, change.After.Kind == workspace.Dir):
+		case isNew && !touched.holdsOriginal && ignoredNow.has(change.Path, change.After.Kind == workspace.Dir):
+			if !isGone {
+				outcome.Ignored = addOutermost(outcome.Ignored, change.Path.Name)
+			}
+		case isGone && !touched.removed && r.others.sawWritten(abs) && !r.liesBelowLink(abs):
+			// The command's last call wrote the file, so someone else has renamed or removed it.
+			overwritten = append(overwritten, change.Path.Name)
 		case !r.others.wrote(abs):
 			collector.Add(change)
 		case touched.removed && change.Before.Kind != workspace.Absent:
@@ -211,12 +231,20 @@ func (r *Recorder) Finish() Outcome {
 	}
 	outcome.Changes = collector.Changes()
 	if len(overwritten) > 0 {
-		outcome.Notes = append(outcome.Notes, "Undo leaves what someone else wrote after the command did: "+workspace.ListNames(overwritten))
+		outcome.Notes = append(outcome.Notes, "Undo leaves what someone else wrote or moved after the command did: "+workspace.ListNames(overwritten))
 	}
 	if !r.sawAllCalls {
 		outcome.Lost = append(outcome.Lost, "what a program changed that does not let itself be watched")
 	}
 	return outcome
+}
+
+// addOutermost adds a path to a sorted list, unless it lies in a folder that the list ends with.
+func addOutermost(names []string, name string) []string {
+	if len(names) > 0 && strings.HasPrefix(name, names[len(names)-1]+"/") {
+		return names
+	}
+	return append(names, name)
 }
 
 // liesBelowLink reports whether the command has put a symbolic link in place of a folder above a path.
