@@ -101,7 +101,7 @@ var documented = map[string]string{
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
-journal.maxAttempts journal.maxComparisons terminal.maxListedFiles
+journal.maxAttempts journal.maxComparisons terminal.maxListedFiles prompt.maxStatusLines
 agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines
 lsp.maxQuestionBytes policy.maxAllowedPaths tools.maxListingBytes tools.maxLocations tools.maxPathWarnings
 agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes
