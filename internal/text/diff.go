@@ -6,12 +6,22 @@ import (
 	"strings"
 )
 
+// MaxDiffLines bounds the memory of a diff, which needs about 70 bytes for each line. For a longer text,
+// Diff returns one edit from the first difference to the last.
+const MaxDiffLines = 2_000_000
+
 // Diff returns whole-line edits that turn a into b. Time and memory grow about
-// linearly; texts that differ throughout get larger edits than needed. Stored
-// undo data relies on the result for given texts never changing.
+// linearly; texts that differ throughout get larger edits than needed. Version 1 of the undo
+// journal relies on the result for given texts never changing.
 func Diff(a, b string) []Edit {
 	if a == b {
 		return nil
+	}
+	if max(strings.Count(a, "\n"), strings.Count(b, "\n")) > MaxDiffLines {
+		start := lineStart(a, commonPrefix(a, b))
+		// The common end may begin within a line, so the edit goes on to the end of that line.
+		tail := len(a) - lineEnd(a, len(a)-commonSuffix(a[start:], b[start:]))
+		return []Edit{{start, len(a) - tail, b[start : len(b)-tail]}}
 	}
 	from, to := splitLines(a), splitLines(b)
 	var edits []Edit

@@ -146,3 +146,12 @@ func BenchmarkDiff(b *testing.B) {
 		})
 	}
 }
+
+func TestATextOfTooManyLinesGetsOneEditOfWholeLines(t *testing.T) {
+	filler := strings.Repeat("x\n", MaxDiffLines)
+	a, b := filler+"one\nsame\ntwo\nend\n", filler+"once\nsame\ntoo\nend\n"
+	want := Edit{len(filler), len(a) - len("end\n"), "once\nsame\ntoo\n"}
+	if got := Diff(a, b); len(got) != 1 || got[0] != want {
+		t.Fatalf("got %+v, want %+v", got, want)
+	}
+}

@@ -61,10 +61,8 @@ func (w *Workspace) editBuffer(ctx context.Context, c Change, buffer Buffer) err
 		}
 		edits = nil
 	}
-	if edits == nil && c.canDiff() {
+	if edits == nil {
 		edits = text.Diff(buffer.Text, after)
-	} else if edits == nil {
-		edits = []text.Edit{{End: len(buffer.Text), New: after}}
 	}
 	edits = text.Narrow(buffer.Text, edits)
 	if len(edits) > 0 {

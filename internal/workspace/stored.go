@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"io"
+
+	"agent-ls/internal/text"
 )
 
 // Stored is a file's content that is kept on disk, in the undo journal, instead of in memory.
@@ -41,12 +43,9 @@ func (n Node) InMemory() (Node, error) {
 	return n, nil
 }
 
-// maxDiffLines bounds the memory of a diff, which needs about 70 bytes for each line.
-const maxDiffLines = 2_000_000
-
 // CanDiff reports whether the node is absent, or loaded and short enough to be compared line by line.
 func (n Node) CanDiff() bool {
-	return n.Kind == Absent || n.Loaded && (len(n.Data) <= maxDiffLines || bytes.Count(n.Data, []byte("\n")) <= maxDiffLines)
+	return n.Kind == Absent || n.Loaded && (len(n.Data) <= text.MaxDiffLines || bytes.Count(n.Data, []byte("\n")) <= text.MaxDiffLines)
 }
 
 // sameAsStored is Same for two nodes with content, of which at least one is not loaded.

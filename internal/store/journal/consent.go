@@ -29,7 +29,7 @@ func (j *Journal) checkConsent(ref Ref, params agentproto.ChangesParams) error {
 	var changes []workspace.Change
 	for _, e := range t.selectEntries(r) {
 		p := guard.plan(e)
-		_ = t.files.apply(context.Background(), p.changes) // A simulation cannot fail.
+		_ = t.files.apply(context.Background(), p.changes) // The real undo reports any failure.
 		t.addMark(mark{As: markUndone, IDs: p.ids})
 		if e.observed && len(p.changes) > 0 {
 			changes = append(changes, workspace.Change{Path: p.path, Before: e.after, After: e.before, Implied: e.implied, Observed: true})

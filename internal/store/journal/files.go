@@ -137,6 +137,9 @@ func (f *simulatedFiles) canMove(_, to workspace.Path) bool {
 }
 
 func (f *simulatedFiles) apply(_ context.Context, changes []workspace.Change) error {
+	if err := f.checkEditor(changes); err != nil {
+		return err
+	}
 	for _, c := range changes {
 		if c.From != nil {
 			f.move(c)
@@ -146,6 +149,24 @@ func (f *simulatedFiles) apply(_ context.Context, changes []workspace.Change) er
 			c.After.Data, c.After.Loaded = nil, false
 		}
 		f.write(c.Path.Real, c.After)
+	}
+	return nil
+}
+
+// checkEditor fails as the workspace would, if the editor cannot move or delete a file that it has open.
+func (f *simulatedFiles) checkEditor(changes []workspace.Change) error {
+	for _, c := range changes {
+		verb, path := "delete", c.Path
+		if c.From != nil {
+			verb, path = "move", *c.From
+		} else if c.After.Kind != workspace.Absent {
+			continue
+		}
+		if origin, exists := f.origin(path); exists {
+			if err := f.ws.CheckEditorCan(verb, origin); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

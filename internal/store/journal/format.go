@@ -51,7 +51,8 @@ type loss struct {
 	Names   []string `json:"names"`
 }
 
-// summary is written when a turn ends. With it, reading the turn needs no diff.
+// summary is written when a turn ends, or else before its first keep or undo.
+// With it, reading the turn needs no diff.
 type summary struct {
 	Changes []netChange `json:"changes"`
 }

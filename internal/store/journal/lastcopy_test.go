@@ -132,7 +132,11 @@ func TestALargeNewFolderIsOneLineWithItsTrueCount(t *testing.T) {
 		wantEqual(t, "the folder's row", changes[0].Diff, ".venv/: 3000 files\n")
 		wantEqual(t, "the files", agentproto.CountFiles(changes), 3001)
 	}
-	wantIn(t, d.undo(which{}).Message, "Undid the changes to .venv/ (3000 files), a.txt.")
+	d.WriteDisk(".venv/a/mine", "mine\n")
+	wantIn(t, d.undo(which{}).Message, "Undid the changes to .venv/ (3000 files), a.txt. Left the folder .venv, which")
+	for _, name := range []string{".venv/a/mine", ".venv/a", ".venv"} {
+		d.must(os.Remove(d.Path(name)))
+	}
 	d.wantTree("after undo", start)
 }
 

@@ -21,7 +21,7 @@ type turnLog struct {
 	losses []loss
 	// inCommand is set if the log ends while a command is running.
 	inCommand bool
-	// summary is nil while the turn runs, after a crash, and in version 1.
+	// summary is nil until it is written, and in version 1.
 	summary *summary
 	// splits holds the pieces of each hunk that was split, by the hunk's id.
 	splits map[string][]hunk

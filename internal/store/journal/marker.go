@@ -131,3 +131,12 @@ func (m *marker) close() {
 		m.data.close()
 	}
 }
+
+// summarize stores the hunks of a turn whose lock is held. If that fails, they are worked out again when needed.
+func (j *Journal) summarize(ref Ref) {
+	if t, err := j.load(ref); err == nil {
+		marker := &marker{turn: t}
+		defer marker.close()
+		marker.summarize()
+	}
+}

@@ -156,11 +156,9 @@ func (r *Recorder) Close() {
 	}
 	switch {
 	case r.used:
-		// If this fails, the hunks are worked out again when they are needed.
-		if t, err := r.journal.load(r.ref); err == nil {
-			marker := &marker{turn: t}
-			marker.summarize()
-			marker.close()
+		// A client's direct call is waiting for its result, so its diff is left for the first keep or undo.
+		if r.ref.Conversation != "" {
+			r.journal.summarize(r.ref)
 		}
 		r.unlock()
 	case r.unlock != nil:

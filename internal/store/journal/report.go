@@ -15,6 +15,9 @@ type report struct {
 	// These lists include implied folders, so that a message can name a large folder instead of its files.
 	restored, observed, declined, missing, unsaved []workspace.Change
 
+	// stayingFolders are implied folders that hold other files, without those inside one another.
+	stayingFolders []workspace.Change
+
 	conflicts []plan
 	// leftAFile is set once a change other than a folder's has been left, or found missing.
 	leftAFile bool
@@ -44,6 +47,16 @@ func (r *report) add(e *entry, p plan, needsSaving bool) {
 	r.leftAFile = r.leftAFile || len(p.missing) > 0 || p.conflict != nil && !errors.Is(p.conflict, errNotEmpty)
 }
 
+// addFolderThatStays is called for inner folders first. A folder that is not implied is reported as a conflict.
+func (r *report) addFolderThatStays(e *entry, path workspace.Path) {
+	if !e.implied {
+		return
+	}
+	r.restored = append(r.restored, e.changeAt(path))
+	r.stayingFolders = slices.DeleteFunc(r.stayingFolders, func(c workspace.Change) bool { return workspace.Within(path.Real, c.Path.Real) })
+	r.stayingFolders = append(r.stayingFolders, workspace.Change{Path: path})
+}
+
 func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun bool) agentproto.UndoResult {
 	result := agentproto.UndoResult{
 		TurnID: ref.Turn, Restored: urisOf(ws, r.restored), Observed: urisOf(ws, r.observed), Unsaved: urisOf(ws, r.unsaved), Notes: r.notes,
@@ -54,6 +67,7 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 		}
 	}
 	note(r.missing, "The changes to %s are not in the files now. If they are stashed or on another branch, undo again once they are back.")
+	note(r.stayingFolders, "Left the folder %s, which holds other files, such as yours or ignored ones.")
 	note(r.declined, "Kept the observed changes to %s.")
 	if way == Undo {
 		note(r.observed, "The changes to %s were only observed while a command ran, and may not be the agent's.")
@@ -68,24 +82,33 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 		}
 		sentences = append(sentences, fmt.Sprintf("%s %s to %s.", verb, r.extent(), namesOf(r.restored)))
 	}
-	var reasons []string
-	byReason := map[string][]string{}
 	for _, p := range r.conflicts {
-		reason := strings.TrimSuffix(p.conflict.Error(), ".")
 		_, canForce := errors.AsType[forceable](p.conflict)
 		result.Conflicts = append(result.Conflicts, agentproto.Conflict{
-			URI: ws.URI(p.path.Real), Reason: reason, HunkIDs: p.left, CanForce: canForce,
+			URI: ws.URI(p.path.Real), Reason: p.reason(), HunkIDs: p.left, CanForce: canForce,
 		})
-		if byReason[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		byReason[reason] = append(byReason[reason], p.path.Name)
 	}
-	for _, reason := range reasons {
-		sentences = append(sentences, fmt.Sprintf("%s: %s.", workspace.ListNames(byReason[reason]), reason))
-	}
+	sentences = append(sentences, r.conflictSentences()...)
 	result.Message = strings.Join(append(sentences, result.Notes...), " ")
 	return result
+}
+
+func (p plan) reason() string { return strings.TrimSuffix(p.conflict.Error(), ".") }
+
+// conflictSentences returns one sentence for each reason, however many files share it.
+func (r *report) conflictSentences() (sentences []string) {
+	var reasons []string
+	names := map[string][]string{}
+	for _, p := range r.conflicts {
+		if names[p.reason()] == nil {
+			reasons = append(reasons, p.reason())
+		}
+		names[p.reason()] = append(names[p.reason()], p.path.Name)
+	}
+	for _, reason := range reasons {
+		sentences = append(sentences, fmt.Sprintf("%s: %s.", workspace.ListNames(names[reason]), reason))
+	}
+	return sentences
 }
 
 // extent avoids claiming "the changes" where a restored file still has some of them.

@@ -116,9 +116,10 @@ func (r *restoration) restore(ctx context.Context, e *entry) {
 		p.path = workspace.Path{Name: e.path, Real: e.path}
 	}
 	r.report.add(e, p, r.needsSaving(e, p))
-	// A folder that only the user's own files keep in place leaves nothing to undo later.
+	// A folder that is kept in place only by files that the turn did not record leaves nothing to undo later.
 	if errors.Is(p.conflict, errNotEmpty) && r.request.way == Undo && !r.request.isPartial() && !r.report.leftAFile {
 		p.ids, p.left, name = p.left, nil, ""
+		r.report.addFolderThatStays(e, p.path)
 	}
 	r.marker.mark(r.request.way.mark(), p.ids, name)
 	r.marker.mark(markConflict, slices.Concat(p.left, p.missing), "")
@@ -187,23 +188,4 @@ func (r *restoration) needsSaving(e *entry, p plan) bool {
 	savedText, _ := readText(saved)
 	onDisk, _, _ := r.placeHunks(e, savedText.content, r.request.way)
 	return slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) })
-}
-
-// Keep marks the part of a turn that params selects as reviewed. It also works while the turn runs.
-func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) error {
-	t, err := j.loadCurrent(ref, false)
-	if err != nil {
-		return err
-	}
-	r := newRequest(params, Undo)
-	var ids []string
-	for _, e := range t.selectEntries(r) {
-		ids = append(ids, slices.DeleteFunc(t.selectIDs(e, r), func(id string) bool { return !r.covers(id) })...)
-	}
-	// Pieces of a hunk have ids before their split is stored.
-	ids = append(ids, slices.DeleteFunc(slices.Clone(params.HunkIDs), func(id string) bool { return len(parentsOf(id)) == 0 })...)
-	marker := &marker{turn: t}
-	defer marker.close()
-	marker.mark(markKept, ids, "")
-	return marker.err
 }

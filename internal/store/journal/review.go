@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/store"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -140,4 +141,29 @@ func (e *entry) asOneHunk(current string) []placedHunk {
 func (t *turn) isKept(id string) bool {
 	parents := parentsOf(id)
 	return t.status[id].kept || len(parents) > 0 && t.splits[parents[0]] == nil && t.status[parents[0]].kept
+}
+
+// Keep marks the part of a turn that params selects as reviewed. It also works while the turn runs.
+func (j *Journal) Keep(ref Ref, params agentproto.ChangesParams) error {
+	if !store.IsLocked(j.path(ref, lockSuffix)) {
+		if unlock, err := j.lock(ref); err == nil {
+			j.summarize(ref)
+			unlock()
+		}
+	}
+	t, err := j.loadCurrent(ref, false)
+	if err != nil {
+		return err
+	}
+	r := newRequest(params, Undo)
+	var ids []string
+	for _, e := range t.selectEntries(r) {
+		ids = append(ids, slices.DeleteFunc(t.selectIDs(e, r), func(id string) bool { return !r.covers(id) })...)
+	}
+	// Pieces of a hunk have ids before their split is stored.
+	ids = append(ids, slices.DeleteFunc(slices.Clone(params.HunkIDs), func(id string) bool { return len(parentsOf(id)) == 0 })...)
+	marker := &marker{turn: t}
+	defer marker.close()
+	marker.mark(markKept, ids, "")
+	return marker.err
 }
