@@ -5,6 +5,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/policy"
+	"agent-ls/internal/shell/background"
 	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/shell/survey"
 	"agent-ls/internal/workspace"
@@ -30,6 +32,8 @@ type Options struct {
 	// RefreshSettings, if set, is called before each decision about a call. It should call Configure where the
 	// settings have changed, so that a new deny rule binds the turns that are already running.
 	RefreshSettings func()
+	// ShellJobs holds the background commands. If it is nil, the agent makes its own.
+	ShellJobs *background.Table
 	// Editor names the client, for the model.
 	Editor   string
 	StateDir string
@@ -56,6 +60,7 @@ type Agent struct {
 
 // New does no I/O. Configure must be called before anything else.
 func New(opts Options) *Agent {
+	opts.ShellJobs = cmp.Or(opts.ShellJobs, &background.Table{})
 	return &Agent{
 		opts: opts, ws: opts.Workspace,
 		tracker:     snapshot.New(filepath.Join(opts.StateDir, "scratch")),
@@ -65,8 +70,9 @@ func New(opts Options) *Agent {
 	}
 }
 
-// Close ends the MCP servers. Turns end with their contexts.
+// Close ends the background commands and the MCP servers. Turns end with their contexts.
 func (a *Agent) Close() {
+	a.opts.ShellJobs.Close()
 	current := a.current()
 	current.mcp.Close()
 	current.catalog.Close()

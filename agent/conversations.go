@@ -28,12 +28,13 @@ func (a *Agent) TurnStart(conversationID, turnID string) (start history.Start, f
 	return start, found
 }
 
-// DeleteConversation removes a conversation. What it changed can still be undone.
+// DeleteConversation removes a conversation, and stops its background commands. What it changed can still be undone.
 func (a *Agent) DeleteConversation(ctx context.Context, id string) error {
 	a.awaitEnding(ctx, id)
 	if err := a.current().conversations.Delete(id); err != nil {
 		return conversationError(id, err)
 	}
+	a.opts.ShellJobs.Forget(id)
 	outputlog.Delete(a.outputDir(), id)
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -37,6 +37,7 @@ func (t *turn) addUserMessage(ctx context.Context, message string, attachments [
 		notes = append(notes, t.setup.journal.News(t.ref.Conversation, previous.At)...)
 		notes = append(notes, t.changedSinceRead(seen)...)
 	}
+	notes = append(notes, t.shellJobNotes()...)
 	notes = append(notes, modeNote(previous.Mode, t.recordedMode))
 	if req.Unattended {
 		notes = append(notes, prompt.Unattended)

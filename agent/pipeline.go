@@ -85,6 +85,8 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 		NewLog: func() *outputlog.Log {
 			return outputlog.New(a.outputDir(), ref.Conversation, current.catalog.Redactor())
 		},
+		NewRedactor: func() outputlog.Redactor { return current.catalog.Redactor() },
+		Jobs:        a.opts.ShellJobs, ConversationID: ref.Conversation, NewJobJournal: r.newJobJournal,
 	}
 	return r
 }

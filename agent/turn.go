@@ -43,7 +43,8 @@ type turn struct {
 // loop asks the model and runs its calls, step after step, until something ends the turn.
 func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	// The search for secrets that a first command needs is done while the model thinks.
-	if slices.ContainsFunc(t.offeredTools, func(tool llm.Tool) bool { return tool.Name == "shell_run" }) {
+	runsCommands := slices.ContainsFunc(t.offeredTools, func(tool llm.Tool) bool { return tool.Name == "shell_run" })
+	if runsCommands && !t.agent.ws.Unconfined() {
 		defer t.agent.survey.RunAhead(ctx, t.agent.ws)()
 	}
 	for step := range t.setup.settings.MaxSteps {

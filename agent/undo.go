@@ -34,6 +34,7 @@ func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, wa
 	if err := stop(params.TurnID); err != nil {
 		return agentproto.UndoResult{}, err
 	}
+	a.stopShellJobFor(current, params, way)
 	leave, err := current.journal.Queue(ctx)
 	if err != nil {
 		return agentproto.UndoResult{}, err

@@ -35,6 +35,9 @@ const (
 	commandSearch       = "agent-ls.search"
 	commandListFolder   = "agent-ls.listFolder"
 	commandCallTool     = "agent-ls.callTool"
+	commandShowShellJob = "agent-ls.showShellJob"
+	commandOpenShellJob = "agent-ls.openShellJob"
+	commandStopShellJob = "agent-ls.stopShellJob"
 )
 
 // commands holds what each command of workspace/executeCommand does.
@@ -60,6 +63,9 @@ var commands = map[string]commandFunc{
 	commandUndo:         restoreCommand((*session.Session).Undo, "undo"),
 	commandRedo:         restoreCommand((*session.Session).Redo, "redo"),
 	commandCallTool:     (*server).callToolCommand,
+	commandShowShellJob: inBackground((*server).showShellJobCommand),
+	commandOpenShellJob: inBackground((*server).openShellJobCommand),
+	commandStopShellJob: inBackground((*server).stopShellJobCommand),
 }
 
 // commandFunc runs on the read loop. It must answer soon and leave long work to the background, as Emacs
@@ -76,6 +82,9 @@ type commandArgs struct {
 	Question string              `json:"question,omitzero"`
 	Decision agentproto.Decision `json:"decision,omitzero"`
 	Feedback string              `json:"feedback,omitzero"`
+	// Job is the id of a shell job, and Port one of its ports.
+	Job  string `json:"job,omitzero"`
+	Port int    `json:"port,omitzero"`
 	// Override is set on Revert anyway, and selects the conflicts to undo.
 	Override *agentproto.ChangesParams `json:"override,omitzero"`
 }

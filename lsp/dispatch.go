@@ -48,6 +48,9 @@ var requests = map[string]handler{
 	agentproto.MethodKeep:                  concurrent((*server).keep),
 	agentproto.MethodListApprovals:         concurrent((*server).listApprovals),
 	agentproto.MethodRevokeApproval:        concurrent((*server).revokeApproval),
+	agentproto.MethodListShellJobs:         concurrent((*server).listShellJobs),
+	agentproto.MethodStopShellJob:          concurrent((*server).stopShellJob),
+	agentproto.MethodOpenShellJob:          concurrent((*server).openShellJob),
 }
 
 // phase is where the connection is in the life cycle that LSP lays down.

@@ -78,6 +78,7 @@ func (s *server) menu(params codeActionParams) []action {
 		menu = append(menu, s.selectionActions(here, doc.Text)...)
 	}
 	menu = append(menu, s.undoActions(here)...)
+	menu = append(menu, s.shellJobActions()...)
 	if len(s.ws.Folders()) == 0 {
 		return menu
 	}

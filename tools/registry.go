@@ -17,7 +17,7 @@ var builtIn = sync.OnceValue(func() []*Tool {
 	return []*Tool{
 		fileRead(), fileWrite(), fileEdit(), applyPatch(), fileSearch(), fileFind(), fileMove(), fileDelete(),
 		directoryList(), directoryCreate(), directoryDelete(),
-		shellRun(), webFetch(), codeDiagnostics(), codeLookup(), codeRename(),
+		shellRun(), shellJob(), webFetch(), codeDiagnostics(), codeLookup(), codeRename(),
 	}
 })
 

@@ -9,6 +9,7 @@ import (
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/shell"
+	"agent-ls/internal/shell/background"
 	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/shell/record"
 	"agent-ls/internal/shell/snapshot"
@@ -25,6 +26,12 @@ type Shell struct {
 	Journal record.Store
 	// NewLog returns the log that keeps all of one command's output.
 	NewLog func() *outputlog.Log
+	// NewRedactor returns what takes the providers' keys out of one stream of text.
+	NewRedactor func() outputlog.Redactor
+	// Jobs holds the background commands, of which a call sees those with its ConversationID.
+	Jobs           *background.Table
+	ConversationID string
+	NewJobJournal  func() background.Journal
 	// Survey finds the files that the sandbox shields.
 	Survey *survey.Survey
 	// Tracker finds the changes of the commands that the sandbox cannot record.
@@ -67,12 +74,17 @@ type commandRun struct {
 	// unreviewed one, the sandbox enforces the deny rules that the two tests stand for.
 	onlyLooks, unreviewed    bool
 	unreadable, unchangeable func(name string) bool
+	// recording, if set, lets others ask about the changes while the command runs.
+	recording *record.Running
 	// savedByOthers returns the files that the editor or another turn wrote while the command ran.
 	savedByOthers func() map[string]bool
 }
 
 // whyNoUndo returns the reason why the originals of the command's changes cannot be kept, or nil if they can.
 func (r *commandRun) whyNoUndo(ctx context.Context) error {
+	if r.ws.Unconfined() {
+		return nil
+	}
 	if err := record.CheckStore(r.Journal); err != nil || r.isRecorded {
 		return err
 	}
@@ -91,8 +103,19 @@ func (r *commandRun) run(ctx context.Context) (shell.Result, Observed, error) {
 	case <-ctx.Done():
 		return shell.Result{}, Observed{}, ctx.Err()
 	}
+	if r.ws.Unconfined() {
+		// The workspace may be a whole machine, which is too large to survey or to compare.
+		r.command.Policy = shell.Policy{Folders: realFolders(r.ws), Env: r.Environ()}
+		result, err := shell.Run(ctx, r.command)
+		return result, Observed{}, err
+	}
 	if err := r.setPolicy(ctx); err != nil {
 		return shell.Result{}, Observed{}, err
+	}
+	if r.command.Console == nil {
+		loopback, release := r.Jobs.Loopback(r.ConversationID)
+		defer release()
+		r.command.Loopback = loopback
 	}
 	r.savedByOthers = sync.OnceValue(r.ws.WatchWrites().Close)
 	defer r.savedByOthers()
@@ -132,7 +155,14 @@ func (r *commandRun) runAndRecord(ctx context.Context) (shell.Result, Observed, 
 	recorder := record.New(r.ws, r.Journal)
 	recorder.MayLose = r.mayLose
 	r.command.Recorder = recorder
+	if r.recording != nil {
+		r.recording.Start(recorder)
+		r.command.Recorder = r.recording
+	}
 	result, err := shell.Run(ctx, r.command)
+	if r.recording != nil {
+		r.recording.Start(nil)
+	}
 	if refusal := recorder.Refusal(); refusal != nil {
 		result.Hint = "The sandbox refused a change, as undo cannot keep the original (" + refusal.Error() + "). " +
 			"To do it without undo, ask again with unsandboxed: true. " + result.Hint

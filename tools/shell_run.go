@@ -43,7 +43,7 @@ func shellRun() *Tool {
 		name:  "shell_run",
 		title: "Run command",
 		description: "Run a shell command, such as a build or tests. It has no terminal. Its sandbox writes " +
-			"only the workspace (not .git) and has no network. Background processes end with it.",
+			"only the workspace (not .git) and has no network.",
 		category: "shell",
 		tags:     []string{"shell", "command"},
 		action:   policy.Execute,
@@ -56,11 +56,15 @@ type shellArgs struct {
 	Timeout     int    `json:"timeout,omitzero" min:"1" max:"86400" default:"120" jsonschema:"Seconds"`
 	Network     bool   `json:"network,omitzero" jsonschema:"To install dependencies"`
 	Unsandboxed bool   `json:"unsandboxed,omitzero" jsonschema:"To commit, or where the sandbox is in the way"`
+	Background  bool   `json:"background,omitzero" jsonschema:"Keep it running, as for a server that later commands call"`
 }
 
 func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) error {
 	ws, line := env.Workspace, args.Command
 	plan.Summary = fmt.Sprintf("Run '%s'%s", line, inPath(args.Dir))
+	if args.Background {
+		plan.Summary += " in the background"
+	}
 	if len(line) > cmdline.MaxLineBytes || strings.ContainsRune(line, 0) {
 		return fault("command", faultValue, "holds a NUL, or has more than the limit of %s; write a script and run that",
 			formatSize(cmdline.MaxLineBytes))
@@ -86,6 +90,10 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 	if declared := plan.Effects.Command; declared.Reach == policy.Sandboxed && !declared.PartialSandbox {
 		run.declareReads(ctx, env, plan)
 	}
+	if args.Background {
+		// A job takes input and goes on after the turn, so it does more than look.
+		run.onlyLooks, plan.Effects.Command.ReadOnly = false, false
+	}
 	if !run.onlyLooks {
 		run.declareLosses(ctx, plan)
 	}
@@ -103,6 +111,9 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 			return Result{}, err
 		}
 		unsaved := unsavedNames(ws, false)
+		if args.Background {
+			return run.startInBackground(ctx, env, unsaved)
+		}
 		log := env.Shell.NewLog()
 		run.command.Log = log
 		outcome, observed, err := run.run(ctx)

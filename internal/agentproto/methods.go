@@ -25,6 +25,9 @@ const (
 	MethodKeep               = "agent/keep"
 	MethodListApprovals      = "agent/listApprovals"
 	MethodRevokeApproval     = "agent/revokeApproval"
+	MethodListShellJobs      = "agent/listShellJobs"
+	MethodStopShellJob       = "agent/stopShellJob"
+	MethodOpenShellJob       = "agent/openShellJob"
 )
 
 // Messages to the client.

@@ -42,6 +42,7 @@ const (
 	DeleteTree                 // deletes a folder and all that it holds
 	Execute                    // runs a command
 	Fetch                      // gets a page from a web server
+	TendJob                    // reads the output of a background command, or stops it
 	CallServer                 // calls an MCP server, which runs outside the sandbox and outside undo
 )
 
@@ -61,6 +62,7 @@ var actions = [...]struct {
 	DeleteTree:   {agentproto.KindDelete, agentproto.RiskCritical, true},
 	Execute:      {agentproto.KindExecute, agentproto.RiskMedium, false},
 	Fetch:        {agentproto.KindOther, agentproto.RiskHigh, false},
+	TendJob:      {agentproto.KindExecute, agentproto.RiskSafe, false},
 	CallServer:   {agentproto.KindOther, agentproto.RiskHigh, false},
 }
 

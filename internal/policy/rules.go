@@ -70,7 +70,7 @@ func firstDenial(rules []Rule, call Effects) (Rule, bool) {
 func (r Rule) denies(call Effects) bool {
 	switch {
 	case call.Command != nil:
-		return r.deniesCommand(*call.Command)
+		return r.Pattern == "" && r.Names(call.Tool) || r.deniesCommand(*call.Command)
 	case call.Host != nil:
 		return r.deniesHost(call)
 	case r.Pattern == "":

@@ -22,6 +22,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/config"
 	"agent-ls/internal/language"
+	"agent-ls/internal/shell/background"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -79,6 +80,7 @@ type Session struct {
 
 	settings  settings
 	jobs      jobs
+	shellJobs background.Table
 	questions questions
 	undo      undoState
 	paths     pathCache
@@ -117,7 +119,7 @@ func New(ctx context.Context, opts Options) (*Session, error) {
 	})
 	s.agent = agent.New(agent.Options{
 		Workspace: s.ws, Language: opts.Language, FilesChanged: s.filesChanged, RefreshSettings: s.refreshSettings,
-		Editor: opts.Editor, StateDir: stateDir, Environ: opts.Environ, Getenv: s.getenv,
+		ShellJobs: &s.shellJobs, Editor: opts.Editor, StateDir: stateDir, Environ: opts.Environ, Getenv: s.getenv,
 	})
 	return s, nil
 }
@@ -158,7 +160,7 @@ func (s *Session) GoAndReport(work func() error) {
 // Stop cancels all work, and returns at once.
 func (s *Session) Stop() { s.stop() }
 
-// Close stops the session, waits for its background work, and ends its MCP servers.
+// Close stops the session, waits for its background work, and ends its shell jobs and MCP servers.
 func (s *Session) Close() {
 	s.stop()
 	s.mu.Lock()

@@ -72,6 +72,9 @@ func (b bubblewrap) confine(ctx context.Context, j *job) error {
 	}
 	// A later mount covers an earlier one, so the order below is the order of precedence.
 	m := &mounts{job: j, args: b.base(j.Network)}
+	if j.Loopback != nil && !j.Network {
+		m.args = j.Loopback.wrap(b.base(true))
+	}
 	m.emptySharedFolders()
 	readOnly := j.access.readOnly
 	if b.intercepts {

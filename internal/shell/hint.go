@@ -28,7 +28,7 @@ func (j *job) guessHint(box Sandbox, result Result) string {
 	case s.failed && s.says("bad system call") || result.ExitCode == killedByFilter:
 		return "The sandbox does not run 32-bit programs." + askUnsandboxed
 	case s.offline() && !j.Network && box.Name == Bubblewrap:
-		return "The sandbox has no network, and its loopback is its own: servers that run on this machine are out of reach." + askNetwork
+		return "The sandbox has no network, and its loopback is its own: it reaches your background jobs, but not the servers of this machine." + askNetwork
 	case s.offline() && !j.Network:
 		return maybe + "it blocks the network, and under Landlock also the loopback." + askNetwork
 	case strings.Contains(result.Hint, askUnsandboxed):

@@ -56,6 +56,12 @@ type output struct {
 	streamFull bool
 }
 
+func (o *output) sendTo(log io.Writer, streaming bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.log, o.streaming = log, streaming
+}
+
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -194,6 +200,13 @@ func (o *output) nextBatch() string {
 
 // text returns what was kept, once the output is finished.
 func (o *output) text() (text string, truncated bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.kept()
+}
+
+// kept must be called with mu held.
+func (o *output) kept() (text string, truncated bool) {
 	if o.total <= headBytes+tailBytes {
 		return string(o.head) + string(o.tail), false
 	}

@@ -9,6 +9,7 @@
 //   - process starts a program so that all its descendants can be ended
 //   - intercept stops a command before each change, and record keeps the original for undo
 //   - snapshot finds the changes by comparison where they cannot be recorded
+//   - background keeps the commands that outlive their turn, and outputlog keeps long output
 package shell
 
 import (
@@ -49,6 +50,10 @@ type Command struct {
 	Output func(string)
 	// Log, if set, gets all of the cleaned text. Its errors are ignored.
 	Log io.Writer
+	// Console, if set, gives the command an input and takes its output. It rules out Timeout and Output.
+	Console *Console
+	// Loopback, if set, is the network of a sandboxed command that has no Network. Otherwise it gets one to itself.
+	Loopback *Loopback
 	// Recorder, if set, is told of each change before it is made, where CanRecord is true.
 	Recorder intercept.Handler
 	// SavedByUser, if set, is asked after the command whether the user saved a path, or a file below it, meanwhile.
@@ -168,13 +173,18 @@ func (c Command) execute(ctx context.Context, spec process.Spec) (Result, error)
 	}
 	defer reader.Close()
 	spec.Stdout, spec.Stderr = writer, writer
-	tree, err := process.Start(spec)
+	out, start, timeout := &output{}, process.Start, time.After(cmp.Or(c.Timeout, DefaultTimeout))
+	if c.Console != nil {
+		out, start, timeout = &c.Console.out, c.Console.start, nil
+		defer func() { c.Console.input.Close() }()
+	}
+	out.sendTo(c.Log, c.Output != nil)
+	tree, err := start(spec)
 	writer.Close()
 	if err != nil {
 		return result, fmt.Errorf("cannot start the command: %w", err)
 	}
 
-	out := &output{streaming: c.Output != nil, log: c.Log}
 	drained := make(chan struct{})
 	var tasks conc.WaitGroup
 	tasks.Go(func() {
@@ -189,7 +199,7 @@ func (c Command) execute(ctx context.Context, spec process.Spec) (Result, error)
 	select {
 	case <-tree.Done():
 		result.ExitCode = tree.ExitCode()
-	case <-time.After(cmp.Or(c.Timeout, DefaultTimeout)):
+	case <-timeout:
 		result.TimedOut = true
 	case <-ctx.Done():
 		err = ctx.Err()

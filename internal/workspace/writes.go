@@ -25,6 +25,13 @@ func (writes *Writes) Close() map[string]bool {
 	return writes.paths
 }
 
+// NoteChanges adds what a command has changed to the Writes of the commands that still run.
+func (w *Workspace) NoteChanges(changes []Change) {
+	for _, change := range changes {
+		w.noteWrite(change.Path.Real)
+	}
+}
+
 func (w *Workspace) noteWrite(real string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

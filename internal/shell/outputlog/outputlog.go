@@ -43,8 +43,9 @@ type Log struct {
 	file     *os.File
 	size     int
 	isFull   bool
-	isClosed bool
-	err      error
+	// isClosed says that no more output will come, and isFinished that all of it has been written.
+	isClosed, isFinished bool
+	err                  error
 }
 
 // New returns a log for a command of a conversation, whose id may be empty. It does no I/O.
@@ -68,12 +69,15 @@ func (l *Log) Write(p []byte) (int, error) {
 }
 
 func (l *Log) flush() {
+	if l.isFinished {
+		return
+	}
 	l.append(l.redactor.Next(string(l.buffer)))
 	l.buffer = nil
 	if l.isClosed && l.file != nil {
 		l.append(l.redactor.Rest())
 		l.err = cmp.Or(l.err, l.file.Close())
-		l.file = nil
+		l.isFinished = true
 	}
 }
 

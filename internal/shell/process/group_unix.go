@@ -9,7 +9,7 @@ import (
 )
 
 // start gives the program a session and a process group. A process that leaves the group is not found.
-func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
+func start(cmd *exec.Cmd, _ Spec, exited <-chan struct{}) (end func(), err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 
 // start puts the program in a job object, which ends its processes when its handle closes, as it
 // also does if we are killed. The program starts suspended, so that no child is born outside the job.
-func start(cmd *exec.Cmd, _ <-chan struct{}) (end func(), err error) {
+func start(cmd *exec.Cmd, _ Spec, _ <-chan struct{}) (end func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, fmt.Errorf("create a job object: %w", err)

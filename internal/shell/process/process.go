@@ -20,10 +20,16 @@ type Spec struct {
 	Stdin, Stdout, Stderr *os.File
 	// Extra, on Linux, becomes the descriptor ExtraFD of a program that has Self among its arguments.
 	Extra *os.File
+	// KeepsDaemons, on Linux, lets the tree go on after the program has exited, for as long as any descendant does.
+	KeepsDaemons bool
+	// OutlivesUs, on Linux, leaves the tree running when we exit. Its streams must be pipes: its input then stays open,
+	// and its output is discarded.
+	OutlivesUs bool
 }
 
 // Tree is a running program with its descendants. When the program exits, they are ended.
 type Tree struct {
+	pid      int
 	done     chan struct{}
 	exitCode int
 	end      func()
@@ -46,11 +52,11 @@ func Start(spec Spec) (*Tree, error) {
 		cmd.ExtraFiles = []*os.File{spec.Extra}
 	}
 	exited := make(chan struct{})
-	end, err := start(cmd, exited)
+	end, err := start(cmd, spec, exited)
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{done: make(chan struct{}), exitCode: -1, end: sync.OnceFunc(end)}
+	t := &Tree{pid: cmd.Process.Pid, done: make(chan struct{}), exitCode: -1, end: sync.OnceFunc(end)}
 	go func() { // Done and End wait for this goroutine.
 		defer close(t.done)
 		_ = cmd.Wait() // Its error only repeats the exit code.

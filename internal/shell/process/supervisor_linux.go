@@ -7,11 +7,13 @@ package process
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -33,20 +35,35 @@ const (
 	giveUp = 2 * time.Second
 )
 
+// The supervisor's first argument holds a letter for each of these.
+const (
+	optionExtra        = "e"
+	optionKeepsDaemons = "d"
+	optionOutlivesUs   = "o"
+)
+
+func optionsOf(spec Spec) (options string) {
+	for option, isSet := range map[string]bool{optionExtra: spec.Extra != nil, optionKeepsDaemons: spec.KeepsDaemons, optionOutlivesUs: spec.OutlivesUs} {
+		if isSet {
+			options += option
+		}
+	}
+	return options
+}
+
 func init() {
 	if len(os.Args) > 2 && os.Args[0] == supervisorName {
-		syscall.Exit(supervise(os.Args[2:], os.Args[1] == "true"))
+		syscall.Exit(supervise(os.Args[2:], os.Args[1]))
 	}
 }
 
-func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
+func start(cmd *exec.Cmd, spec Spec, exited <-chan struct{}) (end func(), err error) {
 	theirs, ours, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer theirs.Close()
-	hasExtra := strconv.FormatBool(len(cmd.ExtraFiles) > 0)
-	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{supervisorName, hasExtra}, cmd.Args...)
+	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{supervisorName, optionsOf(spec)}, cmd.Args...)
 	cmd.ExtraFiles = append([]*os.File{theirs}, cmd.ExtraFiles...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
@@ -54,6 +71,7 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 		return nil, err
 	}
 	return func() {
+		_, _ = ours.Write([]byte{0}) // This tells a request to end from our exit, which only closes the pipe.
 		ours.Close()
 		_ = cmd.Process.Signal(syscall.SIGCONT) // The program may have stopped it.
 		select {
@@ -65,7 +83,7 @@ func start(cmd *exec.Cmd, exited <-chan struct{}) (end func(), err error) {
 }
 
 // supervise is the main function of the supervisor. It returns the exit code of the program.
-func supervise(args []string, hasExtra bool) int {
+func supervise(args []string, options string) int {
 	// Besides the lifeline, these are what the editor leaked to us: open files that no sandbox checks.
 	inherited, _ := os.ReadDir("/proc/self/fd")
 	for _, entry := range inherited {
@@ -75,10 +93,14 @@ func supervise(args []string, hasExtra bool) int {
 	}
 	released := make(chan os.Signal, 1)
 	signal.Notify(released, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
-	pid, err := spawn(args, hasExtra)
+	pid, err := spawn(args, strings.Contains(options, optionExtra))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cannot start %s: %v\n", args[0], err)
 		return 127
+	}
+	var output *os.File
+	if strings.Contains(options, optionOutlivesUs) {
+		output = holdOtherEnds()
 	}
 	// The program's streams must close when it closes them.
 	for fd := range 3 {
@@ -87,7 +109,10 @@ func supervise(args []string, hasExtra bool) int {
 
 	code, empty := make(chan int, 1), make(chan struct{})
 	go func() {
-		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
+		if n, _ := os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1)); n == 0 && output != nil {
+			_, _ = io.Copy(io.Discard, output)
+			return
+		}
 		released <- syscall.SIGHUP
 	}()
 	go func() {
@@ -105,15 +130,27 @@ func supervise(args []string, hasExtra bool) int {
 	result := 128 + int(syscall.SIGKILL)
 	select {
 	case result = <-code:
+		lingered := time.After(linger)
+		if strings.Contains(options, optionKeepsDaemons) {
+			lingered = nil
+		}
 		select {
 		case <-empty:
 		case <-released:
-		case <-time.After(linger):
+		case <-lingered:
 		}
 	case <-released:
 	}
 	endDescendants(empty)
 	return result
+}
+
+// holdOtherEnds opens the ends of the program's pipes that agent-ls holds, so that the program gets neither an end of
+// input nor SIGPIPE once agent-ls has exited. It returns the end from which the output can be read.
+func holdOtherEnds() (output *os.File) {
+	_, _ = unix.Open("/proc/self/fd/0", unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	output, _ = os.Open("/proc/self/fd/1")
+	return output
 }
 
 func spawn(args []string, hasExtra bool) (pid int, err error) {
@@ -143,7 +180,7 @@ func endDescendants(empty <-chan struct{}) {
 			return true
 		default:
 		}
-		for _, pid := range descendants() {
+		for _, pid := range descendants(os.Getpid()) {
 			_ = syscall.Kill(pid, sig)
 		}
 		select {
@@ -161,7 +198,10 @@ func endDescendants(empty <-chan struct{}) {
 	}
 }
 
-func descendants() []int {
+// Pids lists the processes of a tree that is running.
+func (t *Tree) Pids() []int { return descendants(t.pid) }
+
+func descendants(root int) []int {
 	children := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -176,7 +216,7 @@ func descendants() []int {
 			children[parent] = append(children[parent], pid)
 		}
 	}
-	found := []int{os.Getpid()}
+	found := []int{root}
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i]]...)
 		delete(children, found[i])

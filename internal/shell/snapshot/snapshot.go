@@ -63,6 +63,9 @@ type entry struct {
 // New returns a tracker that will keep its scratch file in scratchDir, making that if need be.
 func New(scratchDir string) *Tracker { return &Tracker{scratchDir: scratchDir} }
 
+// Another returns an empty tracker, for a command that runs beside the others.
+func (t *Tracker) Another() *Tracker { return New(t.scratchDir) }
+
 // Check reports whether the trees can be copied. It makes the copy if there is none yet.
 func (t *Tracker) Check(ctx context.Context, trees []search.Tree) error {
 	t.mu.Lock()
