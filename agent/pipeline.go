@@ -20,7 +20,6 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/policy"
-	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/journal"
 	"agent-ls/internal/workspace"
@@ -82,11 +81,7 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 	r.env.Shell = &tools.Shell{
 		Settings: current.settings.Shell, Journal: r.recorder, Survey: &a.survey, Tracker: a.tracker, Turn: a.commandSlot,
 		Environ: func() []string { return a.environWithoutKeys(current.catalog) },
-		NewLog: func() *outputlog.Log {
-			return outputlog.New(a.outputDir(), ref.Conversation, current.catalog.Redactor())
-		},
-		NewRedactor: func() outputlog.Redactor { return current.catalog.Redactor() },
-		Jobs:        a.opts.ShellJobs, ConversationID: ref.Conversation, NewJobJournal: r.newJobJournal,
+		Jobs:    r.shellJobScope(),
 	}
 	return r
 }

@@ -8,6 +8,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/shell/background"
+	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/shell/record"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/journal"
@@ -20,8 +21,15 @@ import (
 type jobJournal struct {
 	*runner
 	// begin notes in the journal that a command runs, so that undo can warn after a crash. It returns the function
-	// that notes its end. A job that never changes a file leaves no journal.
+	// that notes its end. It waits for the first original, so an idle server causes no such warning.
 	begin func() (ended func())
+}
+
+func (r *runner) shellJobScope() background.Scope {
+	return background.Scope{
+		Table: r.agent.opts.ShellJobs, ConversationID: r.ref.Conversation, NewJournal: r.newJobJournal, OutputDir: r.agent.outputDir(),
+		NewRedactor: func() outputlog.Redactor { return r.setup.catalog.Redactor() },
+	}
 }
 
 func (r *runner) newJobJournal() background.Journal {
@@ -50,7 +58,7 @@ func (j *jobJournal) Close(outcome record.Outcome) (err error) {
 
 // shellJobNotes tells the model which of its jobs still run, and which have ended without its knowing.
 func (t *turn) shellJobNotes() (notes []string) {
-	for _, job := range t.agent.opts.ShellJobs.Of(t.ref.Conversation) {
+	for _, job := range t.env.Shell.Jobs.All() {
 		name := fmt.Sprintf("Your %s (%s)", job.ID, text.Cut(job.Line, 100))
 		if ending := job.TakeUnreadEnding(); ending != nil {
 			notes = append(notes, name+" "+ending.String()+".")

@@ -87,7 +87,7 @@ func TestOtherSpellingsOfNames(t *testing.T) {
 
 func TestAvailability(t *testing.T) {
 	t.Parallel()
-	const builtIn = "file_read file_write file_edit apply_patch file_search file_find file_move file_delete directory_list directory_create directory_delete shell_run web_fetch"
+	const builtIn = "file_read file_write file_edit apply_patch file_search file_find file_move file_delete directory_list directory_create directory_delete shell_run shell_job web_fetch"
 	for want, config := range map[string]lsptest.Config{
 		"file_read file_edit apply_patch":    {NoWorkspace: true, Flags: agentproto.ClientFlags{Diagnostics: true, Lookup: true}},
 		builtIn:                              {},

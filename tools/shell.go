@@ -10,7 +10,6 @@ import (
 	"agent-ls/internal/config"
 	"agent-ls/internal/shell"
 	"agent-ls/internal/shell/background"
-	"agent-ls/internal/shell/outputlog"
 	"agent-ls/internal/shell/record"
 	"agent-ls/internal/shell/snapshot"
 	"agent-ls/internal/shell/survey"
@@ -24,14 +23,8 @@ type Shell struct {
 	Environ func() []string
 	// Journal keeps the originals of what a command changes.
 	Journal record.Store
-	// NewLog returns the log that keeps all of one command's output.
-	NewLog func() *outputlog.Log
-	// NewRedactor returns what takes the providers' keys out of one stream of text.
-	NewRedactor func() outputlog.Redactor
-	// Jobs holds the background commands, of which a call sees those with its ConversationID.
-	Jobs           *background.Table
-	ConversationID string
-	NewJobJournal  func() background.Journal
+	// Jobs are the background commands that a call may see and start.
+	Jobs background.Scope
 	// Survey finds the files that the sandbox shields.
 	Survey *survey.Survey
 	// Tracker finds the changes of the commands that the sandbox cannot record.
@@ -113,7 +106,7 @@ func (r *commandRun) run(ctx context.Context) (shell.Result, Observed, error) {
 		return shell.Result{}, Observed{}, err
 	}
 	if r.command.Console == nil {
-		loopback, release := r.Jobs.Loopback(r.ConversationID)
+		loopback, release := r.Jobs.Loopback()
 		defer release()
 		r.command.Loopback = loopback
 	}

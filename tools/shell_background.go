@@ -15,17 +15,17 @@ const firstOutputWait = 5 * time.Second
 
 // startInBackground runs the command as a job, which has a journal of its own as it goes on after the turn.
 func (r *commandRun) startInBackground(ctx context.Context, env *Env, unsaved []string) (Result, error) {
-	journal, log := r.NewJobJournal(), r.NewLog()
+	journal, log := r.Jobs.NewJournal(), r.Jobs.NewLog()
 	own := *r.Shell
 	own.Journal, own.Tracker, own.Turn = journal, r.Tracker.Another(), make(chan struct{}, 1)
 	r.Shell, r.recording = &own, &record.Running{}
 	r.command.Output, r.command.Log = nil, log
 
-	job, err := r.Jobs.Start(ctx, background.Spec{
-		ConversationID: r.ConversationID, Line: r.command.Line, Dir: r.command.Dir,
+	job, err := r.Jobs.Table.Start(ctx, background.Spec{
+		ConversationID: r.Jobs.ConversationID, Line: r.command.Line, Dir: r.command.Dir,
 		Network: r.command.Network, Unsandboxed: r.command.Unsandboxed,
 		Folders: realFolders(r.ws), OutlivesUs: r.ws.Unconfined() && runtime.GOOS == "linux",
-		Journal: journal, Recording: r.recording, Log: log, Redactor: r.NewRedactor(),
+		Journal: journal, Recording: r.recording, Log: log, Redactor: r.Jobs.NewRedactor(),
 		Run: func(ctx context.Context, console *shell.Console, loopback *shell.Loopback) (shell.Result, record.Outcome, error) {
 			defer func() { _ = own.Tracker.Close() }()
 			r.command.Console, r.command.Loopback = console, loopback

@@ -60,7 +60,7 @@ func prepareShellJob(ctx context.Context, env *Env, args shellJobArgs, plan *Pla
 
 // findShellJob finds a job of the call's own conversation.
 func findShellJob(env *Env, id string) (*background.ShellJob, error) {
-	own := env.Shell.Jobs.Of(env.Shell.ConversationID)
+	own := env.Shell.Jobs.All()
 	if job := background.Find(own, id); job != nil {
 		return job, nil
 	}

@@ -12,8 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
+	"agent-ls/internal/shell/background"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 	"agent-ls/internal/testing/testenv"
@@ -301,6 +304,19 @@ func TestJobsEndWithTheServer(t *testing.T) {
 		check(p.t, p.Process.Kill())
 		awaitNoProcess(p.t, p.Editor)
 	})
+}
+
+func TestOnlySoManyJobsRunAtOnce(t *testing.T) {
+	t.Parallel()
+	ed := start(t, nil)
+	var calls conc.WaitGroup
+	for range background.MaxRunning {
+		calls.Go(func() { ed.Tool("shell_run", inBackground("echo up; exec sleep 300")) })
+	}
+	calls.Wait()
+	wantFailure(t, ed.Tool("shell_run", inBackground("true")), agentproto.CodeFailed, "limit of 16 jobs")
+	wantOK(t, ed.Tool("shell_job", onJob("job3", "stop")))
+	readUntil(t, ed, ed.Tool("shell_run", inBackground("true")), "job17 ended with exit code 0")
 }
 
 func TestDeletingAConversationStopsItsJobs(t *testing.T) {

@@ -114,7 +114,7 @@ func prepareShell(ctx context.Context, env *Env, args shellArgs, plan *Plan) err
 		if args.Background {
 			return run.startInBackground(ctx, env, unsaved)
 		}
-		log := env.Shell.NewLog()
+		log := env.Shell.Jobs.NewLog()
 		run.command.Log = log
 		outcome, observed, err := run.run(ctx)
 		log.Close()

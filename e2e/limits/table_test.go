@@ -78,6 +78,8 @@ var documented = map[string]string{
 	"The whole output that is kept of one command":                      "outputlog.MaxBytes",
 	"Kept output of earlier commands: its size, its age":                "outputlog.MaxTotalBytes outputlog.MaxAge",
 	"Output streamed to the editor":                                     "shell.MaxStreamBytes",
+	"Jobs that run at once, and ended jobs that are listed":             "background.MaxRunning background.maxEnded",
+	"The wait for a job to take its input":                              "tools.inputWait",
 	"The wait for you to save before a command":                         "tools.saveWait",
 	"Secret files that bubblewrap hides":                                "shell.maxHidden",
 	"Time to start, for a call":                                         "mcp.startTimeout mcp.callTimeout",

@@ -7,6 +7,7 @@ import { questionOf } from './diffs';
 import { insert, mentionOf, openLocation, openPath } from './editor';
 import { compact, revokeAllowances, showHistory } from './history';
 import { inlineEdit } from './inline';
+import { showJobs } from './jobs';
 import { hunkAtCursor, turnsInFile } from './marks';
 import { viewCommands, type Actions } from './messages';
 import { attempt } from './notify';
@@ -53,6 +54,7 @@ export function registerCommands({ approvals, chat, log, review, secrets, server
     setUp: (provider?: unknown) => setUp(server, secrets, typeof provider === 'string' ? provider : undefined),
     pickModel: () => pickModel(server, secrets),
     forgetKey: () => forgetKey(secrets),
+    jobs: () => showJobs(server),
     allowances: () => revokeAllowances(server),
     allowProposed: decide('allow'),
     denyProposed: decide('deny'),

@@ -174,6 +174,14 @@ export interface ModelListing {
   problemsByProvider?: Record<string, string>;
 }
 
+export interface ShellJob {
+  id: string;
+  command: string;
+  running: boolean;
+  ports: number[];
+  outputUri?: string;
+}
+
 type None = Record<string, never>;
 type OfConversation = { conversationId: string };
 
@@ -193,6 +201,9 @@ export interface Requests {
   'agent/keep': [Selection, null];
   'agent/undo': [Selection, UndoResult];
   'agent/redo': [Selection, UndoResult];
+  'agent/listShellJobs': [None, { jobs: ShellJob[] }];
+  'agent/stopShellJob': [{ id: string }, null];
+  'agent/openShellJob': [{ id: string; port?: number }, { url: string }];
   'agent/listApprovals': [None, { approvals: { id: string; detail: string }[] }];
   'agent/revokeApproval': [{ id: string }, null];
 }

@@ -476,6 +476,22 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.button('Model: custom/scripted').waitFor();
   });
 
+  story('a background job is listed, read and stopped', async () => {
+    const command = 'echo up at $((6 * 7)); sleep 300';
+    await w.model.script(call('shell_run', { command, background: true }), { text: 'It runs.' });
+    await w.send('Start it');
+    await w.button('Allow').click();
+    await w.answered('It runs.');
+    await w.command('Agent: Background Jobs');
+    await w.pick('job1');
+    await w.pick('Show its output');
+    await w.page.locator('.view-line', { hasText: 'up at 42' }).waitFor();
+    await w.command('Agent: Background Jobs');
+    await w.pick('job1');
+    await w.pick('Stop it');
+    await w.page.locator('.notification-list-item-message', { hasText: 'Stopped job1' }).waitFor();
+  });
+
   story('a lasting allowance is revoked, and a key forgotten', async () => {
     const write = (name: string) => call('file_write', { path: name, content: 'x\n' });
     await w.model.script(write('a.txt'), write('b.txt'), { text: 'Wrote both.' }, write('c.txt'));

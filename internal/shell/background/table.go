@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-
-	"agent-ls/internal/shell"
 )
 
 const (
@@ -72,8 +70,7 @@ func (t *Table) All() []*ShellJob {
 	return slices.Clone(t.jobs)
 }
 
-// Of is All for one conversation. The empty id stands for a client's direct calls.
-func (t *Table) Of(conversationID string) []*ShellJob {
+func (t *Table) of(conversationID string) []*ShellJob {
 	return slices.DeleteFunc(t.All(), func(job *ShellJob) bool { return job.ConversationID != conversationID })
 }
 
@@ -85,15 +82,9 @@ func Find(jobs []*ShellJob, id string) *ShellJob {
 	return nil
 }
 
-// Loopback returns the loopback on which a conversation's jobs run, for a command to use until it calls release.
-// It returns nil if none runs: the command is then alone, and any empty network will do.
-func (t *Table) Loopback(conversationID string) (loopback *shell.Loopback, release func()) {
-	return t.loopbacks.join(conversationID)
-}
-
 // Forget stops a conversation's jobs, and takes them out of the table.
 func (t *Table) Forget(conversationID string) {
-	own := t.Of(conversationID)
+	own := t.of(conversationID)
 	stopAll(own)
 	t.mu.Lock()
 	defer t.mu.Unlock()

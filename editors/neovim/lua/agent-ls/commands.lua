@@ -122,6 +122,7 @@ local subcommands = {
   },
   history = calls('pickers', 'history'),
   forget = calls('pickers', 'delete'),
+  jobs = calls('pickers', 'jobs'),
   revoke = calls('pickers', 'revoke'),
   question = {
     run = function()

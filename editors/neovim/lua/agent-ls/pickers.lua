@@ -116,4 +116,50 @@ function M.revoke()
   end
 end
 
+--- Lists what can be done with a background job.
+---@param job table One of the result of agent/listShellJobs.
+---@return { title: string, run: async fun() }[]
+local function job_actions(job)
+  local actions = {}
+  local function add(title, run)
+    table.insert(actions, { title = title, run = run })
+  end
+  for _, port in ipairs(util.list(job.ports)) do
+    add(('Open port %d in the browser'):format(port), function()
+      local url = server.request('agent/openShellJob', { id = job.id, port = port }).url
+      -- Over SSH there may be no browser to start.
+      util.notify(('%s is at %s'):format(job.id, url))
+      vim.ui.open(url)
+    end)
+  end
+  if job.outputUri then
+    add('Show its output', function()
+      vim.cmd.sview({ vim.fn.fnameescape(vim.uri_to_fname(job.outputUri)), mods = { split = 'botright' } })
+      vim.cmd('$')
+    end)
+  end
+  if job.running then
+    add('Stop it', function()
+      server.request('agent/stopShellJob', { id = job.id })
+      util.notify(('Stopped %s.'):format(job.id))
+    end)
+  end
+  return actions
+end
+
+---@async
+function M.jobs()
+  local newest_first = vim.iter(util.list(server.request('agent/listShellJobs').jobs)):rev():totable()
+  local job = pick(newest_first, 'Background job', 'No command runs in the background.', function(item)
+    return ('%s (%s): %s'):format(item.id, item.running and 'running' or 'ended', item.command)
+  end)
+  local action = job
+    and pick(job_actions(job), job.id, 'That job has ended.', function(item)
+      return item.title
+    end)
+  if action then
+    action.run()
+  end
+end
+
 return M
