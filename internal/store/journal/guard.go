@@ -14,6 +14,7 @@ import (
 // guard plans entries, and holds back those that are safe alone but not together with the others:
 //
 //   - After "gzip big.log", removing big.log.gz is safe only if big.log can come back.
+//   - To redo "mv a b", removing a is safe only if b is made again.
 //   - Removing files from a repository's .git is safe only if nobody has used the repository since.
 //
 // force overrides both. The journal then keeps what was removed, for redo.
@@ -23,6 +24,7 @@ type guard struct {
 	// The caches below are filled on first use, when the later changes have already been undone.
 	lostBy    map[int]lostOriginals
 	goneLater map[int][]string
+	unmade    map[int][]string
 	used      map[string]bool
 }
 
@@ -33,7 +35,7 @@ type lostOriginals struct {
 }
 
 func (t *turn) newGuard(r request) *guard {
-	return &guard{t, r, map[int]lostOriginals{}, map[int][]string{}, map[string]bool{}}
+	return &guard{t, r, map[int]lostOriginals{}, map[int][]string{}, map[int][]string{}, map[string]bool{}}
 }
 
 func (g *guard) plan(e *entry) plan {
@@ -52,7 +54,39 @@ func (g *guard) plan(e *entry) plan {
 		reason := fmt.Sprintf("it may hold the last copy of %s, which undo cannot bring back, so it stays", workspace.ListNames(lost))
 		return g.refuse(e, g.request, p.path, forceable(reason))
 	}
+	if unmade := g.resultsMissingFor(e); len(unmade) > 0 {
+		reason := fmt.Sprintf("it may be the last copy, as redo cannot make %s again, so it stays", workspace.ListNames(unmade))
+		return g.refuse(e, g.request, p.path, forceable(reason))
+	}
 	return p
+}
+
+// resultsMissingFor applies to the redo of a command's deletion. It names the files that the same command made and
+// that redo will not make again: the user has removed them, or has put something else in their place.
+func (g *guard) resultsMissingFor(deletion *entry) []string {
+	if deletion.command == 0 || g.request.way != Redo || deletion.after.Kind != workspace.Absent {
+		return nil
+	}
+	names, found := g.unmade[deletion.command]
+	if found {
+		return names
+	}
+	for _, e := range g.entries {
+		if e.command != deletion.command || e.before.Kind != workspace.Absent || e.after.Kind != workspace.File {
+			continue
+		}
+		path, err := g.currentPath(e)
+		if err != nil {
+			continue
+		}
+		now, _ := g.files.Stat(path)
+		isUndone := g.status[e.id].undone
+		if isUndone && g.isTaken(path, e.after) || !isUndone && now.Kind == workspace.Absent {
+			names = append(names, path.Name)
+		}
+	}
+	g.unmade[deletion.command] = names
+	return names
 }
 
 // originalsLostFor names the lost originals whose content a command's change may hold. An edit is held back
@@ -127,7 +161,7 @@ func isIntact(node workspace.Node) bool {
 	return err == nil && node.HasContent()
 }
 
-// isTaken reports whether another file is in the place of a deleted one.
+// isTaken reports whether another file is in the place of one that was deleted, by the turn or by its undo.
 func (g *guard) isTaken(path workspace.Path, deleted workspace.Node) bool {
 	now, err := g.files.Load(path)
 	return err == nil && now.Kind != workspace.Absent && !g.holds(path, now, deleted)

@@ -96,6 +96,27 @@ func TestANewFileStaysIfItsOriginalCannotReturn(t *testing.T) {
 	}
 }
 
+func TestRedoOfAMoveKeepsTheFileIfItsNewNameCannotBeMade(t *testing.T) {
+	for name, story := range map[string]func(desk){
+		"the user removed it": func(d desk) {
+			d.must(os.Remove(d.Path("moved.txt")))
+			d.undo(which{})
+		},
+		"its place is taken": func(d desk) {
+			d.undo(which{})
+			d.WriteDisk("moved.txt", "mine\n")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := withNumbers(t)
+			d.turn(runs("cat a.txt > moved.txt && rm a.txt"))
+			story(d)
+			wantIn(t, d.redo(which{}).Message, "redo cannot make moved.txt again")
+			d.WantDisk("a.txt", numbers)
+		})
+	}
+}
+
 func TestAFileTooLargeToLoadIsUndoneAndRedone(t *testing.T) {
 	d := withNumbers(t)
 	const size = 65 << 20
