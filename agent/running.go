@@ -9,8 +9,9 @@ import (
 )
 
 const (
+	// maxTurnsAtOnce bounds the turns of all conversations together. Chat checks it.
 	maxTurnsAtOnce = 64
-	// maxSteering bounds the messages that wait for a turn's next step.
+	// maxSteering bounds the messages that wait for a turn's next step, which is its next request to the model.
 	maxSteering = 100
 )
 
@@ -26,10 +27,11 @@ type runningTurn struct {
 	steering []string
 	closed   bool
 	mode     agentproto.Mode
-	// modeChanged wakes the turn's open question, if it has one.
+	// modeChanged signals a permission prompt that waits for its answer, as the new mode may settle it.
 	modeChanged chan struct{}
 }
 
+// belongsTo is never true of a client's direct tool call, which runs as a turn with no conversation.
 func (r *runningTurn) belongsTo(conversationID string) bool {
 	return conversationID != "" && r.conversationID == conversationID
 }
@@ -56,7 +58,7 @@ func (a *Agent) register(ctx context.Context, ref journal.Ref, mode agentproto.M
 	}
 }
 
-// stop cancels a turn, if it runs here, and waits until it has ended.
+// stop cancels a turn, if it runs in this process, and waits until it has ended.
 func (a *Agent) stop(ctx context.Context, turnID string) error {
 	a.mu.Lock()
 	r := a.running[turnID]
@@ -92,7 +94,8 @@ func (a *Agent) awaitEnding(ctx context.Context, conversationID string) {
 	}
 }
 
-// Steer adds a message to a conversation's running turn, and reports whether there is one.
+// Steer adds a message to a conversation's running turn, and reports whether it was accepted.
+// It returns false with no error where no turn runs, or the turn is about to end.
 func (a *Agent) Steer(conversationID, message string) (bool, error) {
 	if err := checkMessage(message); err != nil {
 		return false, err
@@ -113,12 +116,16 @@ func (a *Agent) Steer(conversationID, message string) (bool, error) {
 }
 
 // takeSteering returns the waiting messages. With closeIfNone, finding none also closes the turn to new ones.
-// Both happen under one lock, so that no message is accepted and then never read.
+// Both happen under one lock, so that no message is accepted after the last call. A turn that fails or is
+// cancelled calls this too, and stores the messages for the next turn.
 func (a *Agent) takeSteering(r *runningTurn, closeIfNone bool) []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	messages := r.steering
-	r.steering, r.closed = nil, r.closed || closeIfNone && len(messages) == 0
+	r.steering = nil
+	if closeIfNone && len(messages) == 0 {
+		r.closed = true
+	}
 	return messages
 }
 

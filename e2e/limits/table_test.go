@@ -98,7 +98,7 @@ var documented = map[string]string{
 	"Text for which `agent/changes` gives hunks":                        "journal.maxHunkBytes",
 	"Lines of a file that has hunks, and its hunks":                     "text.MaxDiffLines journal.maxHunks",
 	"Files of a created or deleted folder that are listed":              "workspace.maxUnfoldedFiles",
-	"A diff in a chat file":                                             "chatfile.maxDiffBytes",
+	"A diff or output in a chat file":                                   "chatfile.maxCodeBlockBytes",
 }
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.

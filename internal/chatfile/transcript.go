@@ -1,6 +1,7 @@
 package chatfile
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -11,20 +12,22 @@ import (
 )
 
 const (
-	maxDiffBytes = 64 << 10
+	maxCodeBlockBytes = 64 << 10
 	// The end of a failed command's output is shown, up to so many lines.
 	maxOutputLines = 12
 )
 
-// Transcript draws a turn's events as Markdown. Its text mostly grows at the end.
+// Transcript draws a turn's events as Markdown. Its text grows at the end, which keeps the edits to the
+// file small. Only a retried reply and the closing status line are ever taken away.
 type Transcript struct {
-	// Heading is set by the start event.
+	// Heading is set by the start event. It ends in Marker, a comment that ties the answer to its stored turn:
+	//	## Agent (MODEL) <!-- agent-ls:VERSION CONVERSATION TURN HASH -->
 	Heading string
 	Marker  Marker
 
-	done []byte // whole lines
-	line string // the line in progress
-	// checkpoint is the length of done to go back to when the provider's reply is retried.
+	finished []byte // whole lines
+	line     string // the line in progress
+	// checkpoint is the length of finished to go back to when the provider's reply is retried.
 	checkpoint int
 	fence      markdown.Fence
 	inProse    bool
@@ -36,7 +39,8 @@ type Transcript struct {
 	ended    bool
 }
 
-// NewTranscript starts the answer to a message, as it stands in the file.
+// NewTranscript starts an answer. message is the user's text exactly as the file has it: its hash
+// later tells whether the user has edited that text.
 func NewTranscript(message string) *Transcript {
 	return &Transcript{Marker: Marker{Sum: Sum(message)}, asked: map[string]bool{}}
 }
@@ -50,7 +54,7 @@ func (t *Transcript) Add(e agentproto.Event) {
 	case agentproto.EventText:
 		t.prose(e.Text)
 	case agentproto.EventReset:
-		t.done, t.line, t.fence, t.inProse = t.done[:t.checkpoint], "", markdown.Fence{}, false
+		t.finished, t.line, t.fence, t.inProse = t.finished[:t.checkpoint], "", markdown.Fence{}, false
 	case agentproto.EventToolCall:
 		t.endProse()
 		t.open = append(t.open, e)
@@ -82,6 +86,7 @@ var endings = map[agentproto.StopReason]string{
 
 func (t *Transcript) start(e agentproto.Event) {
 	t.Marker.Conversation, t.Marker.Turn = e.ConversationID, e.TurnID
+	// With no "<", a model's name cannot forge a marker.
 	about := strings.ReplaceAll(inline(e.Model), "<", "")
 	if e.Mode != agentproto.ModeAgent && e.Mode != "" {
 		about += ", " + modeNames[e.Mode]
@@ -109,7 +114,7 @@ func (t *Transcript) prose(delta string) {
 
 func (t *Transcript) write(lines string) {
 	for line := range strings.Lines(lines) {
-		t.done = append(t.done, escapeLine(line, t.fence.Next(line))...)
+		t.finished = append(t.finished, escapeLine(line, t.fence.Next(line))...)
 	}
 }
 
@@ -119,13 +124,13 @@ func (t *Transcript) endProse() {
 		t.write(t.line + "\n")
 	}
 	t.write(t.fence.Closing())
-	t.line, t.inProse, t.checkpoint = "", false, len(t.done)
+	t.line, t.inProse, t.checkpoint = "", false, len(t.finished)
 }
 
 // separate ends the text so far with a blank line.
 func (t *Transcript) separate() {
-	if len(t.done) > 0 && !strings.HasSuffix(string(t.done[max(0, len(t.done)-2):]), "\n\n") {
-		t.done = append(t.done, '\n')
+	if len(t.finished) > 0 && !strings.HasSuffix(string(t.finished[max(0, len(t.finished)-2):]), "\n\n") {
+		t.finished = append(t.finished, '\n')
 	}
 }
 
@@ -136,13 +141,13 @@ func (t *Transcript) block(lines string) {
 		t.separate()
 	}
 	t.write(lines)
-	t.checkpoint = len(t.done)
+	t.checkpoint = len(t.finished)
 }
 
 func (t *Transcript) endsInCall() bool {
-	lines := strings.TrimSuffix(string(t.done[max(0, len(t.done)-2000):]), "\n")
-	last := lines[strings.LastIndexByte(lines, '\n')+1:]
-	return strings.HasPrefix(last, "- ✓ ") || strings.HasPrefix(last, "- ✗ ")
+	lines := bytes.TrimSuffix(t.finished, []byte("\n"))
+	last := lines[bytes.LastIndexByte(lines, '\n')+1:]
+	return bytes.HasPrefix(last, []byte("- ✓ ")) || bytes.HasPrefix(last, []byte("- ✗ "))
 }
 
 func (t *Transcript) result(e agentproto.Event) {
@@ -156,7 +161,7 @@ func (t *Transcript) result(e agentproto.Event) {
 	exitCode, isCommand := e.Result.Data["exitCode"]
 	failed := !e.Result.OK || isCommand && fmt.Sprint(exitCode) != "0"
 	line := cmp.Or(e.Result.Summary, e.Result.Message)
-	// The results of failures, commands and searches do not say which call they belong to.
+	// A summary such as "Exit code 1" or "3 matches" means little without its call.
 	if failed || isCommand || call.Kind == agentproto.KindSearch {
 		line = call.Summary + ": " + line
 	}
@@ -165,11 +170,13 @@ func (t *Transcript) result(e agentproto.Event) {
 		mark = "- ✗ "
 	}
 	t.block(mark + inline(line) + "\n")
+	// The first line of a command's result is its summary, and the output follows.
 	if lines := strings.Split(e.Result.Content, "\n"); isCommand && failed && len(lines) > 1 {
-		t.block(quote("text", strings.Join(lines[max(0, len(lines)-maxOutputLines):], "\n")))
+		t.block(codeBlock("text", strings.Join(lines[max(0, len(lines)-maxOutputLines):], "\n")))
 	}
+	// A command's changes are known only now, so no question has shown them.
 	if diff := Diff(e.Result.Changes); diff != "" && (!t.asked[e.CallID] || isCommand) {
-		t.block(quote("diff", diff))
+		t.block(codeBlock("diff", diff))
 	}
 	delete(t.asked, e.CallID)
 }
@@ -177,7 +184,7 @@ func (t *Transcript) result(e agentproto.Event) {
 // Ask shows a question until Answered. Its diff stays, so the result need not repeat it.
 func (t *Transcript) Ask(q agentproto.Question) {
 	if diff := Diff(q.Changes); diff != "" {
-		t.block(quote("diff", diff))
+		t.block(codeBlock("diff", diff))
 		t.asked[q.CallID] = true
 	}
 	t.question = &q
@@ -197,11 +204,12 @@ func Diff(changes []agentproto.Change) string {
 
 // Text is the answer so far, with a last part that says what is going on. It ends in no newline.
 func (t *Transcript) Text() string {
-	shown := string(t.done)
+	shown := string(t.finished)
 	if !mayNeedEscaping(t.line) {
 		shown += strings.ReplaceAll(t.line, markerOpening, brokenMarker)
 	}
-	// Trailing space is held back until text follows it. A formatter would remove it, and so join two words.
+	// Trailing space is held back until text follows it. If the user saved now, a formatter would
+	// remove that space, and the next word would be joined to the last.
 	shown = strings.TrimRight(shown, " \t\n")
 	if status := t.status(); status != "" {
 		return strings.TrimLeft(shown+"\n\n"+status, "\n")
@@ -209,8 +217,8 @@ func (t *Transcript) Text() string {
 	return shown
 }
 
-// mayNeedEscaping reports whether an unfinished line could still become a heading or a conflict mark.
-// Such a line is not shown until it is whole.
+// mayNeedEscaping reports whether an unfinished line could still become a heading or git's "<<<<<<< ", which
+// the parser would take for the file's structure. Such a line is not shown until it is whole.
 func mayNeedEscaping(line string) bool {
 	start := strings.TrimLeft(line, " \t\uFEFF")
 	return strings.HasPrefix(conflictMark, start) || strings.HasPrefix(start, conflictMark) || strings.HasPrefix(start, "#")
@@ -245,14 +253,15 @@ func describeQuestion(q agentproto.Question) string {
 	return description
 }
 
-func quote(language, content string) string {
-	if len(content) > maxDiffBytes {
-		content = text.Cut(content, maxDiffBytes) + "\n[The rest is too long to show here.]"
+func codeBlock(language, content string) string {
+	if len(content) > maxCodeBlockBytes {
+		content = text.Cut(content, maxCodeBlockBytes) + "\n[The rest is too long to show here.]"
 	}
 	return markdown.Quote(language, text.Printable(content))
 }
 
-// inline makes text safe within one line of Markdown: it can start no link and no comment.
+// inline makes text safe within one line of Markdown: it can hide no address behind a link's text, load no
+// image, and start no comment.
 func inline(s string) string {
 	return strings.NewReplacer("\n", " ", "](", `]\(`, "<!--", `\<!--`).Replace(strings.TrimSpace(text.Printable(s)))
 }

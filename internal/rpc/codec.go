@@ -16,18 +16,21 @@ import (
 	"agent-ls/internal/json"
 )
 
-// lenient also ignores underscores and hyphens in names, so a client may write conversation_id for conversationId.
+// lenient ignores underscores and hyphens in names, as well as letter case, so
+// a client may write conversation_id for conversationId.
 var lenient = jsonv2.JoinOptions(json.Options, legacy.MatchCaseSensitiveDelimiter(false))
 
+// kindNames is keyed by the library's kinds, which are the first byte of a value, and 0 for every number.
 var kindNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "bool", 'f': "bool", '[': "array", '{': "object"}
 
-// Decode reads params into a T. Absent params are the zero T, as is the [] of an empty Lua table.
+// Decode reads params into a T. Absent params are the zero T, as is [], which Neovim sends for an empty Lua table.
 func Decode[T any](params []byte) (T, error) {
 	var value T
 	if len(params) == 0 || string(params) == "[]" {
 		return value, nil
 	}
 	err := jsonv2.Unmarshal(params, &value, lenient)
+	// Decoding stops at a wrong type, so a syntax error may still follow it.
 	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok && json.Valid(params) {
 		field := strings.Join(slices.Collect(wrong.JSONPointer.Tokens()), ".")
 		return value, InvalidParams("%s has the wrong type (%s)", cmp.Or(field, "params"), cmp.Or(kindNames[wrong.JSONKind], "value"))
@@ -42,8 +45,8 @@ func InvalidParams(format string, args ...any) error {
 	return jsonrpc2.NewError(jsonrpc2.InvalidParams, "Invalid params: "+fmt.Sprintf(format, args...))
 }
 
-// codec writes by the protocol library's rules, which its types need, and reads leniently,
-// as editors send null and [] where the specification allows neither.
+// codec writes with the protocol library's encoder, which LSP's union types need. It reads with ours,
+// which takes the null that editors send where the specification allows none.
 type codec struct{}
 
 func (codec) Marshal(v any) ([]byte, error) { return protocol.Marshal(v) }

@@ -69,7 +69,7 @@ func sandboxNamed(t testing.TB, name string) confiner {
 	name, old := strings.CutSuffix(name, "-old")
 	box := confiner(unconfined{})
 	if name != None {
-		if box = available(name, nil); box == nil {
+		if box = findSandbox(name, nil); box == nil {
 			testenv.Missing(t, name+" does not work here")
 		}
 	}

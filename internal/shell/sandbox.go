@@ -59,7 +59,7 @@ func choose(folders []string) confiner {
 	if want == None {
 		return unconfined{why: chooserVariable + " turns the sandbox off."}
 	}
-	if box := available(want, folders); box != nil {
+	if box := findSandbox(want, folders); box != nil {
 		return box
 	}
 	if want != "" {

@@ -42,7 +42,7 @@ var seatbeltWorks = sync.OnceValue(func() bool {
 	return exec.CommandContext(ctx, sandboxExec, "-p", baseProfile+networkProfile, "/usr/bin/true").Run() == nil
 })
 
-func available(want string, _ []string) confiner {
+func findSandbox(want string, _ []string) confiner {
 	if (want == "" || want == Seatbelt) && seatbeltWorks() {
 		return seatbelt{}
 	}

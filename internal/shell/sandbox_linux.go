@@ -23,8 +23,8 @@ var probedLandlock = sync.OnceValue(func() confiner {
 	return landlock{abi: abi, intercepts: canIntercept(nil, abi)}
 })
 
-// available returns the best sandbox that works, or the one that is wanted. It returns nil if there is none.
-func available(want string, folders []string) confiner {
+// findSandbox returns the best sandbox that works, or the one that is wanted. It returns nil if there is none.
+func findSandbox(want string, folders []string) confiner {
 	if path := trustedProgram("bwrap", folders); path != "" && (want == "" || want == Bubblewrap) {
 		probe, _ := probedBubblewrap.LoadOrStore(path, sync.OnceValue(func() confiner { return probeBubblewrap(path) }))
 		if box := probe.(func() confiner)(); box != nil {

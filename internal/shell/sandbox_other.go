@@ -4,4 +4,5 @@ package shell
 
 const noSandboxAdvice = "There is no sandbox for this system; on Windows, work in WSL 2 to get one."
 
-func available(string, []string) confiner { return nil }
+// findSandbox returns nil, for no sandbox. Commands then run unconfined, and their permission prompt says so.
+func findSandbox(_ string, _ []string) confiner { return nil }

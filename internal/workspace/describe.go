@@ -22,7 +22,7 @@ const (
 // Row is one line in a list of changes.
 type Row struct {
 	Change
-	// Index is the change's place in the list that was folded.
+	// Index is the change's place in the list that was given to Fold.
 	Index int
 	// Files is set if the row stands for a folder and the files in it, and is their number.
 	Files int
@@ -61,6 +61,8 @@ func foldFolders(changes []Change) (rows []Row) {
 			folders[c.Path.Real] = i
 		}
 	}
+	// For each change, outermost is the index of the highest of those folders that holds it, or its own index.
+	// files counts the files under each such index. A move, whose From is set, is never folded.
 	outermost := make([]int, len(changes))
 	files := make([]int, len(changes))
 	for i, c := range changes {
@@ -108,16 +110,16 @@ func (w *Workspace) NewDescriber(withTexts bool) *Describer {
 	return &Describer{w, withTexts, maxShownBytes}
 }
 
-// Describe shows one row.
+// Describe shows one row. Where there is no diff to show, its Diff holds a line that says why.
 func (d *Describer) Describe(row Row) agentproto.Change {
 	c, name := row.Change, oneLine(row.Path.Name)
 	view := agentproto.Change{
 		URI: d.ws.URI(c.Path.Real), Kind: c.Kind(), Directory: c.Before.Kind == Dir || c.After.Kind == Dir,
 		Observed: c.Observed, Files: row.Files, More: row.More,
 	}
-	// A copy that cannot be read is shown like a binary file.
-	c.Before, _ = c.Before.InMemory()
-	c.After, _ = c.After.InMemory()
+	// Content may be in the undo journal instead of memory. If it cannot be read, it is shown like a binary file.
+	c.Before, _ = c.Before.LoadContent()
+	c.After, _ = c.After.LoadContent()
 	before, after, isText := c.Texts()
 	tooLarge := "The diff of " + name + " is too large to show\n"
 	switch {
@@ -126,6 +128,7 @@ func (d *Describer) Describe(row Row) agentproto.Change {
 	case c.From != nil:
 		view.OldURI = d.ws.URI(c.From.Real)
 		view.Diff = "rename from " + oneLine(c.From.Name) + "\nrename to " + name + "\n"
+	// A diff is at least as long as the difference in size, so this one need not be computed.
 	case isText && max(len(before)-len(after), len(after)-len(before)) > d.room:
 		view.Diff = tooLarge
 	case isText && c.canDiff():
@@ -147,7 +150,8 @@ func (d *Describer) Describe(row Row) agentproto.Change {
 	return view
 }
 
-// diffAhead starts the diff of a large edit in the background, while Apply waits for the disk and the editor.
+// diffAhead starts the diff of a large edit in the background, while Apply writes the file or waits for the
+// editor to take the edit. Nobody may read the diff until group has been waited for.
 func (c *Change) diffAhead(group *conc.WaitGroup) {
 	const worthwhileBytes = 256 << 10
 	if c.Edits == nil || len(c.Before.Data) < worthwhileBytes || !c.canDiff() {

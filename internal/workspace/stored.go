@@ -25,8 +25,8 @@ func (n Node) Content() (io.ReadCloser, error) {
 	return n.Stored.Open()
 }
 
-// InMemory returns the node with its stored content loaded. Content over MaxFileBytes stays where it is.
-func (n Node) InMemory() (Node, error) {
+// LoadContent returns the node with its stored content loaded. Content over MaxFileBytes stays where it is.
+func (n Node) LoadContent() (Node, error) {
 	if n.Loaded || n.Stored == nil || n.Size > MaxFileBytes {
 		return n, nil
 	}
@@ -54,8 +54,8 @@ func (n Node) sameAsStored(other Node) bool {
 	case n.Stored == other.Stored:
 		return true
 	case n.InBuffer != other.InBuffer:
-		a, _ := n.InMemory()
-		b, _ := other.InMemory()
+		a, _ := n.LoadContent()
+		b, _ := other.LoadContent()
 		return a.Loaded && b.Loaded && a.Same(b)
 	case n.Size != other.Size:
 		return false

@@ -54,7 +54,7 @@ func (f *simulatedFiles) Load(p workspace.Path) (workspace.Node, error) { return
 
 func (f *simulatedFiles) look(p workspace.Path, read func(workspace.Path) (workspace.Node, error)) (workspace.Node, error) {
 	if node, found := f.written[p.Real]; found {
-		return node.InMemory()
+		return node.LoadContent()
 	}
 	if origin, exists := f.origin(p); exists {
 		return read(origin)

@@ -83,7 +83,7 @@ func (t *turn) replacementFor(id, own string) (string, error) {
 	}
 	node, err := displaced.node(t.dataPath())
 	if err == nil {
-		node, err = node.InMemory()
+		node, err = node.LoadContent()
 	}
 	return string(node.Data), err
 }

@@ -212,7 +212,7 @@ type fileText struct {
 
 // readText fails with text.ErrBinary for anything but a text file that is small enough to diff.
 func readText(node workspace.Node) (fileText, error) {
-	node, err := node.InMemory()
+	node, err := node.LoadContent()
 	if err != nil {
 		return fileText{}, err
 	}

@@ -175,7 +175,7 @@ func (t *turn) planWhole(e *entry, r request, path workspace.Path, now workspace
 	if !isUntouched || now.Kind == workspace.File && !source.HasContent() {
 		p.displaced = map[string]workspace.Node{e.id: now}
 	}
-	target, err := target.InMemory()
+	target, err := target.LoadContent()
 	if err != nil {
 		return t.refuse(e, r, path, err)
 	}

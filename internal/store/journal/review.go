@@ -80,8 +80,8 @@ func (t *turn) withTexts(e *entry, c workspace.Change) workspace.Change {
 	if len(e.hunks) == 0 {
 		return c
 	}
-	c.Before, _ = c.Before.InMemory()
-	c.After, _ = c.After.InMemory()
+	c.Before, _ = c.Before.LoadContent()
+	c.After, _ = c.After.LoadContent()
 	before, after, _ := c.Texts()
 	end := 0
 	for _, h := range e.hunks {
@@ -123,8 +123,8 @@ func (t *turn) reviewHunks(e *entry, path workspace.Path, r request) (hunks []ag
 
 func (e *entry) asOneHunk(current string) []placedHunk {
 	c := e.changeAt(workspace.Path{})
-	c.Before, _ = c.Before.InMemory()
-	c.After, _ = c.After.InMemory()
+	c.Before, _ = c.Before.LoadContent()
+	c.After, _ = c.After.LoadContent()
 	before, after, isText := c.Texts()
 	if !isText || before == after || !c.Before.CanDiff() || !c.After.CanDiff() {
 		return nil

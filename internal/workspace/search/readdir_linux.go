@@ -9,30 +9,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The offsets of the fields of a linux_dirent64.
-const direntLength, direntType, direntName = 16, 18, 19
+// The kernel returns a series of linux_dirent64 records. These are the offsets of a record's fields.
+const lengthOffset, typeOffset, nameOffset = 16, 18, 19
 
 var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// read returns the folder's entries in no particular order. It can be called only once. It calls getdents itself,
-// because os.File.ReadDir makes file_find a third slower.
+// read returns the folder's entries in no particular order. Call it once for each dir: it reads the descriptor to
+// its end, so a second call finds nothing. It calls getdents itself, because os.File.ReadDir makes finding files a third slower.
 func (d *dir) read(ctx context.Context) ([]dirent, error) {
 	buf := direntBuffers.Get().(*[32 << 10]byte)
 	defer direntBuffers.Put(buf)
 	var entries []dirent
 	for ctx.Err() == nil {
 		n, err := retry(func() (int, error) { return unix.Getdents(d.fd, buf[:]) })
-		if n <= 0 {
+		if n <= 0 { // The end of the folder, or an error.
 			return entries, err
 		}
-		for rest := buf[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[direntLength:]):] {
-			name := rest[direntName:]
+		for rest := buf[:n]; len(rest) > 0; rest = rest[binary.NativeEndian.Uint16(rest[lengthOffset:]):] {
+			name := rest[nameOffset:]
 			name = name[:bytes.IndexByte(name, 0)]
 			if string(name) == "." || string(name) == ".." {
 				continue
 			}
 			entry := dirent{string(name), TypeOther}
-			switch rest[direntType] {
+			switch rest[typeOffset] {
 			case unix.DT_REG:
 				entry.typ = TypeFile
 			case unix.DT_DIR:

@@ -4,7 +4,8 @@ package search
 
 import "os"
 
-// reopen opens the folder again as an os.File, which can list it.
+// reopen returns the folder as an os.File, with which readdir_other.go lists it on macOS and the BSDs.
+// The file gets a descriptor of its own, because closing it must leave d open.
 func (d *dir) reopen() (*os.File, error) {
 	again, err := d.openDir(".")
 	if err != nil {
