@@ -135,7 +135,9 @@ func (s *surface) tagged(kind, key string) func(ast.Node) {
 		for _, field := range fields {
 			if field.Tag != nil {
 				name, _, _ := strings.Cut(reflect.StructTag(strings.Trim(field.Tag.Value, "`")).Get(key), ",")
-				s.add("%s %s %s %s", kind, typeName, types.ExprString(field.Type), name)
+				if name != "-" {
+					s.add("%s %s %s %s", kind, typeName, types.ExprString(field.Type), name)
+				}
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func TestServe(t *testing.T) {
 
 func TestTool(t *testing.T) {
 	u := newUser(t)
-	u.run(0, "tool").prints("file_read", "path [limit] [offset]")
+	u.run(0, "tool").prints("file_read", "path [limit] [line_numbers] [offset]")
 	u.run(0, "tool", "file_read", `{"path": "todo.txt"}`).printsExactly("milk\n")
 	u.run(1, "tool", "file_read", `{"path": "tood.txt"}`).printsExactly("").remarks("tood.txt")
 	u.run(1, "tool", "-C", "nowhere").remarks("does not exist")

@@ -101,7 +101,8 @@ func (s *soak) checkTurn(c *script, turn *lsptest.Turn, cancelled bool) {
 		complain("must have one result for each call")
 	case !strings.HasPrefix(c.text(), shown), last.StopReason == agentproto.StopEnd && shown != c.text():
 		complain("lost or doubled text of " + c.text())
-	case turn.Err == nil && turn.Text != shown:
+	// The result has a blank line between the texts of two steps.
+	case turn.Err == nil && strings.ReplaceAll(turn.Text, "\n\n", " ") != shown:
 		complain("has another text in its result: " + turn.Text)
 	case last.StopReason == agentproto.StopEnd && (turn.Err == nil || cancelled):
 	case last.StopReason == agentproto.StopCancelled && cancelled:
