@@ -186,8 +186,8 @@ func TestStopReasons(t *testing.T) {
 			steps []llmtest.Step
 			told  string
 		}{
-			{agentproto.StopLength, []llmtest.Step{calls("file_write", `{"path":"a.txt","content":"half`).Stops(llm.StopLength)}, "cut off"},
-			{agentproto.StopLength, []llmtest.Step{says("So").Thinks("hm").Calls("file_write", writing("a.txt", "")).Stops(llm.StopLength)}, "cut off"},
+			{agentproto.StopLength, thrice(calls("file_write", `{"path":"a.txt","content":"half`).Stops(llm.StopLength)), "cut off"},
+			{agentproto.StopLength, thrice(says("So").Thinks("hm").Calls("file_write", writing("a.txt", "")).Stops(llm.StopLength)), "cut off"},
 			{agentproto.StopRefusal, []llmtest.Step{says("No").Stops(llm.StopRefusal)}, "next"},
 			{agentproto.StopLoop, []llmtest.Step{again, again, again, again}, "same call"},
 			{agentproto.StopStepLimit, wandering, "max_steps"},
@@ -205,7 +205,7 @@ func TestStopReasons(t *testing.T) {
 
 func TestEmptyReplyIsPointedOut(t *testing.T) {
 	t.Parallel()
-	ed, _ := scripted(t, lsptest.Config{}, says("").Thinks("only thoughts"))
+	ed, _ := scripted(t, lsptest.Config{}, says(""))
 	wantIn(t, fmt.Sprint(ed.Ask("hi").Events("notice")), "empty reply")
 }
 
@@ -246,10 +246,6 @@ func TestSteeringJoinsTheRunningTurn(t *testing.T) {
 			close(release)
 			wantSame(t, turn.Wait().AwaitEvent("steered").Message, "use tabs")
 			wantSame(t, steer(), false)
-			if turn.StopReason == agentproto.StopLength {
-				first.Then("next")
-				wantIn(t, newestRequest(model).Last().Text, "cut off")
-			}
 			wantIn(t, newestRequest(model).Last().Text, "use tabs")
 		}
 	})

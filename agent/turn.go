@@ -30,10 +30,14 @@ type turn struct {
 	recordedMode agentproto.Mode
 	// stepTexts holds what the model said in each step.
 	stepTexts []string
-	usage     agentproto.Usage
-	loops     loopDetector
-	// droppedReplies counts the replies that were asked for again, because the server had dropped them.
-	droppedReplies int
+	// textIsOpen says that the last of them was cut off.
+	textIsOpen bool
+	usage      agentproto.Usage
+	loops      loopDetector
+	// stalls holds the stalls since the last call or answer, after each of which the model was asked again.
+	stalls []*stall
+	// hasBegun says that the model has said something or made a call.
+	hasBegun bool
 	// storeErr says why part of this turn could not be written to disk.
 	storeErr error
 	// wasUnstored says that an earlier turn had the same trouble, which has not ended, so the user already knows.
@@ -51,29 +55,34 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		t.recordModeChange(true)
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
+		if err != nil && ctx.Err() == nil && t.followsCutOff() {
+			t.warn(agentproto.NoticeCutOff, "The request after the cut-off failed: "+err.Error())
+			return t.giveUp(&cutOff)
+		}
 		if err != nil {
 			return "", err
 		}
-		switch reply.Stop {
-		case llm.StopLength:
-			t.record(history.Record{
-				Untold: "Your last reply was cut off at the output limit, and no tool call in it was run. Work in smaller pieces.",
-			})
-			return agentproto.StopLength, nil
-		case llm.StopRefusal:
+		if reply.Stop == llm.StopRefusal {
 			return agentproto.StopRefusal, nil
-		case llm.StopEnd:
-			if t.askAgainIfDropped(reply) {
+		}
+		if reply.Stop != llm.StopTool {
+			stall := t.stallOf(reply)
+			if stall != nil && step+1 < t.setup.settings.MaxSteps && t.askAgain(stall) {
 				continue
 			}
+			if stall != nil {
+				return t.giveUp(stall)
+			}
+			t.stalls = nil
 			if t.addSteeringOrClose(ctx) {
 				continue
 			}
-			if step == 0 && strings.TrimSpace(reply.Message.Text) == "" {
+			if !t.hasBegun {
 				t.warn(agentproto.NoticeEmptyReply, "The model sent an empty reply. Ask again, or choose another model.")
 			}
 			return agentproto.StopEnd, nil
 		}
+		t.stalls = nil
 		calls := t.runStep(ctx, reply.Message.Calls)
 		switch {
 		case ctx.Err() != nil:
@@ -88,26 +97,6 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	t.stopEarly(agentproto.NoticeStepLimit,
 		fmt.Sprintf("The turn reached its limit of %d model requests (max_steps). Send a message to go on.", t.setup.settings.MaxSteps))
 	return agentproto.StopStepLimit, nil
-}
-
-// askAgainIfDropped is for a reply that cost tokens but arrived empty, which is what Ollama makes of a call that it
-// cannot parse. It tells the model so and returns true, up to twice in a turn.
-func (t *turn) askAgainIfDropped(reply llm.Reply) bool {
-	// A reply that the model meant to be empty still costs a few tokens.
-	const minTokens, maxRetries = 10, 2
-	if reply.Usage.Output < minTokens || strings.TrimSpace(reply.Message.Text+reply.Message.Reasoning) != "" {
-		return false
-	}
-	if t.droppedReplies == maxRetries {
-		t.warn(agentproto.NoticeEmptyReply, "The model's replies keep arriving empty, so the task may be unfinished. Try another model.")
-		return false
-	}
-	t.droppedReplies++
-	note := "Your last reply arrived empty. If it was a tool call, it was malformed or named no tool that you have. " +
-		"Call one of your tools, or answer in words."
-	t.recordAndEmit(history.Record{Message: &llm.Message{Role: llm.RoleUser, Text: asNotes([]string{note})}},
-		warning(agentproto.NoticeEmptyReply, "The model's reply arrived empty, perhaps as its server could not parse a call. Asking again."))
-	return true
 }
 
 // stopEarly tells the user now, and the model in its next turn, why this turn was stopped.
@@ -193,7 +182,11 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	if isOverflow(err) {
 		reset()
 	}
-	t.stepTexts = append(t.stepTexts, visible.String())
+	if calls := t.callsInText(reply); err == nil && len(calls) > 0 {
+		reset()
+		reply.Stop, reply.Message = llm.StopTool, llm.Message{Reasoning: reply.Message.Reasoning, Calls: calls}
+	}
+	t.addStepText(visible.String(), reply)
 	if reply.OpaqueRejected {
 		// Recording the prefix again drops the signed reasoning that the provider refused.
 		prefix := t.known.Prefix
@@ -211,12 +204,23 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	return reply, err
 }
 
+// addStepText notes what the model said in a step. An answer that was cut off goes on where it stopped, even within a word.
+func (t *turn) addStepText(said string, reply llm.Reply) {
+	if t.textIsOpen {
+		t.stepTexts[len(t.stepTexts)-1] += said
+	} else {
+		t.stepTexts = append(t.stepTexts, said)
+	}
+	t.textIsOpen = reply.Stop == llm.StopLength && !reply.CallLost
+}
+
 // keepReply adds a reply to the model's history, unless it is empty.
 func (t *turn) keepReply(reply llm.Reply) {
 	message := reply.Message
 	if strings.TrimSpace(message.Text) == "" && len(message.Calls) == 0 {
 		return
 	}
+	t.hasBegun = true
 	message.Role = llm.RoleAssistant
 	hadKey := t.redactMessage(&message)
 	if hadKey || reply.Stop == llm.StopLength {

@@ -90,7 +90,8 @@ func TestContinueTakesTheNewestConversation(t *testing.T) {
 }
 
 func TestUnfinishedTurnsFail(t *testing.T) {
-	u := newUser(t, llmtest.Says("Half an ans").Stops(llm.StopLength), llmtest.Fails(401, "bad key"), llmtest.Calls("directory_list", object{}))
+	u := newUser(t, llmtest.Says("Half an ans").Stops(llm.StopLength), llmtest.Fails(400, "no"), llmtest.Fails(401, "bad key"),
+		llmtest.Calls("directory_list", object{}))
 	u.run(1, "run", "hi").printsExactly("Half an ans\n").remarks("output limit")
 	u.run(1, "run", "hi").printsExactly("").remarks("key")
 	u.settings("max_steps = 1")

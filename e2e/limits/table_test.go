@@ -46,6 +46,7 @@ var documented = map[string]string{
 	"The wait that `Retry-After` may ask for":                                 "wire.maxWait",
 	"A stream event, a reply":                                                 "wire.MaxEventBytes wire.MaxReplyBytes",
 	"A listing of models":                                                     "wire.maxListingBytes",
+	"Retries in a row after a reply that does nothing":                        "agent.maxStallRetries",
 	"Calls in a step that run":                                                "agent.maxCallsPerStep",
 	"Calls in a reply":                                                        "wire.MaxCalls",
 	"Compactions for one request, and pieces of each":                         "agent.maxOverflowRetries agent.maxPieces",

@@ -126,6 +126,8 @@ const (
 	NoticeNotCompacted    = "notCompacted"
 	NoticeNotAttached     = "notAttached"
 	NoticeEmptyReply      = "emptyReply"
+	NoticeCutOff          = "cutOff"
+	NoticeBadCall         = "badCall" // a call was malformed, missing or written as text
 	NoticeLoop            = "loop"
 	NoticeStepLimit       = "stepLimit"
 	NoticeInstructionKept = "instructionKept" // an ai: comment could not be removed

@@ -150,6 +150,8 @@ type Reply struct {
 	Message Message
 	Stop    Stop
 	Usage   Usage
+	// CallLost says that the model began a call, but that none arrived: it was cut off, or the server could not parse it.
+	CallLost bool
 	// OpaqueRejected says that the provider refused the history's opaque parts and answered
 	// without them, so the caller must never send them again.
 	OpaqueRejected bool

@@ -127,7 +127,7 @@ func (s *session) stopError(reason agentproto.StopReason) error {
 		}
 		return errors.New("The turn ended at your denial." + goOn)
 	case agentproto.StopLength:
-		return errors.New("The answer was cut off at the model's output limit (max_output_tokens)." + goOn)
+		return errors.New("The answer was cut off at the output limit." + goOn)
 	case agentproto.StopStepLimit:
 		return errors.New("The turn reached its limit of steps (max_steps)." + goOn)
 	case agentproto.StopLoop:

@@ -106,6 +106,8 @@ func (d *decoder) add(b *block, p piece) {
 
 func (d *decoder) stop(reason string) *wire.Failure {
 	switch reason {
+	case "tool_use":
+		d.reply.ExpectsCall = true
 	case "max_tokens":
 		d.reply.Stop = llm.StopLength
 	case "refusal":

@@ -97,20 +97,33 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	}
 	d.addDelta(choice.Delta)
 	d.ended = d.ended || choice.Finish != ""
+	if isAboutCall(choice.Finish) || isAboutCall(choice.NativeFinish) {
+		d.reply.ExpectsCall = true
+	}
+	if strings.Contains(strings.ToLower(choice.NativeFinish), "malformed_function_call") {
+		return false, nil // OpenRouter's own finish_reason is then "error", but it is the model that has to try again.
+	}
 	return false, cmp.Or(d.stop(choice.Finish), d.stop(choice.NativeFinish))
 }
 
 func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "null" }
 
-// stop notes a finish_reason that means the reply is incomplete. It ignores "stop" and "tool_calls", which servers
-// often mix up.
+// isAboutCall reports whether a finish_reason says that the model made a call, or tried to: "tool_calls", or one of
+// Gemini's, such as "function_call_filter: MALFORMED_FUNCTION_CALL".
+func isAboutCall(reason string) bool {
+	reason = strings.ToLower(reason)
+	return strings.Contains(reason, "tool_") || strings.Contains(reason, "function_call")
+}
+
+// stop notes a finish_reason that means the reply is incomplete. Calls count whatever the reason, as many servers
+// send them with "stop".
 func (d *decoder) stop(reason string) *wire.Failure {
 	switch strings.ToLower(reason) {
 	case "length", "max_tokens", "max_output_tokens", "model_length":
 		d.reply.Stop = llm.StopLength
 	case "content_filter", "refusal":
 		d.reply.Stop = llm.StopRefusal
-	case "error", "abort", "insufficient_system_resource", "malformed_function_call":
+	case "error", "abort", "insufficient_system_resource":
 		return &wire.Failure{Message: "the reply ended with " + reason, Codes: []string{"server_error"}}
 	}
 	return nil

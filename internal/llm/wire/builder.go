@@ -16,6 +16,8 @@ type Builder struct {
 	// Stop is set only for StopLength and StopRefusal; the other reasons follow from whether there are calls.
 	Stop  llm.Stop
 	Usage llm.Usage
+	// ExpectsCall is set where the server says that the model made a call, or tried to.
+	ExpectsCall bool
 	// Opaque, unless nil, is stored with the message, and read back by the adapter's Encode.
 	Opaque any
 
@@ -88,8 +90,10 @@ func (b *Builder) complete(origin string) llm.Reply {
 	// A reply that was cut off or refused loses its calls, because half a call can look like a complete one.
 	// It loses its opaque part too, as providers refuse reasoning without the call that it led to.
 	if b.Stop != "" {
+		reply.CallLost = len(b.calls) > 0
 		return reply
 	}
+	reply.CallLost = b.ExpectsCall && len(b.calls) == 0
 	seen := map[string]bool{"": true} // A call whose id is missing or repeated gets a new one.
 	for _, pending := range b.calls {
 		call := llm.Call{ID: pending.ID, Name: pending.Name, Arguments: pending.Arguments()}
