@@ -283,7 +283,7 @@ func TestWriteNeedsToKnowAllOfTheFile(t *testing.T) {
 		userChanges bool
 		want        string
 	}{
-		"unread":              {nil, false, "ok"},
+		"unread":              {nil, false, "CONFLICT"},
 		"read":                {[]llmtest.Step{whole}, false, "ok"},
 		"read in part":        {[]llmtest.Step{calls("file_read", part(1, 2))}, false, "CONFLICT"},
 		"read at the end":     {[]llmtest.Step{calls("file_read", part(2, 9))}, false, "CONFLICT"},

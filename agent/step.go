@@ -27,6 +27,7 @@ func (t *turn) stepRoom() int { return t.window / 4 * bytesPerToken }
 // runStep runs the calls of one reply, and gives each a result. Neighbouring calls that
 // only look run side by side. The others run alone and in order.
 func (t *turn) runStep(ctx context.Context, requested []llm.Call) []*call {
+	t.env.JustRead = map[string]bool{}
 	var done []*call
 	room := t.stepRoom()
 	for len(done) < len(requested) {
@@ -88,8 +89,18 @@ func (t *turn) report(c *call) int {
 	if c.feedback != "" {
 		record.Said = t.setup.catalog.Redact(fmt.Sprintf("(On denying your call: %s)\n%s", c.plan.Summary, c.feedback))
 	}
+	t.noteFirstRead(c, seen)
 	t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventToolResult, CallID: c.ID, Result: &c.result.ToolResult})
 	return len(content)
+}
+
+// noteFirstRead remembers a file that a read shows the model anew. The step's later calls were written without its text.
+func (t *turn) noteFirstRead(c *call, seen map[string]history.Seen) {
+	for path, now := range seen {
+		if before := t.known.Seen[path]; c.plan.Tool == "file_read" && (!before.Whole || before.Sum != now.Sum) {
+			t.env.JustRead[path] = true
+		}
+	}
 }
 
 // endsTurn reports whether the user denied a call without saying what to do instead.

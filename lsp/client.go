@@ -28,6 +28,8 @@ type client struct {
 
 	resourceOperations                                                []string
 	showsProgress, showsPrompts, takesActionLiterals, refreshesLenses bool
+	// takesDocumentChanges says that an edit may have a version. Neovim announces that only through resourceOperations.
+	takesDocumentChanges bool
 }
 
 func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client {
@@ -40,8 +42,11 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 			ShowMessage      *struct{}
 		}
 		Workspace struct {
-			WorkspaceEdit struct{ ResourceOperations []string }
-			CodeLens      struct{ RefreshSupport bool }
+			WorkspaceEdit struct {
+				DocumentChanges    bool
+				ResourceOperations []string
+			}
+			CodeLens struct{ RefreshSupport bool }
 		}
 		TextDocument struct {
 			CodeAction struct{ CodeActionLiteralSupport json.RawMessage }
@@ -58,6 +63,7 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 		takesActionLiterals: len(can.TextDocument.CodeAction.CodeActionLiteralSupport) > 0,
 		refreshesLenses:     can.Workspace.CodeLens.RefreshSupport,
 	}
+	c.takesDocumentChanges = can.Workspace.WorkspaceEdit.DocumentChanges || len(c.resourceOperations) > 0
 	// Of the units that the editor offers, the last in this list wins.
 	for _, unit := range []text.Unit{text.UTF32, text.UTF16, text.UTF8} {
 		if slices.Contains(can.General.PositionEncodings, encodings[unit]) {

@@ -89,11 +89,30 @@ func (e editor) apply(ctx context.Context, changes ...protocol.DocumentChange) (
 		FailureReason string
 	}
 	params := &protocol.ApplyWorkspaceEditParams{Edit: protocol.WorkspaceEdit{DocumentChanges: changes}}
+	if !e.takesDocumentChanges {
+		params.Edit = plainEdit(changes)
+	}
 	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result)
 	if err == nil && !result.Applied && result.FailureReason != "" {
 		err = errors.New(shorten(result.FailureReason))
 	}
 	return result.Applied, err
+}
+
+// plainEdit is the form that every client takes. It has no version, and no operation on files, which such a client is
+// never asked for.
+func plainEdit(changes []protocol.DocumentChange) protocol.WorkspaceEdit {
+	byURI := map[uri.URI][]protocol.TextEdit{}
+	for _, change := range changes {
+		document, isText := change.(*protocol.TextDocumentEdit)
+		if !isText {
+			continue
+		}
+		for _, edit := range document.Edits {
+			byURI[document.TextDocument.URI] = append(byURI[document.TextDocument.URI], *edit.(*protocol.TextEdit))
+		}
+	}
+	return protocol.WorkspaceEdit{Changes: byURI}
 }
 
 func (e editor) Save(ctx context.Context, uris []string) ([]string, error) {

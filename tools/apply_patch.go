@@ -61,7 +61,11 @@ func preparePatch(ctx context.Context, env *Env, args patchArgs, plan *Plan) err
 		}
 		p.addChanges(p.parts[first:])
 	}
-	return p.finish()
+	err = p.finish()
+	if err == nil && env.Model != nil && !slices.ContainsFunc(p.parts, func(part *Plan) bool { return !part.changesNothing() }) {
+		return failed("The patch changes nothing: the new text equals the old.")
+	}
+	return err
 }
 
 // patcher joins the plans of a patch's parts.

@@ -26,6 +26,8 @@ type Env struct {
 	Attached []workspace.Path
 	// Seen is what the model knows of files. It is nil outside a conversation.
 	Seen map[string]history.Seen
+	// JustRead holds the files of Seen that were read in this very step, so that the model has yet to get their text.
+	JustRead map[string]bool
 	// Unreadable says which names the user's rules keep from being read. It may be nil.
 	Unreadable func(name string) bool
 	// Unchangeable, if set, tests for the paths that a rule keeps from being changed.
@@ -55,7 +57,8 @@ func (e *Env) room(limit int) int {
 	return limit
 }
 
-// resolveDocument is Workspace.ResolveToRead, which also finds the attached documents.
+// resolveDocument is Workspace.ResolveToRead, which also finds the attached documents, and a file whose name only
+// looks like the one given.
 func (e *Env) resolveDocument(name string) (workspace.Path, error) {
 	if i := slices.IndexFunc(e.Attached, func(p workspace.Path) bool { return p.Name == filepath.ToSlash(name) }); i >= 0 {
 		return e.Attached[i], nil
@@ -63,6 +66,9 @@ func (e *Env) resolveDocument(name string) (workspace.Path, error) {
 	p, err := e.Workspace.ResolveToRead(name)
 	if i := slices.IndexFunc(e.Attached, func(p workspace.Path) bool { return path.Base(p.Name) == name }); i >= 0 && !e.hasFolders() {
 		return e.Attached[i], nil
+	}
+	if lookalike := e.Workspace.Lookalike(p); err == nil && lookalike != "" {
+		return e.Workspace.ResolveToRead(lookalike)
 	}
 	return p, err
 }
@@ -106,6 +112,9 @@ func (e *Env) edit(f textFile, edits []text.Edit) (workspace.Change, string, err
 		}
 	}
 	after := text.Apply(f.text, edits)
+	if err := e.checkForSlips(f, edits, after); err != nil {
+		return workspace.Change{}, "", err
+	}
 	node, err := f.node.WithText(after, f.format)
 	if err != nil {
 		return workspace.Change{}, "", failed("%s was not changed: %v", f.path.Name, err)

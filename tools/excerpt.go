@@ -134,6 +134,8 @@ func (e excerpt) note(node workspace.Node, numbered bool) (note string) {
 			e.endLine, e.endLine+1)
 	case e.cut:
 		note += fmt.Sprintf("\n[Truncated after line %d. Use offset=%d to read on.]", e.endLine, e.endLine+1)
+	case e.more && numbered:
+		note += fmt.Sprintf("\n[More follows. Use offset=%d to read on.]", e.endLine+1)
 	}
 	if strings.HasSuffix(e.text, "\n") {
 		return strings.TrimPrefix(note, "\n")

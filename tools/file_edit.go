@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"agent-ls/internal/agentproto"
@@ -35,22 +34,28 @@ type editArgs struct {
 }
 
 func prepareEdit(_ context.Context, env *Env, args editArgs, plan *Plan) error {
-	return planEdit(env, args.Path, plan, func(shown string) ([]text.Edit, int, error) {
+	differsInLineEnds := false
+	err := planEdit(env, args.Path, plan, func(shown string) ([]text.Edit, int, error) {
 		var replacements []text.Replacement
 		for i, edit := range args.Edits {
 			if edit.OldText == "" && shown != "" {
 				return nil, 0, fault(fmt.Sprintf("edits[%d].old_text", i), faultValue,
 					"is empty; give the text to replace, or a neighbouring line to insert beside")
 			}
+			differsInLineEnds = differsInLineEnds || strings.Count(edit.OldText, "\r") != strings.Count(edit.NewText, "\r")
 			replacements = append(replacements, text.Replacement{Old: edit.OldText, New: edit.NewText, All: edit.ReplaceAll})
 		}
-		edits, made, err := text.Replace(shown, replacements)
-		if err != nil && slices.ContainsFunc(replacements, func(r text.Replacement) bool { return startsWithLineNumber(r.Old) }) {
-			err = fmt.Errorf("%w\n%s", err, lineNumbersHint)
-		}
-		return edits, made, err
+		return text.Replace(shown, replacements)
 	})
+	if err == nil && env.Model != nil && plan.changesNothing() {
+		return failed("%s was not changed: the new text equals the old%s. Send the text that you want instead as new_text.",
+			plan.Paths[0].Name, lineEndsAside(differsInLineEnds))
+	}
+	return err
 }
+
+// changesNothing reports whether a planned edit would leave its file as it is.
+func (p *Plan) changesNothing() bool { return len(p.Changes) == 0 && !p.failsOnceAllowed }
 
 // planEdit plans the edits that find places in a file's text. find also says how many replacements they make.
 func planEdit(env *Env, name string, plan *Plan, find func(shown string) ([]text.Edit, int, error)) error {
@@ -82,7 +87,7 @@ func planEdit(env *Env, name string, plan *Plan, find func(shown string) ([]text
 	}
 	message := fmt.Sprintf("Edited %s (%s)", p.Name, count(made, "replacement", "replacements"))
 	if after == f.text {
-		message = p.Name + " is unchanged: the new text equals the old" + keepsLineEnds
+		message = p.Name + " is unchanged: the new text equals the old" + lineEndsAside(strings.Contains(f.text, "\n"))
 	} else {
 		plan.Changes = []workspace.Change{change}
 		plan.line = 1 + strings.Count(f.text[:edits[0].Start], "\n")
@@ -113,11 +118,4 @@ func mismatch(env *Env, plan *Plan, p workspace.Path, cause error) error {
 		return nil
 	}
 	return err
-}
-
-const lineNumbersHint = "The line numbers of file_read, and the tab after each, are not in the file. Leave them out."
-
-func startsWithLineNumber(line string) bool {
-	rest := strings.TrimLeft(line, "0123456789")
-	return rest != line && strings.HasPrefix(rest, "\t")
 }

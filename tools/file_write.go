@@ -16,7 +16,7 @@ func fileWrite() *Tool {
 	return define(Tool{
 		name:        "file_write",
 		title:       "Write file",
-		description: "Create or overwrite a file. Makes parent directories.",
+		description: "Create a file, or replace one that you have read. Makes parent directories.",
 		category:    "filesystem",
 		tags:        []string{"file", "write", "create"},
 		action:      policy.Edit,
@@ -54,13 +54,13 @@ func prepareWrite(_ context.Context, env *Env, args writeArgs, plan *Plan) error
 		plan.Changes, err = ws.Parents(p)
 	} else {
 		change, err = overwrite(env, p, content)
-		message = "Wrote " + p.Name
+		message = "Replaced " + p.Name
 	}
 	if err != nil {
 		return err
 	}
 	if change.Before.Same(change.After) {
-		message = p.Name + " already has that content" + keepsLineEnds
+		message = p.Name + " already has that content" + lineEndsAside(change.After.Size != int64(len(content)))
 	} else {
 		plan.Changes = append(plan.Changes, change)
 	}
@@ -70,7 +70,13 @@ func prepareWrite(_ context.Context, env *Env, args writeArgs, plan *Plan) error
 	return nil
 }
 
-const keepsLineEnds = " (line ends aside, which only a command can change)"
+// lineEndsAside explains why a text that may differ in its line ends counts as the same.
+func lineEndsAside(mayDiffer bool) string {
+	if !mayDiffer {
+		return ""
+	}
+	return " (line ends aside, which only a command can change)"
+}
 
 func endsInSlash(name string) bool { return name != "" && os.IsPathSeparator(name[len(name)-1]) }
 

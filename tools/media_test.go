@@ -102,7 +102,8 @@ func TestAnEditOfCellsChangesOnlyThoseCells(t *testing.T) {
 	ed := startWithModel(t, lsptest.Config{})
 	edited := func(tool string, arguments args) string {
 		ed.WriteDisk("a.ipynb", salesNotebook)
-		if result := ed.modelCalls(tool, arguments); !strings.HasPrefix(result.Text, "Edited") && !strings.HasPrefix(result.Text, "Wrote") {
+		result := ed.readsAndCalls("a.ipynb", tool, arguments)
+		if !strings.HasPrefix(result.Text, "Edited") && !strings.HasPrefix(result.Text, "Replaced") {
 			t.Fatal(result.Text)
 		}
 		return ed.Disk("a.ipynb")

@@ -38,12 +38,12 @@ func TestTheModelsReadsHaveLineNumbers(t *testing.T) {
 	t.Parallel()
 	ed := startWithModel(t, lsptest.Config{Files: files{"a": "one\n\nthree\r\nfour", "ended": "one\n", "empty": ""}})
 	for want, arguments := range map[string]args{
-		"1\tone\n2\t\n3\tthree\r\n4\tfour":   {"path": "a"},
-		"2\t\n3\tthree\r\n[Lines 2-3 of 4.]": {"path": "a", "offset": 2, "limit": 2},
-		"4\tfour\n[Lines 4-4 of 4.]":         {"path": "a", "offset": 4},
-		"1\tone\n[Lines 1-1 of 4.]":          {"path": "a", "offset": 0, "limit": 1},
-		"1\tone\n":                           {"path": "ended", "limit": 1},
-		"Read empty, which is empty":         {"path": "empty"},
+		"1\tone\n2\t\n3\tthree\r\n4\tfour":                                             {"path": "a"},
+		"2\t\n3\tthree\r\n[Lines 2-3 of 4.]\n[More follows. Use offset=4 to read on.]": {"path": "a", "offset": 2, "limit": 2},
+		"4\tfour\n[Lines 4-4 of 4.]":                                                   {"path": "a", "offset": 4},
+		"1\tone\n[Lines 1-1 of 4.]\n[More follows. Use offset=2 to read on.]":          {"path": "a", "offset": 0, "limit": 1},
+		"1\tone\n":                   {"path": "ended", "limit": 1},
+		"Read empty, which is empty": {"path": "empty"},
 	} {
 		wantEqual(t, ed.modelCalls("file_read", arguments).Text, want)
 	}
@@ -57,7 +57,7 @@ func TestAProgramsReadsArePlainUnlessItAsks(t *testing.T) {
 	wantEqual(t, plain.Content, "one\ntwo\n")
 	wantEqual(t, plain.Message, "Read a (lines 1-2 of 3)")
 	wantData(t, plain, args{"totalLines": 3})
-	wantEqual(t, ed.Tool("file_read", args{"path": "a", "limit": 2, "line_numbers": true}).Content, "1\tone\n2\ttwo\n[Lines 1-2 of 3.]")
+	wantEqual(t, ed.Tool("file_read", args{"path": "a", "limit": 2, "line_numbers": true}).Content, "1\tone\n2\ttwo\n[Lines 1-2 of 3.]\n[More follows. Use offset=3 to read on.]")
 }
 
 func TestACutReadSaysHowManyLinesThereAre(t *testing.T) {

@@ -2,10 +2,12 @@ package tools
 
 import (
 	"encoding/hex"
+	"strings"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/slip"
 	"agent-ls/internal/workspace"
 )
 
@@ -44,18 +46,41 @@ func (e *Env) afterEditing(f textFile, after string) map[string]history.Seen {
 	return map[string]history.Seen{f.path.Real: {Sum: SumOf(after), Whole: seen.Whole}}
 }
 
-// checkOverwrite refuses to replace a whole file of which the model has read only a part, or an older text.
+// checkOverwrite refuses to replace a whole file of which the model has read nothing, only a part, or an older text.
 func (e *Env) checkOverwrite(f textFile) error {
 	seen, known := e.Seen[f.path.Real]
 	switch {
-	case !known:
+	case e.Model == nil, !known && strings.Trim(f.text, " \t\r\n\uFEFF") == "":
 		return nil
+	case !known:
+		return workspace.Errorf(agentproto.CodeConflict,
+			"%s already exists and you have not read it, so it was not overwritten. Read it with file_read, then change it with %s or write all of it.",
+			f.path.Name, e.Model.EditTool())
+	case e.JustRead[f.path.Real]:
+		return workspace.Errorf(agentproto.CodeConflict,
+			"You wrote %s before you saw the result of reading it, so it was not overwritten. Now use %s, or write all of it.", f.path.Name, e.Model.EditTool())
 	case seen.Sum != "" && seen.Sum != SumOf(f.text):
 		return workspace.Errorf(agentproto.CodeConflict,
 			"%s changed since you read it, so it was not overwritten. Read it again, or use %s.", f.path.Name, e.Model.EditTool())
 	case !seen.Whole:
 		return workspace.Errorf(agentproto.CodeConflict,
 			"You read only part of %s, so it was not overwritten. Use %s, or read the rest first.", f.path.Name, e.Model.EditTool())
+	}
+	return nil
+}
+
+// checkForSlips refuses a model's edits where they would destroy text by mistake. A program means what it sends.
+func (e *Env) checkForSlips(f textFile, edits []text.Edit, after string) error {
+	if e.Model == nil {
+		return nil
+	}
+	before := f.text
+	if old, edited := asNotebook(f.path, before), asNotebook(f.path, after); old != nil && edited != nil {
+		before = old.Cells()
+		edits = text.Diff(before, edited.Cells())
+	}
+	if err := slip.Check(before, edits); err != nil {
+		return failed("%s was not changed: %v.", f.path.Name, err)
 	}
 	return nil
 }

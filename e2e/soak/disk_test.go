@@ -122,6 +122,7 @@ func (s *soak) useRoom(c *script) {
 		return func() {}
 	}}, c.surroundings...)
 	on := func(tool string, arguments args) call { return call{tool: tool, arguments: arguments} }
+	c.addStep(on("file_read", args{"path": dir + "/same.txt"}))
 	c.addStep(pick(c.random,
 		on("file_write", args{"path": dir + "/new/file.txt", "content": "new\n"}),
 		on("file_write", args{"path": dir + "/same.txt", "content": "replaced\n"}),

@@ -160,6 +160,8 @@ func (c *checkup) model(ctx context.Context, model string) error {
 		c.report(passed, "model", model)
 	}
 	switch {
+	case !outcome.read && strings.Contains(strings.Join(outcome.warnings, " "), "knows no tools"):
+		c.report(failed, "tool call", "The model cannot call tools with this chat template. Choose another model or template.")
 	case !outcome.read:
 		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.",
 			"Choose a model that supports tools. llama-server needs --jinja, and vLLM --enable-auto-tool-choice.")

@@ -22,6 +22,8 @@ const (
 type draft struct {
 	blocks []*block
 	size   int
+	// searchedPlainly counts the bytes for plainSearchBudget.
+	searchedPlainly int
 }
 
 type block struct {
@@ -29,7 +31,7 @@ type block struct {
 	filter [1 << filterBits / 64]uint64 // has a bit set for every run of gramSize bytes in text
 }
 
-func newDraft(s string) *draft { return &draft{splitBlocks(s), len(s)} }
+func newDraft(s string) *draft { return &draft{blocks: splitBlocks(s), size: len(s)} }
 
 func (d *draft) String() string { return joinBlocks(d.blocks) }
 

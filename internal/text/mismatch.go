@@ -3,9 +3,11 @@ package text
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // These limits keep an error short enough for a model's context.
@@ -13,7 +15,12 @@ const (
 	maxListedLines = 20
 	maxShownLines  = 12
 	maxShownBytes  = 240
+	// neighbours is how many lines are shown on each side of the nearest ones.
+	neighbours = 2
 )
+
+// numberedLine matches a line that starts with its number, as our tools and other programs print it.
+var numberedLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?: *L?\d+(?:[\t:→]| ?\|)|[^\s:]+:\d+:)`) })
 
 // ambiguousError tells the model on which lines old_text matches.
 func ambiguousError(s string, windows []*window, count int) error {
@@ -54,18 +61,22 @@ func NotFound(subject, s string, oldLines []string) error {
 	if n := len(oldLines); n > 1 && oldLines[n-1] == "" {
 		oldLines = oldLines[:n-1]
 	}
+	hint := ""
+	if numberedLine().MatchString(strings.TrimLeft(strings.Join(oldLines, "\n"), "\n")) {
+		hint = "\nThe line numbers that a read, a search or an error puts before each line are not in the file. Leave them out."
+	}
 	start, ok := nearest(file, oldLines)
 	if !ok {
-		return errors.New(subject + " not found, and no line is like it; read the file again and copy the text exactly")
+		return errors.New(subject + " not found, and no line is like it; read the file again and copy the text exactly" + hint)
 	}
 	differs, cause := firstDifference(file, oldLines, start)
-	first := max(0, start, min(start+differs, len(file)-1)-maxShownLines/2)
+	first := max(0, start-neighbours, min(start+differs, len(file)-1)-maxShownLines/2)
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s not found%s. Copy it exactly from the file. The nearest lines are:", subject, cause)
-	for i := first; i < min(len(file), start+len(oldLines), first+maxShownLines); i++ {
-		fmt.Fprintf(&out, "\n%d: %s", i+1, excerpt(file[i], oldLines[i-start]))
+	for i := first; i < min(len(file), start+len(oldLines)+neighbours, first+maxShownLines); i++ {
+		fmt.Fprintf(&out, "\n%d: %s", i+1, excerpt(file[i], oldLines[min(max(i-start, 0), len(oldLines)-1)]))
 	}
-	return errors.New(out.String())
+	return errors.New(out.String() + hint)
 }
 
 // nearest returns the index of the line in file at which old fits best. It is negative if old would start before the

@@ -22,7 +22,7 @@ type Replacement struct {
 //
 // Old is first matched exactly, apart from line endings and a BOM. If that fails, trailing whitespace is ignored.
 // If that fails too, all its lines may be indented differently by the same amount, and New is indented to match.
-// Errors tell the model what to send instead.
+// Last, the kind of quote, dash and space is ignored. Errors tell the model what to send instead.
 func Replace(s string, reps []Replacement) (edits []Edit, count int, err error) {
 	body := strings.TrimPrefix(s, bom)
 	d := newDraft(body)
@@ -58,6 +58,20 @@ func (d *draft) replace(rep Replacement, maxSize int) ([]Edit, int, error) {
 		*d = *newDraft(rep.New)
 		return []Edit{{New: rep.New}}, 1, nil
 	}
+	edits, count, err := d.replaceMatches(rep, maxSize)
+	if errors.Is(err, errNoMatch) {
+		edits, count, err = d.replaceIgnoringTypography(rep, maxSize)
+	}
+	if errors.Is(err, errNoMatch) {
+		err = notFoundError(d.String(), newPattern(rep).oldLines)
+	}
+	return edits, count, err
+}
+
+var errNoMatch = errors.New("no match")
+
+// replaceMatches is replace for an old_text that is not empty, and that differs from the file in whitespace at most.
+func (d *draft) replaceMatches(rep Replacement, maxSize int) ([]Edit, int, error) {
 	p := newPattern(rep)
 	windows := d.windows(p.oldLines)
 	count, err := p.findIn(windows)
@@ -65,7 +79,7 @@ func (d *draft) replace(rep Replacement, maxSize int) ([]Edit, int, error) {
 	case err != nil:
 		return nil, 0, err
 	case count == 0:
-		return nil, 0, notFoundError(d.String(), p.oldLines)
+		return nil, 0, errNoMatch
 	case count > 1 && !rep.All:
 		return nil, 0, ambiguousError(d.String(), windows, count)
 	}

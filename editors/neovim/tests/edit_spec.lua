@@ -80,7 +80,8 @@ T['lands edits at both ends of a buffer exactly'] = function()
   }) do
     local path = i .. '.txt'
     t.open(path, case[1])
-    t.turn('write it', t.call('file_write', { path = path, content = case[2] }), { text = 'Done.' })
+    local write = t.call('file_write', { path = path, content = case[2] })
+    t.turn('write it', t.call('file_read', { path = path }), write, { text = 'Done.' })
     t.same(t.read(path), case[2])
   end
 end

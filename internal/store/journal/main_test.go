@@ -158,6 +158,8 @@ func moves(from, to string) llmtest.Step { return calls("file_move", args{"from"
 func deletes(path string) llmtest.Step   { return calls("file_delete", args{"path": path}) }
 func runs(command string) llmtest.Step   { return calls("shell_run", args{"command": command}) }
 
+func reads(path string) llmtest.Step { return calls("file_read", args{"path": path}) }
+
 func writes(path, content string) llmtest.Step {
 	return calls("file_write", args{"path": path, "content": content})
 }

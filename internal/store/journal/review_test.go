@@ -87,7 +87,7 @@ func TestUndoAfterTheFileWasChangedAgain(t *testing.T) {
 			t.Run(fmt.Sprintf("%s %q", c.name, eol), func(t *testing.T) {
 				spell := func(s string) string { return strings.ReplaceAll(lines(s), "\n", eol) }
 				d := sit(t, lsptest.Config{Files: files{"a.txt": spell(c.before)}})
-				d.turn(writes("a.txt", spell(c.agent)))
+				d.turn(reads("a.txt"), writes("a.txt", spell(c.agent)))
 				d.WriteDisk("a.txt", spell(c.user))
 				wantEqual(t, "a hunk in review", len(d.hunks()) > 0, true)
 				wantEqual(t, "a conflict in review", slices.ContainsFunc(d.hunks(), isConflict), c.forced != "")
@@ -112,7 +112,7 @@ func TestUndoAfterTheFileWasChangedAgain(t *testing.T) {
 
 func TestThePiecesOfAnEditedHunkAreReviewedAlone(t *testing.T) {
 	d := withNumbers(t)
-	d.turn(writes("a.txt", strings.ToUpper(numbers)))
+	d.turn(reads("a.txt"), writes("a.txt", strings.ToUpper(numbers)))
 	d.WriteDisk("a.txt", lines("ONE|TWO|mine|FOUR|FIVE"))
 	pieces := d.hunks()
 	wantEqual(t, "the pieces", fmt.Sprint(len(pieces), pieces[0].Conflict, pieces[1].Conflict, pieces[2].Conflict), "3 false true false")

@@ -18,19 +18,29 @@ type documentChange struct {
 		URI     string
 		Version *int32
 	}
-	Edits []struct {
-		Range   text.Range
-		NewText string
-	}
+	Edits []textEdit
+}
+
+type textEdit struct {
+	Range   text.Range
+	NewText string
 }
 
 // ApplyEdit does what the editor does with the params of workspace/applyEdit, and returns its answer.
 func (e *Editor) ApplyEdit(params json.RawMessage) (any, error) {
 	var request struct {
-		Edit struct{ DocumentChanges []documentChange }
+		Edit struct {
+			DocumentChanges []documentChange
+			Changes         map[string][]textEdit
+		}
 	}
 	applied := true
 	err := json.Unmarshal(params, &request)
+	for uri, edits := range request.Edit.Changes {
+		change := documentChange{Edits: edits}
+		change.TextDocument.URI = uri
+		request.Edit.DocumentChanges = append(request.Edit.DocumentChanges, change)
+	}
 	e.update(func() {
 		for _, change := range request.Edit.DocumentChanges {
 			if change.Kind == "" {

@@ -133,21 +133,7 @@ var passes = []func(string) string{
 	func(line string) string { return line },
 	func(line string) string { return strings.TrimRightFunc(line, unicode.IsSpace) },
 	strings.TrimSpace,
-	func(line string) string { return strings.Map(toASCII, strings.TrimSpace(line)) },
-}
-
-func toASCII(r rune) rune {
-	switch {
-	case '\u2010' <= r && r <= '\u2015', r == '\u2212':
-		return '-'
-	case '\u2018' <= r && r <= '\u201B':
-		return '\''
-	case '\u201C' <= r && r <= '\u201F':
-		return '"'
-	case unicode.Is(unicode.Zs, r):
-		return ' '
-	}
-	return r
+	func(line string) string { return text.Plain(strings.TrimSpace(line)) },
 }
 
 func spell(lines []string, pass func(string) string) []string {
@@ -187,16 +173,21 @@ func (f *file) find(wanted []string, from int, atEnd bool) int {
 func (f *file) edits(at int, lines []string) (edits []text.Edit) {
 	for len(lines) > 0 {
 		var added strings.Builder
-		start := at
+		start, misspelled := at, false
 		for ; len(lines) > 0 && lines[0][0] != ' '; lines = lines[1:] {
 			if lines[0][0] == '-' {
+				misspelled = misspelled || strings.TrimSpace(lines[0][1:]) != strings.TrimSpace(f.spellings[0][at])
 				at++
 			} else {
 				added.WriteString(lines[0][1:] + f.eol)
 			}
 		}
 		if at > start || added.Len() > 0 {
-			edits = append(edits, text.Edit{Start: f.starts[start], End: f.starts[at], New: added.String()})
+			edit := text.Edit{Start: f.starts[start], End: f.starts[at], New: added.String()}
+			if misspelled {
+				edit.New = text.KeepTypography(f.text[edit.Start:edit.End], edit.New)
+			}
+			edits = append(edits, edit)
 		}
 		if len(lines) > 0 {
 			at, lines = at+1, lines[1:]
