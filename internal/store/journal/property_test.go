@@ -133,11 +133,14 @@ func (s *story) randomEdit(name string) llmtest.Step {
 	return edits(name, pairs...)
 }
 
-func (s *story) randomCall() llmtest.Step {
+// randomCall may first have the model take a step through readFirst, as it can replace only a file that it has read.
+func (s *story) randomCall(readFirst func(path string)) llmtest.Step {
 	now := s.tree()
 	switch s.random.IntN(12) {
 	case 0, 1:
-		return writes(s.oneOf(s.place(now), s.place(now), s.oneOf(now.names(isFile)...)), s.lines("agent", s.oneOf("\n", "\r\n")))
+		path := s.oneOf(s.place(now), s.place(now), s.oneOf(now.names(isFile)...))
+		readFirst(path)
+		return writes(path, s.lines("agent", s.oneOf("\n", "\r\n")))
 	case 2, 3:
 		return moves(s.oneOf(now.names(isAny)...), s.place(now))
 	case 4:
@@ -180,7 +183,10 @@ func (s *story) work(withCommands bool, user func()) *lsptest.Turn {
 		user()
 		if !withCommands || !s.chance(5) {
 			s.sync()
-			answers <- s.randomCall()
+			answers <- s.randomCall(func(path string) {
+				answers <- reads(path)
+				<-asked
+			})
 			<-asked
 			continue
 		}
