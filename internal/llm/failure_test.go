@@ -152,7 +152,7 @@ func TestRefusedImageDoesNotEndTheConversation(t *testing.T) {
 	} {
 		p, server := scripted(t, llmtest.Chat, llmtest.Fails(status, refusal), llmtest.Says("ok"))
 		o := mustAsk(t, p, llm.Message{Role: llm.RoleUser, Text: "look", Images: picture})
-		wantIn(t, strings.Join(o.notices, ""), "without images")
+		wantIn(t, strings.Join(o.notices, ""), "Going on without it")
 		wantIn(t, string(server.Requests()[1].Raw), "image was left out", "!"+picture[0].Data)
 	}
 }

@@ -105,7 +105,7 @@ func ask(t testing.TB, p llm.Provider, req llm.Request) (o outcome) {
 	t.Helper()
 	var deltas [2]strings.Builder
 	o.Reply, o.err = p.Stream(t.Context(), req, func(chunk llm.Chunk) {
-		if chunk.Kind == llm.ChunkRetry || chunk.Kind == llm.ChunkImagesRefused {
+		if chunk.Kind != llm.ChunkText && chunk.Kind != llm.ChunkReasoning {
 			o.notices, deltas = append(o.notices, chunk.Text), [2]strings.Builder{}
 		} else {
 			deltas[chunk.Kind].WriteString(chunk.Text)

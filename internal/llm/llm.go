@@ -24,6 +24,8 @@ type Request struct {
 	Messages []Message
 	// CacheKey is the same for all requests that start alike, so that the provider can reuse its prompt cache.
 	CacheKey string
+	// RefusedImages collects Reply.RefusedImages of the conversation so far. Those images are left out.
+	RefusedImages []string
 }
 
 // Tool describes one tool to the model.
@@ -35,7 +37,7 @@ type Tool struct {
 
 // Traits are what the tools need to know of a model.
 type Traits struct {
-	// TextOnly is set where the server says that the model cannot see images. Most servers do not say.
+	// TextOnly is set where the model is known not to see images.
 	TextOnly bool
 	// WritesPatches says that the model edits with apply_patch, not file_edit.
 	WritesPatches bool
@@ -124,8 +126,10 @@ const (
 	// ChunkRetry says that the reply starts again, so the pieces so far must be discarded.
 	// Its text tells the user why, and how long the wait is.
 	ChunkRetry
-	// ChunkImagesRefused says that the server refused an image, and is asked again without any. Its text is for the user.
+	// ChunkImagesRefused says that the server refused an image, and is asked again without it. Its text is for the user.
 	ChunkImagesRefused
+	// ChunkWarning tells the user of something that the server makes the model do without, in every request.
+	ChunkWarning
 )
 
 // Chunk is one piece of a reply in progress.
@@ -155,11 +159,17 @@ type Reply struct {
 	// OpaqueRejected says that the provider refused the history's opaque parts and answered
 	// without them, so the caller must never send them again.
 	OpaqueRejected bool
+	// RefusedImages identifies the images that this model refused, and answered without.
+	RefusedImages []string
+	// Refusal is the provider's reason for a StopRefusal, as a sentence for the user. Most providers give none.
+	Refusal string
 }
 
-// Usage counts the tokens of one request. Input includes Cached.
+// Usage counts the tokens of one request. Input includes those read from the prompt cache, and those written to it.
 type Usage struct {
-	Input, Cached, Output int
+	Input, Cached, CacheWrite, Output int
+	// Cost is in US dollars, where the provider itself reports it.
+	Cost *float64
 }
 
 // Reason classifies a failure. Clients get these values as they are.
@@ -183,6 +193,8 @@ type Error struct {
 	Message string
 	// NeedsSetup says that no provider is set up at all.
 	NeedsSetup bool
+	// TooLarge says that a shorter request could pass, although this one fits the context window.
+	TooLarge bool
 }
 
 func (e *Error) Error() string { return e.Message }

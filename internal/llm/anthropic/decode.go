@@ -22,7 +22,8 @@ type event struct {
 	} `json:"content_block"`
 	Delta struct {
 		piece
-		StopReason string `json:"stop_reason"`
+		StopReason  string                                 `json:"stop_reason"`
+		StopDetails struct{ Category, Explanation string } `json:"stop_details"`
 	}
 }
 
@@ -37,6 +38,7 @@ type usage struct {
 	CacheWrite int `json:"cache_creation_input_tokens"`
 	CacheRead  int `json:"cache_read_input_tokens"`
 	Output     int `json:"output_tokens"`
+	wire.Charge
 }
 
 // block is a content block that is still arriving.
@@ -85,6 +87,11 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	case "content_block_delta":
 		d.add(cmp.Or(d.byIndex[e.Index], &block{}), e.Delta.piece)
 	case "message_delta":
+		if details := e.Delta.StopDetails; details.Category != "" {
+			d.reply.Refusal = details.Explanation + " (category: " + details.Category + ")"
+		} else {
+			d.reply.Refusal = details.Explanation
+		}
 		return false, d.stop(e.Delta.StopReason)
 	case "message_stop":
 		d.ended = true
@@ -120,7 +127,7 @@ func (d *decoder) stop(reason string) *wire.Failure {
 
 func (d *decoder) Finish() bool {
 	u := d.usage
-	d.reply.Usage = llm.Usage{Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, Output: u.Output}
+	d.reply.Usage = llm.Usage{Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Cost: u.Dollars()}
 	saved := make([]savedBlock, len(d.blocks))
 	for i, b := range d.blocks {
 		saved[i] = b.savedBlock

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type Provider struct {
 	client    *wire.Client
 	adaptive  bool
 	maxTokens atomic.Int64
+	// Vertex says that the server is Vertex AI, which takes the model in the path and the API's version in the body.
+	Vertex bool
 }
 
 // New returns a provider. If adaptive is set, it turns on adaptive thinking with readable summaries. Without those,
@@ -34,8 +37,12 @@ func New(client *wire.Client, adaptive bool) *Provider {
 
 // Stream implements llm.Provider.
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	path := "messages"
+	if p.Vertex {
+		path = "publishers/anthropic/models/" + url.PathEscape(p.client.Model) + ":streamRawPredict"
+	}
 	return p.client.Stream(ctx, &wire.Format{
-		Path:       "messages",
+		Path:       path,
 		ValidID:    func(id string) bool { return wire.IsWord(id, 64) },
 		IDLength:   24,
 		Encode:     p.encode,
@@ -58,6 +65,10 @@ func (p *Provider) lowerMaxTokens(failure *wire.Failure) bool {
 
 func (p *Provider) encode(req llm.Request) wire.Object {
 	body := wire.Object{"model": p.client.Model, "max_tokens": p.maxTokens.Load(), "stream": true, "messages": encodeHistory(req.Messages)}
+	if p.Vertex {
+		delete(body, "model")
+		body["anthropic_version"] = "vertex-2023-10-16"
+	}
 	if !wire.Blank(req.System) {
 		system := textBlock(req.System)
 		markCached(system)

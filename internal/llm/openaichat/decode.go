@@ -19,13 +19,35 @@ type chunk struct {
 		Finish       string `json:"finish_reason"`
 		NativeFinish string `json:"native_finish_reason"`
 	}
-	Usage *struct {
-		Prompt     int `json:"prompt_tokens"`
-		Completion int `json:"completion_tokens"`
-		Details    struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
+	Usage *usage
+	// Groq marks its chunks with this field, also behind a gateway.
+	Groq any `json:"x_groq"`
+}
+
+type usage struct {
+	Prompt     int `json:"prompt_tokens"`
+	Completion int `json:"completion_tokens"`
+	Total      int `json:"total_tokens"`
+	Details    struct {
+		Cached     int `json:"cached_tokens"`
+		CacheWrite int `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	// These are the names that DeepSeek, and gateways in front of Claude, have for the two details.
+	CacheHit      int `json:"prompt_cache_hit_tokens"`
+	CacheCreation int `json:"cache_creation_input_tokens"`
+	wire.Charge
+}
+
+func (u *usage) counts() llm.Usage {
+	counts := llm.Usage{
+		Input: u.Prompt, Cached: cmp.Or(u.Details.Cached, u.CacheHit), CacheWrite: cmp.Or(u.Details.CacheWrite, u.CacheCreation),
+		Output: u.Completion, Cost: u.Dollars(),
 	}
+	// Gemini and xAI charge for reasoning as output, but count it only in the total.
+	if u.Prompt > 0 {
+		counts.Output = max(u.Completion, u.Total-u.Prompt)
+	}
+	return counts
 }
 
 type delta struct {
@@ -59,14 +81,15 @@ type detail struct {
 }
 
 type decoder struct {
-	reply   *wire.Builder
-	think   thinkTags
-	opaque  opaque
-	details []*detail
-	byIndex map[int]*call
-	last    *call
-	calls   int
-	ended   bool
+	reply    *wire.Builder
+	think    thinkTags
+	opaque   opaque
+	details  []*detail
+	byIndex  map[int]*call
+	last     *call
+	calls    int
+	ended    bool
+	fromGroq bool
 }
 
 func newDecoder(reply *wire.Builder) wire.Decoder {
@@ -85,9 +108,10 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	if c.Error != nil {
 		return false, wire.ParseFailure(data)
 	}
-	if u := c.Usage; u != nil {
-		d.reply.Usage = llm.Usage{Input: u.Prompt, Cached: u.Details.Cached, Output: u.Completion}
+	if c.Usage != nil {
+		d.reply.Usage = c.Usage.counts()
 	}
+	d.fromGroq = d.fromGroq || c.Groq != nil
 	if len(c.Choices) == 0 {
 		return false, nil
 	}
@@ -130,6 +154,7 @@ func (d *decoder) stop(reason string) *wire.Failure {
 }
 
 func (d *decoder) addDelta(delta delta) {
+	d.opaque.Reasoning = d.opaque.Reasoning || delta.Reasoning != ""
 	// A server that sends both fields sends the same text in each.
 	if delta.ReasoningContent != nil {
 		d.opaque.ReasoningContent = true
@@ -233,7 +258,9 @@ func (d *decoder) Finish() bool {
 		}
 		d.opaque.Details = append(d.opaque.Details, entry.fields)
 	}
-	if d.opaque.ReasoningContent || len(d.opaque.Details) > 0 || len(d.opaque.Extra) > 0 {
+	// Groq refuses its own field, and OpenRouter's details hold the same text.
+	d.opaque.Reasoning = d.opaque.Reasoning && !d.fromGroq && len(d.details) == 0
+	if d.opaque.Reasoning || d.opaque.ReasoningContent || len(d.opaque.Details) > 0 || len(d.opaque.Extra) > 0 {
 		d.reply.Opaque = d.opaque
 	}
 	return d.ended

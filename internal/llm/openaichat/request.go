@@ -4,6 +4,7 @@ package openaichat
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync/atomic"
 
@@ -23,6 +24,7 @@ const (
 	Gemini
 	Mistral
 	OpenRouter
+	Groq
 )
 
 // Provider is an llm.Provider.
@@ -34,6 +36,8 @@ type Provider struct {
 	completionTokens, noReasoning atomic.Bool
 	// DeepSeek wants reasoning, and Gemini a signature, on every reply in a history, even on another model's.
 	needsReasoning, needsSignature atomic.Bool
+	// Some servers stream a field "reasoning", but refuse it in a history.
+	sentReasoning, refusesReasoning atomic.Bool
 }
 
 // New returns a provider.
@@ -42,11 +46,21 @@ func New(client *wire.Client, dialect Dialect) *Provider {
 	p.completionTokens.Store(dialect == OpenAI)
 	p.needsReasoning.Store(dialect == DeepSeek)
 	p.needsSignature.Store(dialect == Gemini)
+	p.refusesReasoning.Store(dialect == Groq)
 	return p
 }
 
 // Stream implements llm.Provider.
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
+	warned := false
+	warnOfNoReasoning := func() {
+		if p.noReasoning.Load() && !warned {
+			warned = true
+			emit(llm.Chunk{Kind: llm.ChunkWarning, Text: fmt.Sprintf("%s/%s runs with its reasoning turned off, as Chat Completions takes tools "+
+				`for it only that way. If the server has the Responses API, set providers.%[1]s.api = "openai-responses".`, p.client.Name, p.client.Model)})
+		}
+	}
+	warnOfNoReasoning()
 	format := &wire.Format{
 		Path: "chat/completions",
 		// Kimi's ids hold dots and colons, and it wants them back.
@@ -55,7 +69,10 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 		Encode:     p.encode,
 		NewDecoder: newDecoder,
 		Optional:   []string{"stream_options"},
-		Adapt:      p.adapt,
+		Adapt: func(failure *wire.Failure) bool {
+			defer warnOfNoReasoning()
+			return p.adapt(failure)
+		},
 	}
 	if p.dialect == Mistral {
 		format.IDLength = 9
@@ -70,7 +87,13 @@ func (p *Provider) adapt(failure *wire.Failure) bool {
 	return missing && failure.Mentions("reasoning_content", "reasoning content") && !p.needsReasoning.Swap(true) ||
 		missing && failure.Mentions("thought_signature") && !p.needsSignature.Swap(true) ||
 		failure.Mentions("max_completion_tokens") && !p.completionTokens.Swap(true) ||
-		failure.Mentions("reasoning_effort") && p.client.ReasoningEffort == "" && !p.noReasoning.Swap(true)
+		failure.Mentions("reasoning_effort") && p.client.ReasoningEffort == "" && !p.noReasoning.Swap(true) ||
+		p.sentReasoning.Load() && blamesReasoningField(failure) && !p.refusesReasoning.Swap(true)
+}
+
+// blamesReasoningField reports whether an error names the field "reasoning", as opposed to one that starts with that word.
+func blamesReasoningField(failure *wire.Failure) bool {
+	return failure.Mentions("reasoning") && !failure.Mentions("reasoning_")
 }
 
 func (p *Provider) encode(req llm.Request) wire.Object {
@@ -170,6 +193,7 @@ func markCached(message wire.Object) {
 // opaque records the extra fields that a server sent with a reply, and so expects back. Unlike a rule per dialect,
 // this also works behind a gateway.
 type opaque struct {
+	Reasoning        bool          `json:"reasoning,omitzero"`
 	ReasoningContent bool          `json:"reasoningContent,omitzero"`
 	Details          []wire.Object `json:"details,omitzero"`
 	// Extra is each call's extra_content, by the call's position.
@@ -184,6 +208,10 @@ func (p *Provider) assistantMessage(m llm.Message) wire.Object {
 	message := wire.Object{"role": "assistant", "content": m.Text}
 	if wire.Blank(m.Text) {
 		message["content"] = ""
+	}
+	if own.Reasoning && m.Reasoning != "" && !p.refusesReasoning.Load() {
+		message["reasoning"] = m.Reasoning
+		p.sentReasoning.Store(true)
 	}
 	if own.ReasoningContent {
 		message["reasoning_content"] = m.Reasoning

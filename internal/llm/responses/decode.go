@@ -23,8 +23,10 @@ type event struct {
 			Input   int `json:"input_tokens"`
 			Output  int `json:"output_tokens"`
 			Details struct {
-				Cached int `json:"cached_tokens"`
+				Cached     int `json:"cached_tokens"`
+				CacheWrite int `json:"cache_write_tokens"`
 			} `json:"input_tokens_details"`
+			wire.Charge
 		}
 	}
 }
@@ -132,7 +134,9 @@ func (d *decoder) end(e *event) *wire.Failure {
 		}
 	}
 	usage := e.Response.Usage
-	d.reply.Usage = llm.Usage{Input: usage.Input, Cached: usage.Details.Cached, Output: usage.Output}
+	d.reply.Usage = llm.Usage{
+		Input: usage.Input, Cached: usage.Details.Cached, CacheWrite: usage.Details.CacheWrite, Output: usage.Output, Cost: usage.Dollars(),
+	}
 	hitLimit := d.maxOutput > 0 && usage.Output >= d.maxOutput
 	if e.Response.IncompleteDetails.Reason == "content_filter" {
 		d.reply.Stop = llm.StopRefusal

@@ -19,6 +19,8 @@ type Provider struct {
 	client *wire.Client
 	// noSummary is set once the server refuses summaries of reasoning, as OpenAI does to unverified organisations.
 	noSummary atomic.Bool
+	// NoReasoning says that the model is known not to reason, so it would refuse the fields that ask for reasoning.
+	NoReasoning bool
 }
 
 // New returns a provider.
@@ -56,6 +58,10 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 	}
 	if len(reasoning) > 0 {
 		body["reasoning"] = reasoning
+	}
+	if p.NoReasoning && p.client.ReasoningEffort == "" {
+		delete(body, "include")
+		delete(body, "reasoning")
 	}
 	if !wire.Blank(req.System) {
 		body["instructions"] = req.System

@@ -18,6 +18,8 @@ type Builder struct {
 	Usage llm.Usage
 	// ExpectsCall is set where the server says that the model made a call, or tried to.
 	ExpectsCall bool
+	// Refusal is the provider's reason for a StopRefusal, if it gives one.
+	Refusal string
 	// Opaque, unless nil, is stored with the message, and read back by the adapter's Encode.
 	Opaque any
 

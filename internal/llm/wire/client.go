@@ -40,13 +40,16 @@ type Server struct {
 	OtherURL *url.URL
 	// Header is sent with every request, and includes the key.
 	Header http.Header
+	// Renew, if set, returns Header with a fresh key.
+	Renew func(context.Context) (http.Header, error)
 	// KeySource and URLSource name the setting or variable that each came from, for error messages.
 	KeySource, URLSource string
 	HTTP                 *http.Client
 	// Redact removes keys from a message.
 	Redact func(string) string
 
-	useOtherURL atomic.Bool
+	useOtherURL, keyWorked atomic.Bool
+	renewedHeader          atomic.Pointer[http.Header]
 }
 
 // Client sends the requests for one model.
@@ -154,7 +157,7 @@ func (s *Server) sendTo(ctx context.Context, base *url.URL, path string, body []
 	}
 	request.Header.Set("User-Agent", "agent-ls")
 	request.Header.Set("Content-Type", "application/json")
-	maps.Copy(request.Header, s.Header)
+	maps.Copy(request.Header, s.header())
 	response, err := s.HTTP.Do(request)
 	if err != nil {
 		return nil, &Failure{kind: kindUnreachable, cause: err}

@@ -17,7 +17,7 @@ const maxQuoteRunes = 500
 // explain turns a failure into an error for the user. The model is "" for a request that names none.
 func (s *Server) explain(f *Failure, model string) *llm.Error {
 	what, fix := s.describe(f, model)
-	return &llm.Error{Reason: f.reason(), Message: what + " " + fix}
+	return &llm.Error{Reason: f.reason(), Message: what + " " + fix, TooLarge: f.exceedsPlan()}
 }
 
 // describe says what happened, and what to do about it.
@@ -42,8 +42,16 @@ func (s *Server) describe(f *Failure, model string) (what, fix string) {
 	case llm.ReasonAuth:
 		return s.Name + " refused the key" + quote, "Set " + s.KeySource + " to a valid key that may use this model."
 	case llm.ReasonQuota:
+		if figures := f.figures(affordable); figures != nil && figures[0] > 0 {
+			return s.Name + " has too little credit left for the longest reply that the request allows" + quote,
+				fmt.Sprintf("Set providers.%s.max_output_tokens well below %d, or add credit.", s.Name, figures[0])
+		}
 		return s.Name + " has no credit left for this key" + quote, "Add credit or raise the spending limit, or choose another model."
 	case llm.ReasonRateLimit:
+		if f.exceedsPlan() {
+			return "This one request is over the token limit of your plan at " + s.Name + quote,
+				"Move to a plan with a higher limit, or choose another model. Sending less may do: fewer attachments or MCP tools."
+		}
 		return s.Name + " is limiting requests" + quote, "Try again " + f.when() + ", or choose another model."
 	case llm.ReasonContextOverflow:
 		return "The conversation is too long for " + s.Name + "/" + model + quote,
@@ -62,6 +70,13 @@ func (s *Server) describe(f *Failure, model string) (what, fix string) {
 	case f.Status >= http.StatusMultipleChoices && f.Status < http.StatusBadRequest:
 		target, _, _ := strings.Cut(f.header.Get("Location"), "?")
 		return s.Name + " redirects to " + s.clean(target) + ", and a key is never sent on.", checkURL
+	case f.isModerated():
+		return s.Name + "'s content moderation blocked the request" + quote,
+			"Reword the message or attach less, in a new conversation, or choose another model."
+	case f.blocksRegion():
+		return s.Name + " does not offer this model in your region" + quote, "Choose another model or provider."
+	case f.isFirewall():
+		return "A proxy or firewall in front of " + s.Name + " blocked the request" + quote, "Check your VPN and HTTPS_PROXY. " + checkURL
 	case f.Mentions("--jinja"):
 		fix = "Start llama-server with --jinja."
 	case f.Mentions("enable-auto-tool-choice"):

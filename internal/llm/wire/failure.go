@@ -29,6 +29,8 @@ type Failure struct {
 	cause  error
 	header http.Header
 	delay  time.Duration
+	// isPage says that the body was HTML.
+	isPage bool
 }
 
 type kind int
@@ -62,7 +64,7 @@ func ParseFailure(body []byte) *Failure {
 	var value any
 	body = bytes.TrimSpace(body)
 	if bytes.HasPrefix(body, []byte("<")) {
-		f.Message = pageTitle(string(body))
+		f.Message, f.isPage = pageTitle(string(body)), true
 	} else if json.Unmarshal(body, &value) == nil {
 		f.collect(value)
 	}
@@ -93,8 +95,8 @@ func (f *Failure) collect(value any) {
 			f.collect(item)
 		}
 	case Object:
-		// "metadata" and "raw" are where OpenRouter keeps the upstream error.
-		for _, name := range []string{"error", "message", "msg", "detail", "loc", "details", "metadata", "raw"} {
+		// "metadata" is where OpenRouter keeps the upstream error ("raw") and the findings of its moderation ("reasons").
+		for _, name := range []string{"error", "message", "msg", "detail", "loc", "details", "metadata", "raw", "reasons"} {
 			f.collect(value[name])
 		}
 		for _, name := range []string{"type", "code", "status", "status_code", "error_code", "reason", "param"} {
@@ -126,12 +128,14 @@ func (f *Failure) reason() llm.Reason {
 		return llm.ReasonNetwork
 	case f.kind != kindServerError:
 		return llm.ReasonProvider
-	case f.Status == http.StatusPaymentRequired, f.Mentions("credit balance is too low"),
-		f.hasCode("insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded",
-			"project_spend_limit_exceeded", "enforced_spend_limit_reached", "billing_error"):
+	case f.exceedsPlan():
+		return llm.ReasonRateLimit
+	case f.lacksCredit():
 		return llm.ReasonQuota
-	case f.Status == http.StatusRequestEntityTooLarge, f.Status != http.StatusTooManyRequests && f.overflows():
+	case f.Status == http.StatusRequestEntityTooLarge, f.overflows():
 		return llm.ReasonContextOverflow
+	case f.isModerated(), f.blocksRegion(), f.isFirewall():
+		return llm.ReasonProvider
 	case f.Status == http.StatusUnauthorized, f.Status == http.StatusForbidden,
 		f.Mentions("api key not valid", "pass a valid api key", "incorrect api key"),
 		f.hasCode("authentication_error", "invalid_api_key", "API_KEY_INVALID"):
@@ -145,15 +149,6 @@ func (f *Failure) reason() llm.Reason {
 	return llm.ReasonProvider
 }
 
-func (f *Failure) overflows() bool {
-	return f.Mentions("context_length_exceeded", "exceed_context_size_error", "model_context_window_exceeded", "request_too_large",
-		"prompt is too long", "exceeds the context window", "maximum context length is", "too large for model with",
-		"reduce the length of the messages", "maximum prompt length is", "exceeds the available context size",
-		"exceed context limit", "context size has been exceeded", "greater than the context length", "context length of only",
-		"longer than the maximum model length", "exceeded model token limit", "prompt too long") ||
-		f.Mentions("input token count") && f.Mentions("exceeds the maximum")
-}
-
 // transient reports whether sending the same request again might succeed.
 func (f *Failure) transient() bool {
 	switch f.kind {
@@ -165,7 +160,7 @@ func (f *Failure) transient() bool {
 		return false
 	}
 	reason := f.reason()
-	if reason == llm.ReasonQuota || reason == llm.ReasonContextOverflow || f.Mentions("--jinja", "image input") {
+	if reason == llm.ReasonQuota || reason == llm.ReasonContextOverflow || f.exceedsPlan() || f.Mentions("--jinja", "image input") {
 		return false
 	}
 	if advice := f.header.Get("X-Should-Retry"); advice == "true" || advice == "false" {
@@ -188,19 +183,13 @@ func (f *Failure) rejectsRequest() bool {
 	if f.Status == http.StatusNotFound {
 		return f.Mentions("item with id", "image input")
 	}
-	return f.kind == kindServerError && f.reason() == llm.ReasonProvider && !f.transient()
+	return f.kind == kindServerError && f.Status != http.StatusForbidden && f.reason() == llm.ReasonProvider && !f.transient()
 }
 
 // blamesOpaque reports whether the server objects to reasoning or signatures that were sent back to it.
 func (f *Failure) blamesOpaque() bool {
 	return f.Mentions("signature", "cannot be modified", "bound to a different conversation", "redacted_thinking",
 		"encrypted content", "invalid_encrypted_content", "without its required", "item with id", "reasoning_content", "reasoning_details")
-}
-
-// blamesImages reports whether the server objects to an image. A text-only server may say only that the content must
-// be a string, as images make it a list.
-func (f *Failure) blamesImages() bool {
-	return f.Mentions("image", "multimodal", "vision") || f.Mentions("content") && f.Mentions("must be a string")
 }
 
 func (f *Failure) lacksTools() bool { return f.Mentions("does not support tools", "support tool use") }

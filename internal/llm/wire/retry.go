@@ -30,9 +30,10 @@ const (
 func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
 	origin := format.Path + " " + c.Name + "/" + c.Model
 	req.Messages = repair(req.Messages, origin, format)
-	opaqueRejected := false
+	opaqueRejected, keyRenewed := false, false
+	images := imageSearch{origin: origin}
 	for retries, adaptations := 0, 0; ; {
-		fields := c.fields(format, req)
+		fields := c.fields(format, images.filter(req))
 		body, err := encodeBody(fields, req)
 		if err != nil {
 			return llm.Reply{}, &llm.Error{Reason: llm.ReasonProvider, Message: "The request cannot be encoded: " + err.Error()}
@@ -41,7 +42,11 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 		failure := c.attempt(ctx, format, body, reply)
 		if failure == nil {
 			complete := reply.complete(origin)
-			complete.OpaqueRejected = opaqueRejected
+			complete.OpaqueRejected, complete.RefusedImages = opaqueRejected, images.leftOut
+			if reason := c.clean(reply.Refusal); reason != "" {
+				complete.Refusal = c.Name + " refused to answer: " + reason
+			}
+			c.keyWorked.Store(true)
 			return complete, nil
 		}
 		if ctx.Err() != nil {
@@ -58,12 +63,19 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 				continue
 			case c.dropOptional(format, fields, failure):
 				continue
-			case failure.blamesImages() && dropImages(req.Messages):
-				// Otherwise one image would make every later turn of the conversation fail.
-				notice := c.Name + " refused an image" + c.quote(failure) + " Going on without images."
-				emit(llm.Chunk{Kind: llm.ChunkImagesRefused, Text: notice})
-				continue
 			}
+		}
+		// Without this, one image would make every later turn of the conversation fail.
+		isFirstRefusal := !images.started
+		if reply.size == 0 && failure.rejectsRequest() && failure.blamesImages() && images.next(req, failure) {
+			if isFirstRefusal {
+				emit(llm.Chunk{Kind: llm.ChunkImagesRefused, Text: c.Name + " refused an image" + c.quote(failure) + " Going on without it."})
+			}
+			continue
+		}
+		if !keyRenewed && reply.size == 0 && failure.reason() == llm.ReasonAuth && c.renewKey(ctx) {
+			keyRenewed = true
+			continue
 		}
 		wait, again := failure.retryAfter(retries)
 		if !again {
@@ -168,23 +180,6 @@ func dropOpaque(history []llm.Message) (dropped bool) {
 	for i := range history {
 		dropped = dropped || history[i].Opaque != nil
 		history[i].Opaque = nil
-	}
-	return dropped
-}
-
-func dropImages(history []llm.Message) (dropped bool) {
-	drop := func(text *string, images *[]llm.Image) {
-		if len(*images) > 0 {
-			*text += "\n[An image was left out, as the model server refused it.]"
-			*images, dropped = nil, true
-		}
-	}
-	for i := range history {
-		message := &history[i]
-		drop(&message.Text, &message.Images)
-		for j := range message.Results {
-			drop(&message.Results[j].Text, &message.Results[j].Images)
-		}
 	}
 	return dropped
 }
