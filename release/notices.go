@@ -11,13 +11,13 @@ import (
 	"agent-ls/internal/text/markdown"
 )
 
-// writeNotices gathers the licence of Go and of every module that the binary links on any system.
+// writeNotices gathers the licence of Go, of the table of models, and of every module that the binary links on any system.
 func writeNotices() error {
 	goroot, err := output(nil, "go", "env", "GOROOT")
 	if err != nil {
 		return err
 	}
-	dirs := map[string]string{"Go": strings.TrimSpace(string(goroot))}
+	dirs := map[string]string{"Go": strings.TrimSpace(string(goroot)), "LiteLLM's table of models": "internal/llm/specs"}
 	for _, goos := range []string{"linux", "darwin", "windows"} {
 		const format = "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}"
 		list, err := output([]string{"GOOS=" + goos, "CGO_ENABLED=0"}, "go", "list", "-deps", "-f", format, "./cmd/agent-ls")

@@ -19,6 +19,8 @@ func (m *merger) check(rule, value string) string {
 	switch rule {
 	case "api":
 		return oneOf(value, APIAnthropic, APIResponses, APIChat)
+	case "auth":
+		return oneOf(value, "bearer", "key")
 	case "risk":
 		return oneOf(value, "safe", "low", "medium", "high")
 	case "mode":

@@ -107,6 +107,10 @@ func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault 
 		}
 		*target = int(number)
 		return ""
+	case *float64:
+		return m.setBudget(target, value)
+	case **float64:
+		return setPrice(target, value)
 	case *time.Duration:
 		return setDuration(target, value)
 	}

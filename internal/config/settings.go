@@ -4,7 +4,7 @@
 // checks.go for its value, and `config` holds flags:
 //
 //	workspace  a workspace's file may add to it
-//	restricts  a list that only grows, and that must not be lost to a mistake
+//	restricts  a list that only grows or a budget that a workspace only lowers, which must not be lost to a mistake
 //	endpoint   it says where code is sent, so a mistake must not fall back to another place
 package config
 
@@ -12,9 +12,11 @@ import "time"
 
 // Settings is the merged result of every source.
 type Settings struct {
-	Model     string               `toml:"model" check:"model" config:"endpoint"`
-	Mode      string               `toml:"mode" check:"mode"`
-	MaxSteps  int                  `toml:"max_steps"`
+	Model    string `toml:"model" check:"model" config:"endpoint"`
+	Mode     string `toml:"mode" check:"mode"`
+	MaxSteps int    `toml:"max_steps"`
+	// MaxCost is the most US dollars that one turn may spend. Zero means no limit.
+	MaxCost   float64              `toml:"max_cost" config:"workspace,restricts"`
 	Secrets   []string             `toml:"secrets" check:"glob" config:"workspace,restricts"`
 	Providers map[string]Provider  `toml:"providers" config:"endpoint"`
 	Models    map[string]Limits    `toml:"models"`
@@ -45,6 +47,7 @@ type Provider struct {
 	APIKey        string            `toml:"api_key"`
 	APIKeyEnv     string            `toml:"api_key_env" check:"variable"`
 	APIKeyCommand []string          `toml:"api_key_command"`
+	Auth          string            `toml:"auth" check:"auth"`
 	Headers       map[string]string `toml:"headers" check:"header"`
 	Limits
 }
@@ -57,6 +60,11 @@ type Limits struct {
 	ReasoningEffort string         `toml:"reasoning_effort"`
 	IdleTimeout     time.Duration  `toml:"idle_timeout"`
 	ExtraBody       map[string]any `toml:"extra_body"`
+	// Prices are in US dollars for a million tokens. They are pointers because 0 is a price.
+	InputPrice      *float64 `toml:"input_price"`
+	OutputPrice     *float64 `toml:"output_price"`
+	CacheReadPrice  *float64 `toml:"cache_read_price"`
+	CacheWritePrice *float64 `toml:"cache_write_price"`
 }
 
 // Approval decides which calls run without a permission prompt.

@@ -19,6 +19,7 @@ import (
 	"agent-ls/internal/llm/anthropic"
 	"agent-ls/internal/llm/openaichat"
 	"agent-ls/internal/llm/responses"
+	"agent-ls/internal/llm/specs"
 	"agent-ls/internal/llm/wire"
 )
 
@@ -46,13 +47,17 @@ type Model struct {
 	Traits        llm.Traits
 	// Warnings are for the user.
 	Warnings []string
+
+	// price is nil where it is unknown. reportsCost says that the provider names the cost of each request.
+	price       *specs.Price
+	reportsCost bool
 }
 
 // New returns a catalog. It does no I/O.
 func New(settings config.Settings, getenv func(string) string) *Catalog {
 	c := &Catalog{settings: settings, getenv: getenv, waits: defaultWaits, providers: map[string]*provider{}, models: map[string]*Model{}}
 	c.http = sync.OnceValues(func() (*http.Client, error) { return wire.NewHTTPClient(getenv("SSL_CERT_FILE")) })
-	c.keys.add(c.knownKeys()...)
+	c.addKeys(c.knownKeys()...)
 	return c
 }
 
@@ -92,13 +97,17 @@ func (c *Catalog) Resolve(ctx context.Context, id string) (*Model, error) {
 		return nil, err
 	}
 	limits := c.limits(providerName, id)
-	info, cacheable := p.probe(ctx, name, limits.ContextWindow)
+	info, cacheable := p.describe(ctx, name, limits.ContextWindow)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	model = &Model{ID: id, ContextWindow: cmp.Or(info.window, info.trainedWindow, guessWindow(name)), Warnings: info.warnings(id)}
-	model.Traits = llm.Traits{TextOnly: info.textOnly, WritesPatches: cmp.Or(limits.EditTool, editToolOf(name)) == "apply_patch"}
-	model.Provider = keyWatcher{p.adapter(name, limits, info), func() { c.forget(providerName) }}
+	model = &Model{
+		ID: id, ContextWindow: cmp.Or(info.window, info.trainedWindow, info.spec.Window, assumedWindow), Warnings: info.warnings(id),
+		price: withOwnPrices(info.spec.Price, limits), reportsCost: p.dialect == openaichat.OpenRouter,
+	}
+	model.Traits = llm.Traits{TextOnly: info.spec.TextOnly, WritesPatches: cmp.Or(limits.EditTool, editToolOf(name)) == "apply_patch"}
+	p, name = p.route(name)
+	model.Provider = keyWatcher{p.adapter(name, limits, info.spec), func() { c.forget(providerName) }}
 	if cacheable {
 		c.mu.Lock()
 		c.models[id] = model
@@ -120,10 +129,14 @@ func (c *Catalog) limits(providerName, id string) config.Limits {
 		IdleTimeout:     cmp.Or(own.IdleTimeout, shared.IdleTimeout),
 		EditTool:        cmp.Or(own.EditTool, shared.EditTool),
 		ExtraBody:       extra,
+		InputPrice:      cmp.Or(own.InputPrice, shared.InputPrice),
+		OutputPrice:     cmp.Or(own.OutputPrice, shared.OutputPrice),
+		CacheReadPrice:  cmp.Or(own.CacheReadPrice, shared.CacheReadPrice),
+		CacheWritePrice: cmp.Or(own.CacheWritePrice, shared.CacheWritePrice),
 	}
 }
 
-func (p *provider) adapter(name string, limits config.Limits, info modelInfo) llm.Provider {
+func (p *provider) adapter(name string, limits config.Limits, spec specs.Spec) llm.Provider {
 	client := &wire.Client{
 		Server: p.Server, Model: name, MaxOutputTokens: limits.MaxOutputTokens,
 		ReasoningEffort: limits.ReasoningEffort, ExtraBody: limits.ExtraBody, IdleTimeout: limits.IdleTimeout,
@@ -132,10 +145,14 @@ func (p *provider) adapter(name string, limits config.Limits, info modelInfo) ll
 	case config.APIAnthropic:
 		// Rate limits count the output that is asked for, and no step needs more than this.
 		const ample = 64000
-		client.MaxOutputTokens = cmp.Or(client.MaxOutputTokens, min(info.maxOutput, ample))
-		return anthropic.New(client, info.adaptive)
+		client.MaxOutputTokens = cmp.Or(client.MaxOutputTokens, min(spec.MaxOutput, ample))
+		adapter := anthropic.New(client, spec.Adaptive)
+		adapter.Vertex = p.cloud == vertex
+		return adapter
 	case config.APIResponses:
-		return responses.New(client)
+		adapter := responses.New(client)
+		adapter.NoReasoning = spec.NoReasoning
+		return adapter
 	}
 	return openaichat.New(client, p.dialect)
 }

@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// Shorter keys are placeholders such as "none", and would match ordinary text.
-	minKeyLength = 8
 	// A password manager may be waiting for a fingerprint.
 	keyCommandTimeout = time.Minute
 	maxKeyOutputBytes = 64 << 10
@@ -37,10 +35,10 @@ func (c *Catalog) Redact(text string) string {
 
 // KeyVariables names the environment variables that may hold a model's key.
 func (c *Catalog) KeyVariables() []string {
-	// We never read these two, but other tools keep the same services' keys in them.
-	names := []string{"ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"}
+	// We never read this one, but other tools keep Gemini's key in it.
+	names := []string{"GOOGLE_API_KEY"}
 	for _, p := range presets {
-		names = append(names, p.keyVariable)
+		names = append(names, p.keyVariable, p.tokenVariable)
 	}
 	for _, p := range c.settings.Providers {
 		names = append(names, p.APIKeyEnv)
@@ -56,14 +54,11 @@ type keyring struct {
 	longestFirst []string
 }
 
-func (r *keyring) add(keys ...string) {
+func (r *keyring) add(key string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, key := range keys {
-		key = trimKey(key)
-		if len(key) >= minKeyLength && !slices.Contains(r.longestFirst, key) {
-			r.longestFirst = append(r.longestFirst, key)
-		}
+	if !slices.Contains(r.longestFirst, key) {
+		r.longestFirst = append(r.longestFirst, key)
 	}
 	slices.SortFunc(r.longestFirst, func(a, b string) int { return len(b) - len(a) })
 }
@@ -82,6 +77,9 @@ func (c *Catalog) knownKeys() (keys []string) {
 	}
 	for _, server := range c.settings.MCP {
 		keys = slices.Concat(keys, secretValues(server.Headers), secretValues(server.Env), keysInURL(server.URL))
+		for _, value := range server.Env {
+			keys = append(keys, keysInURL(value)...) // such as a database's address
+		}
 	}
 	return keys
 }
@@ -89,7 +87,7 @@ func (c *Catalog) knownKeys() (keys []string) {
 // secretValues returns the headers or variables whose names suggest a secret. Others, such as paths, must stay
 // readable.
 func secretValues(values map[string]string) (keys []string) {
-	endings := []string{"key", "token", "secret", "password", "auth", "authorization", "cookie"}
+	endings := []string{"key", "token", "secret", "password", "passwd", "_pass", "auth", "authorization", "cookie"}
 	for name, value := range values {
 		if slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(strings.ToLower(name), end) }) {
 			keys = append(keys, strings.TrimPrefix(strings.TrimPrefix(value, "Bearer "), "Basic "))
@@ -112,19 +110,39 @@ func keysInURL(address string) []string {
 }
 
 // key returns a provider's key, if any, and names the setting or variable that supplies it, or that the user should set.
-func (c *Catalog) key(ctx context.Context, name string) (key, source string, err error) {
-	own, table := c.settings.Providers[name], "providers."+name
-	variable := cmp.Or(own.APIKeyEnv, presetNamed(name).keyVariable)
-	switch {
-	case trimKey(own.APIKey) != "":
-		return trimKey(own.APIKey), table + ".api_key", nil
-	case len(own.APIKeyCommand) > 0 && c.env(own.APIKeyEnv) == "":
+func (c *Catalog) key(ctx context.Context, p *provider) (key, source string, err error) {
+	own, table, preset := c.settings.Providers[p.Name], "providers."+p.Name, presetNamed(p.Name)
+	if key := trimKey(own.APIKey); key != "" {
+		return key, table + ".api_key", nil
+	}
+	if command := c.keyCommand(p); len(command) > 0 {
 		source = table + ".api_key_command"
-		key, err = c.runKeyCommand(ctx, own.APIKeyCommand, source)
-		c.keys.add(key)
+		if len(own.APIKeyCommand) == 0 {
+			source += " (now " + strings.Join(command, " ") + ")"
+		}
+		key, err = c.runKeyCommand(ctx, command, source)
+		c.addKeys(key)
 		return key, source, err
 	}
+	variable := cmp.Or(own.APIKeyEnv, preset.keyVariable)
+	if own.APIKeyEnv == "" && c.env(variable) == "" && c.env(preset.tokenVariable) != "" {
+		variable = preset.tokenVariable
+	}
 	return trimKey(c.env(variable)), cmp.Or(variable, table+".api_key"), nil
+}
+
+// keyCommand returns the command that prints a provider's key, unless the key comes from elsewhere.
+func (c *Catalog) keyCommand(p *provider) []string {
+	own := c.settings.Providers[p.Name]
+	// Google's token opens the whole account, so it goes to no other host unasked.
+	isGoogle := p.cloud == vertex && p.URL.Scheme == "https" && strings.HasSuffix(p.URL.Hostname(), ".googleapis.com")
+	switch {
+	case trimKey(own.APIKey) != "" || c.env(own.APIKeyEnv) != "":
+		return nil
+	case len(own.APIKeyCommand) == 0 && own.APIKeyEnv == "" && isGoogle:
+		return []string{"gcloud", "auth", "print-access-token"}
+	}
+	return own.APIKeyCommand
 }
 
 func (c *Catalog) runKeyCommand(ctx context.Context, command []string, source string) (string, error) {

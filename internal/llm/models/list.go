@@ -35,7 +35,7 @@ func (c *Catalog) List(ctx context.Context) ([]Listed, map[string]error) {
 		err error
 	}
 	listings := iter.Mapper[string, listing]{MaxGoroutines: len(names)}.Map(names, func(name *string) listing {
-		ids, err := c.listIDs(ctx, *name, c.waits.list)
+		ids, err := c.listIDs(ctx, *name)
 		return listing{ids, err}
 	})
 	var ids []string
@@ -60,12 +60,12 @@ func (c *Catalog) List(ctx context.Context) ([]Listed, map[string]error) {
 	return models, errs
 }
 
-func (c *Catalog) listIDs(ctx context.Context, name string, timeout time.Duration) (ids []string, err error) {
+func (c *Catalog) listIDs(ctx context.Context, name string) (ids []string, err error) {
 	p, err := c.provider(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.waits.list)
 	defer cancel()
 	entries, err := p.list(ctx)
 	for _, entry := range entries {
@@ -75,7 +75,8 @@ func (c *Catalog) listIDs(ctx context.Context, name string, timeout time.Duratio
 }
 
 func (c *Catalog) isSetUp(name string) bool {
-	if _, configured := c.settings.Providers[name]; configured || c.env(presetNamed(name).keyVariable) != "" {
+	preset := presetNamed(name)
+	if _, configured := c.settings.Providers[name]; configured || c.env(preset.keyVariable) != "" || c.env(preset.tokenVariable) != "" {
 		return true
 	}
 	// A server that the user runs needs no key.
@@ -126,17 +127,33 @@ func (c *Catalog) DefaultID(ctx context.Context) (string, error) {
 // OpenAI's models, and then the first that it lists is taken.
 func (c *Catalog) openAIDefault(ctx context.Context) (id string, cacheable bool) {
 	builtIn := "openai/" + presetNamed("openai").defaultModel
-	if p, err := c.locate("openai"); err != nil || p.URL.Hostname() == openAIHost {
+	if p, err := c.locate("openai"); err != nil || isOpenAI(p.URL.Hostname()) {
 		return builtIn, true
 	}
 	start := time.Now()
-	ids, err := c.listIDs(ctx, "openai", c.waits.probe)
-	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "embed") })
-	if len(ids) == 0 || slices.Contains(ids, builtIn) {
+	names, err := c.defaultCandidates(ctx, "openai")
+	if len(names) == 0 || slices.Contains(names, presetNamed("openai").defaultModel) {
 		// A server that is not up yet is asked again; a slow one is not.
 		return builtIn, reasonOf(err) != llm.ReasonNetwork || time.Since(start) >= c.waits.probe
 	}
-	return ids[0], true
+	return "openai/" + names[0], true
+}
+
+// defaultCandidates lists the models of a server that can chat, and that it runs itself.
+func (c *Catalog) defaultCandidates(ctx context.Context, providerName string) (names []string, err error) {
+	p, err := c.provider(ctx, providerName)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.waits.probe)
+	defer cancel()
+	entries, err := p.list(ctx)
+	for _, entry := range entries {
+		if !strings.Contains(entry.ID, "embed") {
+			names = append(names, entry.ID)
+		}
+	}
+	return p.withoutRemoteModels(ctx, names), err
 }
 
 func (c *Catalog) noModel() error {

@@ -198,11 +198,11 @@ func TestKeyCommandRunsAgainAfterARefusal(t *testing.T) {
 
 func TestRedact(t *testing.T) {
 	options := own(object{
-		"base_url": "http://me:password1@a.invalid?api-key=in-the-url", "api_key": "none", "api_key_env": "MINE",
+		"base_url": "http://me:pa55w0rd@a.invalid?api-key=in-the-url", "api_key": "none", "api_key_env": "MINE",
 		"headers": object{"Authorization": "Bearer in-a-header", "X-Team": "readable-team"},
 	})
 	c := catalog(t, options, env{"MINE": "my-own-key\n", "GROQ_API_KEY": "my-own-key-longer"})
-	got := c.Redact("none readable-team my-own-key my-own-key-longer in-a-header password1 in-the-url")
+	got := c.Redact("none readable-team my-own-key my-own-key-longer in-a-header pa55w0rd in-the-url")
 	if got != "none readable-team"+strings.Repeat(" [redacted]", 5) {
 		t.Errorf("got %q", got)
 	}
@@ -357,24 +357,13 @@ func TestOwnCertificateAuthority(t *testing.T) {
 	}
 }
 
-func TestAdaptiveThinkingByName(t *testing.T) {
-	for name, want := range map[string]bool{
-		"claude-sonnet-5-6": true, "claude-opus-4-6": true, "claude-opus-5": true,
-		"claude-haiku-4-5": false, "claude-sonnet-4-20250514": false, "claude-3-7-sonnet": false, "qwen3": false,
-	} {
-		if thinksAdaptively(name) != want {
-			t.Errorf("%s: want %v", name, want)
-		}
-	}
-}
-
 func TestManualHasEveryPreset(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "providers.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, p := range presets {
-		for _, fact := range []string{"`" + p.name + "`", p.url, p.keyVariable, p.urlVariable, p.defaultModel} {
+		for _, fact := range []string{"`" + p.name + "`", p.url, p.keyVariable, p.tokenVariable, p.urlVariable, p.defaultModel} {
 			if !strings.Contains(string(manual), fact) {
 				t.Errorf("docs/providers.md lacks %s", fact)
 			}

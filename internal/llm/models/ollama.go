@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agent-ls/internal/llm"
+	"agent-ls/internal/llm/specs"
 	"agent-ls/internal/llm/wire"
 )
 
@@ -22,6 +23,26 @@ type ollamaModel struct {
 	Capabilities  []string
 	Parameters    string
 	Info          map[string]any `json:"model_info"`
+	RemoteHost    string         `json:"remote_host"`
+	RemoteModel   string         `json:"remote_model"`
+}
+
+// isRemote reports whether Ollama passes requests for the model on to another machine, such as its cloud.
+func (m ollamaModel) isRemote() bool {
+	name := strings.ToLower(m.Name)
+	return m.RemoteHost != "" || m.RemoteModel != "" || strings.HasSuffix(name, ":cloud") || strings.HasSuffix(name, "-cloud")
+}
+
+// withoutRemoteModels removes the names of Ollama's remote models. Its listing under /v1 does not mark them.
+func (p *provider) withoutRemoteModels(ctx context.Context, names []string) []string {
+	var installed struct{ Models []ollamaModel }
+	// Every name in Ollama has a tag after a colon.
+	if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, ":") }) && p.isLocal() {
+		_ = p.Query(ctx, "../api/tags", nil, &installed) // Another server has no such path.
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return ollamaModel{Name: name}.isRemote() || slices.ContainsFunc(installed.Models, func(m ollamaModel) bool { return m.Name == name && m.isRemote() })
+	})
 }
 
 // trainedWindow is the most that the model can take, whatever the server allows.
@@ -31,7 +52,8 @@ func (m ollamaModel) trainedWindow() int {
 	return max(0, int(window))
 }
 
-// ollamaDefault picks the newest installed model that can call tools.
+// ollamaDefault picks the newest installed model that can call tools. It never picks one that would send the user's code
+// to another machine.
 func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	p, err := c.provider(ctx, "ollama")
 	if err != nil {
@@ -52,9 +74,15 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 		return "", err
 	}
 	unknown := "" // the first model whose capabilities Ollama does not report
+	remote := ""
 	for _, model := range installed.Models {
-		if model.Capabilities == nil {
-			model.Capabilities = p.showOllama(ctx, model.Name).Capabilities
+		if model.Capabilities == nil && !model.isRemote() {
+			shown := p.showOllama(ctx, model.Name)
+			model.Capabilities, model.RemoteHost, model.RemoteModel = shown.Capabilities, shown.RemoteHost, shown.RemoteModel
+		}
+		if model.isRemote() {
+			remote = cmp.Or(remote, "ollama/"+model.Name)
+			continue
 		}
 		if slices.Contains(model.Capabilities, "tools") {
 			return "ollama/" + model.Name, nil
@@ -64,6 +92,10 @@ func (c *Catalog) ollamaDefault(ctx context.Context) (string, error) {
 	}
 	if unknown != "" {
 		return unknown, nil
+	}
+	if remote != "" {
+		return "", fail(llm.ReasonNoModel, "Ollama has no local model that can call tools. Install one, for example with: ollama pull qwen3. "+
+			"A cloud model gets your code, so it is used only if you name it, as with model = %q.", remote)
 	}
 	return "", fail(llm.ReasonNoModel, "Ollama has no model that can call tools. Install one, for example with: ollama pull qwen3")
 }
@@ -84,7 +116,12 @@ func (p *provider) probeOllama(ctx context.Context, name string, info modelInfo)
 	defer cancel()
 	window, err := p.loadedWindow(probeCtx, name)
 	shown := p.showOllama(probeCtx, name)
-	info.textOnly = shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "vision")
+	info.spec = specs.Spec{TextOnly: shown.Capabilities != nil && !slices.Contains(shown.Capabilities, "vision")}
+	shown.Name = name
+	if shown.isRemote() { // It is never loaded here, and runs with its whole window.
+		info.ollama, info.trainedWindow = false, shown.trainedWindow()
+		return info, true
+	}
 	if window == 0 {
 		window = numCtx(shown.Parameters)
 	}

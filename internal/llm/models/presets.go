@@ -1,6 +1,8 @@
 package models
 
 import (
+	"strings"
+
 	"agent-ls/internal/config"
 	"agent-ls/internal/llm/openaichat"
 )
@@ -10,8 +12,12 @@ type preset struct {
 	name, api, url string
 	// keyVariable and urlVariable are environment variables.
 	keyVariable, urlVariable string
-	defaultModel             string
-	dialect                  openaichat.Dialect
+	// tokenVariable holds a bearer token, for when there is no key.
+	tokenVariable string
+	defaultModel  string
+	// selfHosted is for a server that users run themselves, to which no seller's limits and prices apply.
+	selfHosted bool
+	dialect    openaichat.Dialect
 }
 
 const (
@@ -22,20 +28,23 @@ const (
 
 var presets = [...]preset{
 	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1",
-		keyVariable: "ANTHROPIC_API_KEY", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
+		keyVariable: "ANTHROPIC_API_KEY", tokenVariable: "ANTHROPIC_AUTH_TOKEN", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
 	{name: "openai", url: "https://" + openAIHost + "/v1",
 		keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", defaultModel: "gpt-6.2-sol"},
-	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST"},
-	{name: "azure", api: config.APIResponses, keyVariable: "AZURE_OPENAI_API_KEY", urlVariable: "AZURE_OPENAI_ENDPOINT", dialect: openaichat.OpenAI},
+	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST", selfHosted: true},
+	{name: "azure", api: config.APIResponses, dialect: openaichat.OpenAI,
+		keyVariable: "AZURE_OPENAI_API_KEY", tokenVariable: "AZURE_OPENAI_AD_TOKEN", urlVariable: "AZURE_OPENAI_ENDPOINT"},
+	{name: bedrock, keyVariable: "AWS_BEARER_TOKEN_BEDROCK"},
+	{name: vertex},
 	{name: "deepseek", url: "https://api.deepseek.com/v1", keyVariable: "DEEPSEEK_API_KEY", dialect: openaichat.DeepSeek},
 	{name: "gemini", url: "https://generativelanguage.googleapis.com/v1beta/openai", keyVariable: "GEMINI_API_KEY", dialect: openaichat.Gemini},
-	{name: "groq", url: "https://api.groq.com/openai/v1", keyVariable: "GROQ_API_KEY"},
+	{name: "groq", url: "https://api.groq.com/openai/v1", keyVariable: "GROQ_API_KEY", dialect: openaichat.Groq},
 	{name: "mistral", url: "https://api.mistral.ai/v1", keyVariable: "MISTRAL_API_KEY", dialect: openaichat.Mistral},
 	{name: "openrouter", url: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY", dialect: openaichat.OpenRouter},
 	{name: "xai", url: "https://api.x.ai/v1", keyVariable: "XAI_API_KEY"},
-	{name: "llama.cpp", url: "http://127.0.0.1:8080/v1", keyVariable: "LLAMA_API_KEY"},
-	{name: "lmstudio", url: "http://127.0.0.1:1234/v1"},
-	{name: "vllm", url: "http://127.0.0.1:8000/v1", keyVariable: "VLLM_API_KEY"},
+	{name: "llama.cpp", url: "http://127.0.0.1:8080/v1", keyVariable: "LLAMA_API_KEY", selfHosted: true},
+	{name: "lmstudio", url: "http://127.0.0.1:1234/v1", selfHosted: true},
+	{name: "vllm", url: "http://127.0.0.1:8000/v1", keyVariable: "VLLM_API_KEY", selfHosted: true},
 }
 
 // presetNamed returns the zero preset for a provider of the user's own.
@@ -46,4 +55,26 @@ func presetNamed(name string) preset {
 		}
 	}
 	return preset{}
+}
+
+// presetAt recognises a known service by its host, whatever the user has named the provider.
+func presetAt(host string) preset {
+	switch {
+	case isOpenAI(host):
+		return presetNamed("openai")
+	case strings.HasSuffix(host, ".azure.com"):
+		return presetNamed("azure")
+	}
+	for _, p := range presets {
+		if strings.HasPrefix(p.url, "https://"+host+"/") {
+			return p
+		}
+	}
+	return preset{}
+}
+
+// isOpenAI also accepts the regional hosts, such as eu.api.openai.com.
+func isOpenAI(host string) bool {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	return host == openAIHost || strings.HasSuffix(host, "."+openAIHost)
 }

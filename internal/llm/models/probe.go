@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,10 +12,16 @@ import (
 	"agent-ls/internal/json"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/openaichat"
+	"agent-ls/internal/llm/specs"
 )
 
-// smallWindow is the context window, in tokens, below which the user is warned.
-const smallWindow = 16000
+// Context windows, in tokens.
+const (
+	// smallWindow is the one below which the user is warned.
+	smallWindow = 16000
+	// assumedWindow is for a model of which nothing is known. If it is too high, the server's error makes the agent compact.
+	assumedWindow = 128000
+)
 
 // waits are the longest that a server gets to describe a model before a chat, and to list them all.
 type waits struct{ probe, list time.Duration }
@@ -25,16 +30,15 @@ var defaultWaits = waits{probe: 3 * time.Second, list: 5 * time.Second}
 
 // modelInfo is what is known about a model. Zero means unknown.
 type modelInfo struct {
-	window, maxOutput int
+	// window is the one that the user has set, or else that the server runs the model with.
+	window int
 	// trainedWindow is the largest window that the model supports. It stands in for a window that is not known.
 	trainedWindow int
-	// adaptive says that the model supports Anthropic's adaptive thinking.
-	adaptive bool
-	ollama   bool
+	// spec starts as the table's, and takes in what the server says.
+	spec   specs.Spec
+	ollama bool
 	// dropsTools is set where the server would silently drop the tools.
 	dropsTools bool
-	// textOnly is set where the server says that the model cannot see images.
-	textOnly bool
 }
 
 // entry is a model in a listing. Each server has its own name for the context window.
@@ -52,14 +56,34 @@ type entry struct {
 	OwnedBy      string `json:"owned_by"`
 	Capabilities any
 	Architecture any
+	Pricing      any
 }
 
-// isTextOnly reads what OpenRouter, Mistral and Anthropic each say of a model's input.
-func (e entry) isTextOnly() bool {
+// sees reads what OpenRouter, Mistral and Anthropic each say of a model's input.
+func (e entry) sees() (sees, said bool) {
 	if inputs, said := valueAt(e.Architecture, "input_modalities").([]any); said {
-		return !slices.Contains(inputs, "image")
+		return slices.Contains(inputs, "image"), true
 	}
-	return valueAt(e.Capabilities, "vision") == false || valueAt(e.Capabilities, "image_input", "supported") == false
+	if sees, said := valueAt(e.Capabilities, "vision").(bool); said {
+		return sees, true
+	}
+	sees, said = valueAt(e.Capabilities, "image_input", "supported").(bool)
+	return sees, said
+}
+
+// correct returns the spec with what the listing says in place of what was known.
+func (e entry) correct(spec specs.Spec) specs.Spec {
+	if slices.Contains([]string{"llamacpp", "vllm", "sglang", "organization_owner"}, e.OwnedBy) {
+		spec = specs.Spec{} // Someone runs the model themselves, so no seller's limits or prices apply.
+	}
+	spec.MaxOutput, spec.Price = cmp.Or(max(0, e.MaxTokens), spec.MaxOutput), cmp.Or(e.price(), spec.Price)
+	if sees, said := e.sees(); said {
+		spec.TextOnly = !sees
+	}
+	if supported, said := valueAt(e.Capabilities, "thinking", "types", "adaptive", "supported").(bool); said {
+		spec.Adaptive = supported
+	}
+	return spec
 }
 
 type listing struct{ Data []entry }
@@ -74,6 +98,9 @@ func (l *listing) UnmarshalJSON(raw []byte) error {
 }
 
 func (p *provider) list(ctx context.Context) ([]entry, error) {
+	if p.cloud == vertex {
+		return nil, nil // Its APIs have no listing.
+	}
 	path := "models"
 	if p.api == config.APIAnthropic {
 		path += "?limit=1000"
@@ -88,16 +115,30 @@ func (p *provider) list(ctx context.Context) ([]entry, error) {
 	return slices.DeleteFunc(listing.Data, func(e entry) bool { return e.ID == "" }), err
 }
 
-// probe asks the server about a model. The answer is not cacheable if asking again may tell more, as when the server
-// has not started yet.
-func (p *provider) probe(ctx context.Context, name string, configuredWindow int) (info modelInfo, cacheable bool) {
-	info = modelInfo{window: configuredWindow, adaptive: thinksAdaptively(name)}
+// describe gathers what is known about a model: first from the settings, then from the server, then from the table.
+// The answer is not cacheable if asking again may tell more, as when the server has not started yet.
+func (p *provider) describe(ctx context.Context, name string, configuredWindow int) (info modelInfo, cacheable bool) {
+	info = modelInfo{window: configuredWindow}
 	if p.Name == "ollama" || p.URL.Port() == ollamaPort {
 		return p.probeOllama(ctx, name, info)
 	}
-	if configuredWindow > 0 || p.URL.Hostname() == openAIHost || p.isAzure(p.URL) {
+	if !presetNamed(p.Name).selfHosted {
+		info.spec = specs.Find(cmp.Or(p.cloud, presetAt(p.URL.Hostname()).name, p.Name), name)
+	}
+	// These list nothing but names.
+	if isOpenAI(p.URL.Hostname()) || p.isAzure(p.URL) || p.cloud != "" {
 		return info, true
 	}
+	info, cacheable = p.probe(ctx, name, info)
+	// Ollama silently cuts what does not fit, so there the setting cannot raise the window.
+	if configuredWindow > 0 && !info.ollama {
+		info.window = configuredWindow
+	}
+	return info, cacheable
+}
+
+// probe looks the model up in the server's listing, and asks a server that it recognises for more.
+func (p *provider) probe(ctx context.Context, name string, info modelInfo) (_ modelInfo, cacheable bool) {
 	probeCtx, cancel := context.WithTimeout(ctx, p.waits.probe)
 	defer cancel()
 	entries, err := p.list(probeCtx)
@@ -113,10 +154,7 @@ func (p *provider) probe(ctx context.Context, name string, configuredWindow int)
 		return p.probeOllama(ctx, name, info)
 	}
 	info.window = max(0, cmp.Or(e.MaxInputTokens, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxModelLen, e.Meta.Window))
-	info.maxOutput, info.textOnly = max(0, e.MaxTokens), e.isTextOnly()
-	if supported, said := valueAt(e.Capabilities, "thinking", "types", "adaptive", "supported").(bool); said {
-		info.adaptive = supported
-	}
+	info.spec = e.correct(info.spec)
 	if e.OwnedBy == "llamacpp" {
 		p.probeLlama(probeCtx, &info)
 	}
@@ -138,7 +176,7 @@ func (p *provider) probeLlama(ctx context.Context, info *modelInfo) {
 		info.window = int(window)
 	}
 	info.dropsTools = valueAt(props, "chat_template_caps", "supports_tools") == false
-	info.textOnly = valueAt(props, "modalities", "vision") == false
+	info.spec.TextOnly = valueAt(props, "modalities", "vision") == false
 }
 
 func (p *provider) probeLMStudio(ctx context.Context, name string, info *modelInfo) (answered bool) {
@@ -167,19 +205,6 @@ func valueAt(value any, path ...string) any {
 	return value
 }
 
-// thinksAdaptively guesses from a model's name whether it supports adaptive thinking. Claude does from version 4.6
-// on.
-func thinksAdaptively(name string) bool {
-	parts := append(strings.Split(name, "-"), "0")
-	if len(parts) < 4 || parts[0] != "claude" {
-		return false
-	}
-	major, _ := strconv.Atoi(parts[2])
-	minor, _ := strconv.Atoi(parts[3])
-	_, oldStyle := strconv.Atoi(parts[1]) // as in claude-3-7-sonnet
-	return oldStyle != nil && (major > 4 || major == 4 && minor >= 6 && minor < 100)
-}
-
 // editToolOf guesses from a model's name which tool it was trained to edit with. OpenAI's models know apply_patch
 // from GPT-5 on. Other models often get its format wrong.
 func editToolOf(name string) string {
@@ -192,17 +217,6 @@ func editToolOf(name string) string {
 		return "apply_patch"
 	}
 	return "file_edit"
-}
-
-// guessWindow guesses a context window from a model's name, on the low side. If the guess is too high, the server's
-// error makes the agent compact the conversation.
-func guessWindow(name string) int {
-	for _, family := range []string{"claude", "gpt-5", "gpt-6", "gemini"} {
-		if strings.Contains(name, family) {
-			return 200000
-		}
-	}
-	return 128000
 }
 
 func (info modelInfo) warnings(id string) (warnings []string) {

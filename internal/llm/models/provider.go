@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,6 +20,8 @@ type provider struct {
 	api     string
 	dialect openaichat.Dialect
 	waits   waits
+	// cloud is bedrock, vertex or "".
+	cloud string
 }
 
 // provider returns the provider of that name. The first call may run its api_key_command.
@@ -68,6 +69,13 @@ func (c *Catalog) locate(name string) (*provider, error) {
 	if address == "" {
 		address, p.URLSource = cmp.Or(c.env(preset.urlVariable), preset.url), cmp.Or(preset.urlVariable, p.URLSource)
 	}
+	if address == "" {
+		regional, err := c.cloudURL(name)
+		if err != nil {
+			return nil, err
+		}
+		address = regional
+	}
 	if name == "ollama" {
 		address = ollamaURL(address)
 	}
@@ -81,31 +89,26 @@ func (c *Catalog) locate(name string) (*provider, error) {
 	if base.Path == "" && p.isAzure(base) {
 		base.Path = "/openai/v1"
 	}
+	p.cloud = cloudAt(name, own, base)
 	p.URL, p.OtherURL = apiRoots(base, p.api)
 	return p, nil
 }
 
 func defaultAPI(host string) string {
-	switch host {
-	case anthropicHost:
+	switch {
+	case host == anthropicHost:
 		return config.APIAnthropic
-	case openAIHost:
+	case isOpenAI(host):
 		return config.APIResponses
 	}
 	return config.APIChat
 }
 
-// dialectAt recognises a known service by its host, whatever the user has named the provider.
 func dialectAt(host string) openaichat.Dialect {
-	if host == openAIHost || strings.HasSuffix(host, ".azure.com") {
+	if isOpenAI(host) {
 		return openaichat.OpenAI
 	}
-	for _, p := range presets {
-		if strings.HasPrefix(p.url, "https://"+host+"/") {
-			return p.dialect
-		}
-	}
-	return openaichat.Common
+	return presetAt(host).dialect
 }
 
 func (p *provider) isAzure(base *url.URL) bool {
@@ -157,40 +160,4 @@ func apiRoots(base *url.URL, api string) (likely, other *url.URL) {
 		return &versioned, base
 	}
 	return base, &versioned
-}
-
-// authorize sets the provider's headers.
-func (c *Catalog) authorize(ctx context.Context, p *provider) error {
-	own := c.settings.Providers[p.Name]
-	key, source, err := c.key(ctx, p.Name)
-	if err != nil {
-		return err
-	}
-	p.KeySource, p.Header = source, http.Header{}
-	hosted := strings.HasPrefix(presetNamed(p.Name).url, "https://"+p.URL.Host+"/") || p.isAzure(p.URL)
-	switch {
-	case key == "" && (own.APIKeyEnv != "" || hosted && len(own.Headers) == 0):
-		return fail(llm.ReasonAuth, "There is no key for %s. Set %s where agent-ls starts "+
-			"(an editor may not see your shell's variables), or set providers.%s.api_key_command.", p.Name, source, p.Name)
-	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }):
-		return fail(llm.ReasonAuth, "The key in %s holds a line break or a character that no key has. Copy it again.", source)
-	case key == "":
-	case p.api == config.APIAnthropic:
-		p.Header.Set("X-Api-Key", key)
-	case p.isAzure(p.URL):
-		p.Header.Set("Api-Key", key)
-	default:
-		p.Header.Set("Authorization", "Bearer "+key)
-	}
-	if p.api == config.APIAnthropic {
-		// Compatible servers know only the older version. Our requests suit both.
-		p.Header.Set("Anthropic-Version", "2023-06-01")
-		if p.URL.Hostname() == anthropicHost {
-			p.Header.Set("Anthropic-Version", "2026-10-21")
-		}
-	}
-	for name, value := range own.Headers {
-		p.Header.Set(name, value)
-	}
-	return nil
 }
