@@ -91,3 +91,27 @@ func TestAKeyFromACommandStaysOutOfTheTitle(t *testing.T) {
 	wantIn(t, title, "valid?")
 	wantNotIn(t, title, "sk-from")
 }
+
+func TestAWordThatIsAPasswordStaysWhole(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a shell")
+	}
+	const text, secret = "postgres lm-studio my-own-tools", "Zq8vT3kLw0pXr7"
+	model := llmtest.Start(t, calls("file_read", args{"path": "postgres.txt"}).Calls("shell_run", args{"command": "echo $PATH $DB"}), says(text))
+	settings := model.Settings(llmtest.Chat)
+	settings["providers"].(args)["test"].(args)["api_key"] = "lm-studio"
+	settings["mcp"] = args{"db": args{"command": []string{"false"}, "env": args{
+		"POSTGRES_PASSWORD": "postgres", "OTHER_PASSWORD": "my-own-tools", "DATABASE_URL": "postgres://me:" + secret + "@db/app",
+	}}}
+	const path = "/usr/lib/postgresql/bin:/opt/lm-studio:/opt/my-own-tools:/usr/bin:/bin"
+	ed := lsptest.Start(t, lsptest.Config{
+		Settings: settings, Flags: asking, Files: files{"postgres.txt": text + " " + secret}, Environ: []string{"PATH=" + path, "DB=postgres"},
+	})
+	ed.Always(agentproto.Allow)
+	turn := ed.Ask(text)
+	wantSame(t, turn.Text, text)
+	wantIn(t, model.Requests()[0].Last().Text, text)
+	wantIn(t, turn.Results()[0].Content, text+" [redacted]")
+	wantIn(t, turn.Results()[1].Content, path+" postgres")
+}

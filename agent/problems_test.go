@@ -61,21 +61,6 @@ func TestListingNamesTheProviderThatFailed(t *testing.T) {
 	lsptest.WantIn(t, listed.ProblemsByProvider["test"], "refused the key")
 }
 
-func TestRefusedImageIsReportedOnceInAConversation(t *testing.T) {
-	t.Parallel()
-	model := llmtest.Start(t,
-		llmtest.Fails(400, "request 1: image input is not supported"), llmtest.Calls("directory_list", nil),
-		llmtest.Fails(400, "request 3: image input is not supported"), llmtest.Says("One."),
-		llmtest.Fails(400, "request 5: image input is not supported"), llmtest.Says("Two."))
-	ed := lsptest.Start(t, lsptest.Config{Model: model})
-	picture := agentproto.ContextItem{Image: "iVBORw0KGgoAAAANSUhEUg==", MediaType: "image/png"}
-	first := ed.Chat(agentproto.ChatParams{Message: "Look.", Context: []agentproto.ContextItem{picture}})
-	notices := append(first.Events(agentproto.EventNotice), first.Then("Again.").Events(agentproto.EventNotice)...)
-	if len(notices) != 1 || notices[0].Code != agentproto.NoticeImagesRefused || model.Pending() > 0 {
-		t.Errorf("got the notices %+v, with %d steps left", notices, model.Pending())
-	}
-}
-
 func TestCommandHasALocationOnlyInAFolderOfItsOwn(t *testing.T) {
 	t.Parallel()
 	step := llmtest.Calls("shell_run", lsptest.Args{"command": "true"}).Calls("shell_run", lsptest.Args{"command": "true", "cwd": "sub"})

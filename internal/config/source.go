@@ -94,7 +94,7 @@ func readWorkspaceFile(path string) source {
 	file, err := openInFolder(path)
 	src, content := readFile(path, file, err)
 	src.workspace = true
-	src.blocksOnError = strings.Contains(content, "deny") || strings.Contains(content, "secrets")
+	src.blocksOnError = strings.Contains(content, "deny") || strings.Contains(content, "secrets") || strings.Contains(content, "max_cost")
 	return src
 }
 

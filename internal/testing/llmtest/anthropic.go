@@ -158,7 +158,8 @@ func (c *conversation) verify(thinking, signature string) error {
 func (anthropicFormat) stream(out *reply) {
 	usage := out.tokens()
 	out.event("message_start", object{"message": object{"role": "assistant", "usage": object{
-		"input_tokens": usage.Input - usage.Cached, "cache_read_input_tokens": usage.Cached, "output_tokens": 1,
+		"input_tokens": usage.Input - usage.Cached - usage.CacheWrite, "output_tokens": 1,
+		"cache_read_input_tokens": usage.Cached, "cache_creation_input_tokens": usage.CacheWrite,
 	}}})
 	index := -1
 	start := func(block object) {
@@ -193,7 +194,7 @@ func (anthropicFormat) stream(out *reply) {
 	}
 	out.event("message_delta", object{
 		"delta": object{"stop_reason": out.ending("end_turn", "tool_use", "max_tokens", "refusal")},
-		"usage": object{"output_tokens": out.tokens().Output},
+		"usage": object{"output_tokens": out.tokens().Output, "cost": usage.Cost},
 	})
 	out.write(namedEvent("message_stop", object{}), true)
 }

@@ -71,7 +71,8 @@ func (chatFormat) stream(out *reply) {
 	send(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": out.ending("stop", "tool_calls", "length", "content_filter")}}})
 	usage := out.tokens()
 	send(object{"choices": []object{}, "usage": object{
-		"prompt_tokens": usage.Input, "prompt_tokens_details": object{"cached_tokens": usage.Cached}, "completion_tokens": usage.Output,
+		"prompt_tokens": usage.Input, "completion_tokens": usage.Output, "cost": usage.Cost,
+		"prompt_tokens_details": object{"cached_tokens": usage.Cached, "cache_write_tokens": usage.CacheWrite},
 	}})
 	out.write("data: [DONE]\n\n", true)
 }

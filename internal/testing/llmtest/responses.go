@@ -121,7 +121,8 @@ func (responsesFormat) stream(out *reply) {
 		"status": status, "output": output,
 		"incomplete_details": object{"reason": out.ending("", "", "max_output_tokens", "content_filter")},
 		"usage": object{
-			"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached}, "output_tokens": usage.Output,
+			"input_tokens": usage.Input, "output_tokens": usage.Output, "cost": usage.Cost,
+			"input_tokens_details": object{"cached_tokens": usage.Cached, "cache_write_tokens": usage.CacheWrite},
 		},
 	}}), true)
 }
