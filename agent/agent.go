@@ -86,15 +86,15 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	model, err := current.catalog.DefaultID(ctx)
 	status := agentproto.Status{Model: model, Mode: current.modeFor(Request{}), Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
 	if err != nil {
-		status.Problems = append(status.Problems, err.Error())
+		status.AddProblems(agentproto.TopicModel, err.Error())
 	}
 	registry := current.registry(ctx, startMCP)
-	status.Problems = append(status.Problems, current.mcp.Problems()...)
+	status.AddProblems(agentproto.TopicMCP, current.mcp.Problems()...)
 	if startMCP {
-		status.Problems = append(status.Problems, current.idleDenyRules(registry)...)
+		status.AddProblems(agentproto.TopicMCP, current.idleDenyRules(registry)...)
 	}
 	if _, err := current.approvals.read(); err != nil {
-		status.Problems = append(status.Problems, err.Error())
+		status.AddProblems(agentproto.TopicSettings, err.Error())
 	}
 	return status
 }

@@ -74,6 +74,9 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 	defer unregister()
 	defer conversation.Release()
 
+	if err := current.checkPrice(model, req.ConversationID); err != nil {
+		return agentproto.ChatResult{}, err
+	}
 	parent, err := parentOf(conversation, req)
 	if err != nil {
 		return agentproto.ChatResult{}, err
@@ -189,6 +192,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 		steered = t.addSteeringOrClose(ctx)
 	}
 	t.recordModeChange(false)
+	t.showLastUsage()
 	done := agentproto.Event{Type: agentproto.EventDone, StopReason: stop}
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -33,7 +33,7 @@ var errNothingToCompact = errors.New("there is nothing to compact")
 
 func isOverflow(err error) bool {
 	failed, ok := errors.AsType[*llm.Error](err)
-	return ok && failed.Reason == llm.ReasonContextOverflow
+	return ok && (failed.Reason == llm.ReasonContextOverflow || failed.TooLarge)
 }
 
 // Compact replaces what the model knows of a conversation with a summary. The stored conversation stays whole.
@@ -61,7 +61,7 @@ func (a *Agent) Compact(ctx context.Context, id, turnID string) error {
 	t.offeredTools = current.registry(ctx, false).Offer(&t.env)
 	switch err := t.compact(ctx); {
 	case err == nil:
-		t.countUsage(llm.Usage{})
+		t.showUsage(llm.Usage{})
 	case !errors.Is(err, errNothingToCompact):
 		return turnError(id, err)
 	}
@@ -148,8 +148,7 @@ func (t *turn) summarize(ctx context.Context, messages []llm.Message) (summary s
 			return "", err
 		}
 		requestsLeft--
-		t.usage.InputTokens += reply.Usage.Input
-		t.usage.OutputTokens += reply.Usage.Output
+		t.addUsage(reply.Usage)
 		// Where the model answers nothing, the start and the end of the transcript are better than no summary.
 		answer := cmp.Or(strings.TrimSpace(reply.Message.Text), summary+"\n"+piece)
 		summary, rest = abridge(answer, t.summaryRoom()), rest[len(piece):]

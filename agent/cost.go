@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 
 	"agent-ls/internal/agentproto"
@@ -8,6 +9,8 @@ import (
 	"agent-ls/internal/llm/models"
 	"agent-ls/internal/store/history"
 )
+
+var errOverBudget = errors.New("the turn has reached max_cost")
 
 // countUsage adds a request's tokens and cost to the turn's, and shows the total.
 func (t *turn) countUsage(usage llm.Usage) {
@@ -21,6 +24,7 @@ func (t *turn) addUsage(usage llm.Usage) {
 	t.usage.InputTokens += usage.Input
 	t.usage.CachedTokens += usage.Cached
 	t.usage.OutputTokens += usage.Output
+	t.usageIsUnshown = true
 	dollars, known := t.model.CostOf(usage)
 	switch {
 	case known && !t.unpriced:
@@ -40,12 +44,19 @@ func (t *turn) showUsage(last llm.Usage) {
 	if last.Input > 0 {
 		t.usage.ContextTokens = last.Input + last.Output
 	}
-	t.usage.ConversationCost = nil
+	t.usage.ConversationCost, t.usageIsUnshown = nil, false
 	if !t.unpriced {
 		t.usage.ConversationCost = t.conversation.Cost()
 	}
 	snapshot := t.usage
 	t.show(agentproto.Event{Type: agentproto.EventUsage, Usage: &snapshot})
+}
+
+// showLastUsage is for a turn that ends after a compaction, with no reply whose usage event would include it.
+func (t *turn) showLastUsage() {
+	if t.usageIsUnshown {
+		t.showUsage(llm.Usage{})
+	}
 }
 
 func (t *turn) spent() float64 {

@@ -27,10 +27,7 @@ func (t *turn) show(event agentproto.Event) { t.recordAndEmit(history.Record{}, 
 // warn shows a warning. One about a lasting condition is shown only once in a conversation.
 func (t *turn) warn(code, message string) {
 	t.redact(&message)
-	isSame := func(earlier agentproto.Event) bool {
-		// A refusal of images quotes the server, whose wording can differ from one request to the next.
-		return earlier.Message == message || code == agentproto.NoticeImagesRefused && earlier.Code == code
-	}
+	isSame := func(earlier agentproto.Event) bool { return earlier.Message == message }
 	if !agentproto.IsLastingNotice(code) || !t.conversation.HasNotice(isSame) {
 		t.show(warning(code, message))
 	}

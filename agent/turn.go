@@ -34,6 +34,10 @@ type turn struct {
 	textIsOpen bool
 	usage      agentproto.Usage
 	loops      loopDetector
+	// unpriced says that the cost of a request of this turn is unknown.
+	unpriced bool
+	// usageIsUnshown says that a request has been counted since the last usage event.
+	usageIsUnshown bool
 	// stalls holds the stalls since the last call or answer, after each of which the model was asked again.
 	stalls []*stall
 	// hasBegun says that the model has said something or made a call.
@@ -55,6 +59,9 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		t.recordModeChange(true)
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
+		if errors.Is(err, errOverBudget) {
+			return t.stopAtBudget(), nil
+		}
 		if err != nil && ctx.Err() == nil && t.followsCutOff() {
 			t.warn(agentproto.NoticeCutOff, "The request after the cut-off failed: "+err.Error())
 			return t.giveUp(&cutOff)
@@ -122,7 +129,7 @@ func (t *turn) addSteeringOrClose(ctx context.Context) bool {
 
 // askModel makes one step's request, compacting first where it would not fit.
 func (t *turn) askModel(ctx context.Context) (llm.Reply, error) {
-	if t.isNearlyFull() {
+	if t.isNearlyFull() && !t.isOverBudget() {
 		if err := t.compact(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
 			t.warn(agentproto.NoticeNotCompacted, "The conversation could not be compacted: "+err.Error())
 		}
@@ -146,6 +153,9 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	if err := ctx.Err(); err != nil {
 		return llm.Reply{}, err
 	}
+	if t.isOverBudget() {
+		return llm.Reply{}, errOverBudget
+	}
 	var visible strings.Builder
 	streamed := false
 	shown := t.newDeltaStream(func(delta agentproto.Event) {
@@ -165,6 +175,7 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 		streamed = false
 	}
 	request := llm.Request{System: t.known.Prefix.System, Tools: t.offeredTools, Messages: t.known.Messages, CacheKey: t.ref.Conversation}
+	request.RefusedImages = t.known.RefusedImages
 	reply, err := t.model.Provider.Stream(ctx, request, func(chunk llm.Chunk) {
 		switch chunk.Kind {
 		case llm.ChunkText:
@@ -176,6 +187,8 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 			t.warn(agentproto.NoticeRetry, chunk.Text)
 		case llm.ChunkImagesRefused:
 			t.warn(agentproto.NoticeImagesRefused, chunk.Text)
+		case llm.ChunkWarning:
+			t.warn(agentproto.NoticeModel, chunk.Text)
 		}
 	})
 	shown.flush()
@@ -197,6 +210,12 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 	} else if visible.Len() > 0 {
 		// The user saw it, but a failed reply is no part of the model's history.
 		t.record(history.Record{}.WithEvent(agentproto.Event{Type: agentproto.EventText, Text: visible.String()}))
+	}
+	if len(reply.RefusedImages) > 0 {
+		t.record(history.Record{RefusedImages: reply.RefusedImages})
+	}
+	if reply.Refusal != "" {
+		t.warn(agentproto.NoticeRefusal, reply.Refusal)
 	}
 	if err == nil {
 		t.countUsage(reply.Usage)
@@ -228,17 +247,4 @@ func (t *turn) keepReply(reply llm.Reply) {
 		message.Opaque = nil
 	}
 	t.record(history.Record{Message: &message, Tokens: reply.Usage.Input + reply.Usage.Output})
-}
-
-// countUsage adds a request's tokens to the turn's, and shows the total.
-func (t *turn) countUsage(usage llm.Usage) {
-	t.usage.InputTokens += usage.Input
-	t.usage.CachedTokens += usage.Cached
-	t.usage.OutputTokens += usage.Output
-	t.usage.ContextTokens, t.usage.ContextWindow = t.estimate(), t.model.ContextWindow
-	if usage.Input > 0 {
-		t.usage.ContextTokens = usage.Input + usage.Output
-	}
-	snapshot := t.usage
-	t.show(agentproto.Event{Type: agentproto.EventUsage, Usage: &snapshot})
 }

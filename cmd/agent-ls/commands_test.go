@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +15,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
+	"agent-ls/internal/llm"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/testenv"
 )
@@ -97,6 +101,28 @@ func TestDoctorNamesEachFix(t *testing.T) {
 	u.must(os.Remove(u.settingsFile()))
 	u.env = append(u.env, "PATH=")
 	u.run(1, "doctor").prints("ok    settings", "FAIL  model", "ANTHROPIC_API_KEY").remarks("1 check failed")
+}
+
+func TestDoctorPointsToATemplateThatKnowsNoTools(t *testing.T) {
+	u := newUser(t)
+	llama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, map[string]string{
+			"/v1/models":           `{"data":[{"id":"smol","owned_by":"llamacpp"}]}`,
+			"/props":               `{"chat_template_caps":{"supports_tools":false}}`,
+			"/v1/chat/completions": `data: {"choices":[{"delta":{"content":"Hello."},"finish_reason":"stop"}]}`,
+		}[r.URL.Path])
+	}))
+	defer llama.Close()
+	u.env = append(u.env, "OPENAI_BASE_URL="+llama.URL)
+	u.run(1, "doctor", "--model", "openai/smol").prints("--chat-template-file", "FAIL  tool call", "Start with the warning above.")
+}
+
+func TestRunShowsTheCostAndStopsAtTheBudget(t *testing.T) {
+	step := llmtest.Calls("directory_list", nil).WithUsage(llm.Usage{Input: 1000})
+	u := newUser(t, step, step)
+	u.settings("max_cost = 0.001")
+	u.run(1, "run", "--model", "test/claude-haiku-4-5", "go").remarks("Cost: $0.0010.", "max_cost")
+	u.run(1, "run", "--model", "test/claude-haiku-4-5", "--continue", "go").remarks("Cost: $0.0010, and $0.0020 for the whole conversation.")
 }
 
 func TestManualHasEveryCommandWithItsFlags(t *testing.T) {

@@ -75,6 +75,7 @@ const (
 	StopRefusal   StopReason = "refusal"
 	StopDenied    StopReason = "denied"
 	StopStepLimit StopReason = "stepLimit"
+	StopCostLimit StopReason = "costLimit"
 	StopLoop      StopReason = "loop"
 	StopCancelled StopReason = "cancelled"
 	StopError     StopReason = "error"
@@ -87,6 +88,10 @@ type Usage struct {
 	OutputTokens  int `json:"outputTokens"`
 	ContextTokens int `json:"contextTokens"`
 	ContextWindow int `json:"contextWindow"`
+	// Cost is the turn's so far, and ConversationCost that of all its conversation's turns, in US dollars. Each is nil
+	// where it is unknown.
+	Cost             *float64 `json:"cost,omitzero"`
+	ConversationCost *float64 `json:"conversationCost,omitzero"`
 }
 
 // The types of Event.
@@ -114,12 +119,11 @@ const (
 // The codes of a notice. A client should show a notice whose code it does not know.
 const (
 	// These describe a lasting condition, so each is sent once in a conversation.
-	NoticeModel         = "model"         // something is wrong with the model or its server
-	NoticeMCP           = "mcp"           // something is wrong with an MCP server
-	NoticeImagesRefused = "imagesRefused" // the model's server takes no images, so they are left out
-	NoticeRule          = "rule"          // a deny rule matches no tool
-	NoticeDamaged       = "damaged"       // part of the stored conversation was lost
-	NoticeNotStored     = "notStored"     // the conversation or an allowance could not be written
+	NoticeModel     = "model"     // something is wrong with the model or its server
+	NoticeMCP       = "mcp"       // something is wrong with an MCP server
+	NoticeRule      = "rule"      // a deny rule matches no tool
+	NoticeDamaged   = "damaged"   // part of the stored conversation was lost
+	NoticeNotStored = "notStored" // the conversation or an allowance could not be written
 
 	NoticeRetry           = "retry"
 	NoticeCompacted       = "compacted"
@@ -130,13 +134,16 @@ const (
 	NoticeBadCall         = "badCall" // a call was malformed, missing or written as text
 	NoticeLoop            = "loop"
 	NoticeStepLimit       = "stepLimit"
+	NoticeCostLimit       = "costLimit"
+	NoticeRefusal         = "refusal"         // the provider's reason for refusing to answer
+	NoticeImagesRefused   = "imagesRefused"   // the model's server refused an image, which is left out from now on
 	NoticeInstructionKept = "instructionKept" // an ai: comment could not be removed
 	NoticeUnsaved         = "unsaved"         // the event's locations are buffers that the turn left unsaved
 )
 
 // IsLastingNotice reports whether a notice's code stands for a condition that holds from turn to turn.
 func IsLastingNotice(code string) bool {
-	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeImagesRefused, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
+	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
 }
 
 // Event is one item of a turn's stream. Type says which fields are set.

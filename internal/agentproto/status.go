@@ -15,6 +15,28 @@ type Status struct {
 	WorkspaceFolders []string `json:"workspaceFolders"`
 	Sandbox          Sandbox  `json:"sandbox"`
 	Problems         []string `json:"problems"`
+	// ProblemsByTopic holds the same messages, each under one of the Topic constants.
+	ProblemsByTopic map[string][]string `json:"problemsByTopic,omitempty"`
+}
+
+// What a problem of the Status is about.
+const (
+	TopicFolder   = "folder"
+	TopicSettings = "settings"
+	TopicModel    = "model"
+	TopicMCP      = "mcp"
+)
+
+// AddProblems appends problems to the list, and files them under their topic.
+func (s *Status) AddProblems(topic string, problems ...string) {
+	if len(problems) == 0 {
+		return
+	}
+	if s.ProblemsByTopic == nil {
+		s.ProblemsByTopic = map[string][]string{}
+	}
+	s.Problems = append(s.Problems, problems...)
+	s.ProblemsByTopic[topic] = append(s.ProblemsByTopic[topic], problems...)
 }
 
 // Sandbox names what confines commands, such as "bubblewrap" or "none". Full means that it enforces every

@@ -22,6 +22,8 @@ type settings struct {
 
 	current  config.Settings
 	problems []string
+	// folderProblems counts those at the start that are about a workspace folder.
+	folderProblems int
 	// fileStamps holds the sizes and times that the settings files had when they were read.
 	fileStamps string
 	// Problems are shown once the client is ready for messages, and each only once while it lasts.
@@ -69,10 +71,10 @@ func (s *Session) AnnounceProblems() {
 	s.tellNewProblems()
 }
 
-func (s *Session) settingsProblems() []string {
+func (s *Session) settingsProblems() (ofFolders, ofSettings []string) {
 	s.settings.mu.Lock()
 	defer s.settings.mu.Unlock()
-	return s.settings.problems
+	return s.settings.problems[:s.settings.folderProblems], s.settings.problems[s.settings.folderProblems:]
 }
 
 // refreshSettings takes up edits of the settings files, so that a fix needs no restart.
@@ -106,6 +108,7 @@ func namesForRules() []string {
 func (s *Session) loadSettings() {
 	state := &s.settings
 	state.problems = s.ws.SetFolders(state.dirs)
+	state.folderProblems = len(state.problems)
 	state.fileStamps = s.stampSettingsFiles()
 	loaded, problems := config.Load(config.Sources{
 		UserFile: config.UserFile(s.getenv), Getenv: s.getenv, Folders: s.folderDirs(),

@@ -12,7 +12,12 @@ func (s *Session) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	s.refreshSettings()
 	status := s.agent.Status(ctx, startMCP)
 	status.Version, status.WorkspaceFolders = s.opts.Version, s.folderDirs()
-	status.Problems = slices.Concat(s.settingsProblems(), status.Problems)
+	// The folders' and the settings' problems come first, as they may cause the agent's.
+	ofAgent := status.Problems
+	ofFolders, ofSettings := s.settingsProblems()
+	status.AddProblems(agentproto.TopicFolder, ofFolders...)
+	status.AddProblems(agentproto.TopicSettings, ofSettings...)
+	status.Problems = slices.Concat(ofFolders, ofSettings, ofAgent)
 	return status
 }
 

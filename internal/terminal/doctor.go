@@ -43,14 +43,14 @@ func (c Client) Doctor(ctx context.Context, model string) error {
 		}
 		s.print(bold, "agent-ls "+status.Version+" in "+oneLine(s.Dir))
 		checks := &checkup{session: s}
-		noModel := checks.settings(ctx, status)
+		checks.settings(status.ProblemsByTopic)
 		checks.sandbox(status.Sandbox)
-		if err := checks.mcp(ctx, status.Problems); err != nil {
+		if err := checks.mcp(ctx); err != nil {
 			return err
 		}
 		model = cmp.Or(model, status.Model)
 		if model == "" {
-			checks.report(failed, "model", noModel)
+			checks.report(failed, "model", status.ProblemsByTopic[agentproto.TopicModel]...)
 		} else if err := checks.model(ctx, model); err != nil {
 			return err
 		}
@@ -79,31 +79,17 @@ func (c *checkup) report(result verdict, topic string, lines ...string) {
 	c.write(c.stdout, true, c.stdout.paint(look, head)+c.stdout.paint(normal, label+body)+"\n")
 }
 
-// settings reports the problems in the status. If one is that no model is set up, it returns that one instead,
-// for the model's own line.
-func (c *checkup) settings(ctx context.Context, status agentproto.Status) (noModel string) {
-	if status.Model == "" {
-		// The status does not say which problem that is, but a turn fails with it at once.
-		if _, err := c.probe(ctx, ""); err != nil {
-			noModel = err.Error()
-		}
+// settings reports what is wrong with the folder and the settings.
+func (c *checkup) settings(problems map[string][]string) {
+	// A refused folder, such as the home folder, is no fault of the installation.
+	if refused := problems[agentproto.TopicFolder]; len(refused) > 0 {
+		c.report(warned, "folder", refused...)
 	}
-	problems := without(status.Problems, noModel)
-	// A refused folder, such as the home folder, comes first. It is no fault of the installation.
-	if len(status.WorkspaceFolders) == 0 && len(problems) > 0 {
-		c.report(warned, "folder", problems[0])
-		problems = problems[1:]
-	}
-	if len(problems) > 0 {
-		c.report(failed, "settings", problems...)
+	if mistakes := problems[agentproto.TopicSettings]; len(mistakes) > 0 {
+		c.report(failed, "settings", mistakes...)
 	} else {
 		c.report(passed, "settings", "No problems.")
 	}
-	return noModel
-}
-
-func without(problems []string, known ...string) []string {
-	return slices.DeleteFunc(slices.Clone(problems), func(p string) bool { return slices.Contains(known, p) })
 }
 
 func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
@@ -118,13 +104,13 @@ func (c *checkup) sandbox(sandbox agentproto.Sandbox) {
 	c.report(warned, "sandbox", lines...)
 }
 
-// mcp starts the MCP servers, and reports the problems that are new since the first status.
-func (c *checkup) mcp(ctx context.Context, reported []string) error {
+// mcp starts the MCP servers, and reports their problems.
+func (c *checkup) mcp(ctx context.Context) error {
 	status, err := call[agentproto.Status](ctx, c.session, agentproto.MethodStatus, agentproto.StatusParams{CheckMCP: true})
 	if err != nil {
 		return err
 	}
-	if problems := without(status.Problems, reported...); len(problems) > 0 {
+	if problems := status.ProblemsByTopic[agentproto.TopicMCP]; len(problems) > 0 {
 		c.report(failed, "MCP", problems...)
 		return nil
 	}
@@ -163,8 +149,12 @@ func (c *checkup) model(ctx context.Context, model string) error {
 	case !outcome.read && strings.Contains(strings.Join(outcome.warnings, " "), "knows no tools"):
 		c.report(failed, "tool call", "The model cannot call tools with this chat template. Choose another model or template.")
 	case !outcome.read:
-		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.",
-			"Choose a model that supports tools. llama-server needs --jinja, and vLLM --enable-auto-tool-choice.")
+		// A server that lacks a flag for tools refuses the request, and its error names the flag.
+		advice := "Choose a model that supports tools, or a larger one."
+		if outcome.modelIsAtFault {
+			advice = "Start with the warning above."
+		}
+		c.report(failed, "tool call", "The model answered, but did not read the file that it was asked to read.", advice)
 	case !outcome.repeated:
 		c.report(warned, "tool call", "The model read the file, but did not repeat what it holds. It may be too small for real work.")
 	default:
@@ -175,6 +165,8 @@ func (c *checkup) model(ctx context.Context, model string) error {
 
 type probeOutcome struct {
 	read, repeated bool
+	// modelIsAtFault says that a warning is about the model or its server, such as a template that knows no tools.
+	modelIsAtFault bool
 	warnings       []string
 }
 
@@ -202,6 +194,7 @@ func (c Client) probe(ctx context.Context, model string) (outcome probeOutcome, 
 				return
 			}
 			outcome.read = outcome.read || event.Result != nil && strings.Contains(event.Result.Content, code)
+			outcome.modelIsAtFault = outcome.modelIsAtFault || event.Code == agentproto.NoticeModel
 			// The MCP servers have a check of their own.
 			if event.Level == agentproto.LevelWarning && event.Code != agentproto.NoticeMCP {
 				outcome.warnings = append(outcome.warnings, event.Message)

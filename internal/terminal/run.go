@@ -110,6 +110,13 @@ func (s *session) warnOfProblems(ctx context.Context) {
 
 func summary(result agentproto.ChatResult) string {
 	line := fmt.Sprintf("%d tokens in, %d out.", result.Usage.InputTokens, result.Usage.OutputTokens)
+	if cost := result.Usage.Cost; cost != nil {
+		line += " Cost: " + agentproto.Dollars(*cost)
+		if total := result.Usage.ConversationCost; total != nil && *total != *cost {
+			line += ", and " + agentproto.Dollars(*total) + " for the whole conversation"
+		}
+		line += "."
+	}
 	if len(result.Changes) > 0 {
 		line += fmt.Sprintf(" Changed %s; to take that back: agent-ls undo --turn %s", count(agentproto.CountFiles(result.Changes), "file"), result.TurnID)
 	}
@@ -130,6 +137,8 @@ func (s *session) stopError(reason agentproto.StopReason) error {
 		return errors.New("The answer was cut off at the output limit." + goOn)
 	case agentproto.StopStepLimit:
 		return errors.New("The turn reached its limit of steps (max_steps)." + goOn)
+	case agentproto.StopCostLimit:
+		return errors.New("The turn was stopped by its budget (max_cost)." + goOn)
 	case agentproto.StopLoop:
 		return errors.New("The model kept repeating one call, so the turn was stopped." + goOn)
 	case agentproto.StopRefusal:

@@ -36,7 +36,7 @@ func families() []family {
 // versionPattern finds the version after a family's name, as in "-sonnet-4-5", "-5.6-sol" and "-v4-pro". A major
 // version has one digit, which rules out a size such as "-70b", and Azure's "gpt-35" for 3.5.
 var versionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:-[a-z]{4,})?-?v?(\d)(?:[.-](\d\d?))?(?:$|[^0-9b])`)
+	return regexp.MustCompile(`^(?:-[a-z]{4,})?-?v?(\d)(?:[.-](\d\d?))?(?:$|[^0-9b.])`)
 })
 
 func ofFamily(name string) Spec {

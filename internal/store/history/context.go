@@ -17,10 +17,11 @@ type Context struct {
 	Messages []llm.Message
 	// Said holds the user's own messages, also those that a summary has replaced.
 	Said []string
-	// Untold, Attached and Seen collect the fields of Record with the same names.
-	Untold   []string
-	Attached []string
-	Seen     map[string]Seen
+	// Untold, Attached, RefusedImages and Seen collect the fields of Record with the same names.
+	Untold        []string
+	Attached      []string
+	RefusedImages []string
+	Seen          map[string]Seen
 	// Surroundings is what the model was last told of git's state.
 	Surroundings string
 	// Tokens is the provider's count of the prefix and the first Counted messages.
@@ -84,6 +85,7 @@ func (k *Context) Add(r Record) {
 	}
 	maps.Copy(k.Seen, r.Seen)
 	k.Attached = append(k.Attached, r.Attached...)
+	k.RefusedImages = append(k.RefusedImages, r.RefusedImages...)
 }
 
 // startAfresh drops the token count and the signed reasoning. Both are valid only while the messages before them stay

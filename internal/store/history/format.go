@@ -54,6 +54,11 @@ type Record struct {
 	Attached []string `json:"attached,omitempty"`
 	// Tokens is the size of the context after Message, as the provider counted it.
 	Tokens int `json:"tokens,omitzero"`
+	// Cost is the US dollars of one request. Unpriced marks a request of unknown cost in a turn that has costs.
+	Cost     *float64 `json:"cost,omitzero"`
+	Unpriced bool     `json:"unpriced,omitzero"`
+	// RefusedImages identifies images that a model refused, and that it is not sent again.
+	RefusedImages []string `json:"refusedImages,omitempty"`
 
 	// Event stays undecoded until a client asks for it.
 	Event jsontext.Value `json:"event,omitzero"`
