@@ -27,7 +27,8 @@ func TestOverflowIsKnownByItsSense(t *testing.T) {
 			prompt token count of 9000 exceeds the limit of 8192
 			invalid params, context window exceeds limit
 			Prompt has 9000 tokens, but the configured context size is 8192 tokens
-			Prompt exceeds max length
+			Prompt exceeds max length (request id: 20261226)
+			The prompt is too long, with its tools and images
 			Range of input length should be [1, 8192]
 			Prompt contains 9000 tokens, too large for model with 8192 maximum context length
 			Please reduce the length of the messages or completion.

@@ -127,7 +127,9 @@ func (d *decoder) stop(reason string) *wire.Failure {
 
 func (d *decoder) Finish() bool {
 	u := d.usage
-	d.reply.Usage = llm.Usage{Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Cost: u.Dollars()}
+	d.reply.Usage = llm.Usage{
+		Input: u.Input + u.CacheWrite + u.CacheRead, Cached: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output, Cost: u.Dollars(),
+	}
 	saved := make([]savedBlock, len(d.blocks))
 	for i, b := range d.blocks {
 		saved[i] = b.savedBlock

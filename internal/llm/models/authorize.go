@@ -66,6 +66,7 @@ func (p *provider) needsKey() bool {
 // but take tokens there: those of a gateway, and the JWTs of Microsoft Entra and other identity providers.
 func (p *provider) takesAsBearer(key, source string) bool {
 	isJWT := strings.HasPrefix(key, "eyJ") && strings.Count(key, ".") >= 2
-	isToken := isJWT || strings.HasPrefix(key, "Bearer ") || source == presetNamed("anthropic").tokenVariable || source == presetNamed("azure").tokenVariable
+	inTokenVariable := source == presetNamed("anthropic").tokenVariable || source == presetNamed("azure").tokenVariable
+	isToken := isJWT || inTokenVariable || strings.HasPrefix(key, "Bearer ")
 	return isToken || p.api != config.APIAnthropic && !p.isAzure(p.URL)
 }

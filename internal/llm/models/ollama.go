@@ -41,7 +41,8 @@ func (p *provider) withoutRemoteModels(ctx context.Context, names []string) []st
 		_ = p.Query(ctx, "../api/tags", nil, &installed) // Another server has no such path.
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return ollamaModel{Name: name}.isRemote() || slices.ContainsFunc(installed.Models, func(m ollamaModel) bool { return m.Name == name && m.isRemote() })
+		isMarked := slices.ContainsFunc(installed.Models, func(m ollamaModel) bool { return m.Name == name && m.isRemote() })
+		return isMarked || ollamaModel{Name: name}.isRemote()
 	})
 }
 

@@ -21,12 +21,14 @@ func newTopic(alternatives ...string) topic {
 var (
 	aboutWindow = newTopic(`context[ -]?(length|window|size|limit|overflow)`, `\bn ctx\b`,
 		`max(imum)? (allowed )?(model|seq|sequence|prompt|input|context) (len|tokens)`)
+	// aboutLength is about the length of the whole input.
+	aboutLength = newTopic(`(prompt|input|conversation|history) (is |was )?too long`, `(prompt|input|model) (length|tokens?)\b`, `length of the messages`)
 	aboutInput  = newTopic(`\b(prompts?|inputs?|messages?|conversation|history|context)\b`)
 	aboutTokens = newTopic(`\btokens\b`, `\btoken (limit|count)`)
 	aboutOutput = newTopic(`max ?(output |completion |new )?tokens`, `(output|completion) tokens`)
 	aboutImages = newTopic(`image`, `multi-?modal`, `\bvision`)
 	// aboutOtherLimits are the limits that a shorter conversation would not meet either.
-	aboutOtherLimits = newTopic(`\b(tools?|functions?|schema|array|headers?|names?|ids?|cache control|deadline|retries|budget)\b`,
+	aboutOtherLimits = newTopic(`\b(tools?|functions?|schema|array|headers?|name|call id|cache control|deadline|retries|budget)\b`,
 		`timed? ?out`, `string too long`)
 	aboutRate = newTopic(`per[ -](second|min|hour|day)`, `\b[tr]p[mhd]\b`, `rate[ -]?limit`, `throttl`, `quota`, `please wait`)
 
@@ -36,9 +38,10 @@ var (
 		`reached (the|its)\b`, `\d (tokens )?> \d`)
 	saysNoImages = newTopic(`image inputs?\b`, `multi-?modal`, `\bvision`, `must be a string`, `text[ -]only`,
 		`(not|n't) (support|accept) image`, `images are not`, `image url.? is only supported`, `unknown variant .image`)
-	saysModerated = newTopic(`flagged`, `moderation`, `content[ -]?(filter|policy|management)`, `guardrail`, `usage polic`, `safety (system|check|filter)`)
-	saysRegion    = newTopic(`\b(country|territory)\b`, `(your|this) (region|location)`, `location is not supported`, `unsupported region`)
-	saysNoCredit  = newTopic(`credit balance`, `(insufficient|out of|no|available|more|enough) (credits?|balance|funds)\b`,
+	saysModerated = newTopic(`flagged`, `moderation`, `content[ -]?(filter|policy|management)`, `guardrail`,
+		`usage polic`, `safety (system|check|filter)`)
+	saysRegion   = newTopic(`\b(country|territory)\b`, `(your|this) (region|location)`, `location is not supported`, `unsupported region`)
+	saysNoCredit = newTopic(`credit balance`, `(insufficient|out of|no|available|more|enough) (credits?|balance|funds)\b`,
 		`(key|spend|spending|budget) limit`, `budget (has been |was |is )?exceeded`, `exceeded (your |the )?budget`)
 
 	affordable     = newTopic(`afford (?:only |up to )?(\d+)`)
@@ -68,7 +71,11 @@ func (f *Failure) overflows() bool {
 		return false
 	case f.matches(aboutWindow):
 		return true
-	case f.matches(aboutRate), f.matches(aboutImages), f.matches(aboutOtherLimits):
+	case f.matches(aboutRate):
+		return false
+	case f.matches(aboutLength):
+		return true
+	case f.Status > http.StatusInternalServerError, f.matches(aboutImages), f.matches(aboutOtherLimits):
 		return false
 	}
 	return f.matches(aboutInput) || f.matches(aboutTokens) && !f.matches(aboutOutput) || f.hasCode("request_too_large")

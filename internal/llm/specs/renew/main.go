@@ -28,7 +28,7 @@ func renew() error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	// With a wheel, pip runs none of the package's code.
 	pip := exec.Command("pip", "download", "--quiet", "--no-deps", "--only-binary", ":all:", "--dest", dir, "litellm")
 	pip.Stderr = os.Stderr
@@ -43,7 +43,7 @@ func renew() error {
 	if err != nil {
 		return err
 	}
-	defer wheel.Close()
+	defer func() { _ = wheel.Close() }()
 	release := strings.Split(filepath.Base(wheels[0]), "-")[1]
 	source, errSource := fs.ReadFile(wheel, "litellm/model_prices_and_context_window_backup.json")
 	licence, errLicence := fs.ReadFile(wheel, "litellm-"+release+".dist-info/licenses/LICENSE")
