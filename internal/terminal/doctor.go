@@ -146,8 +146,6 @@ func (c *checkup) model(ctx context.Context, model string) error {
 		c.report(passed, "model", model)
 	}
 	switch {
-	case !outcome.read && strings.Contains(strings.Join(outcome.warnings, " "), "knows no tools"):
-		c.report(failed, "tool call", "The model cannot call tools with this chat template. Choose another model or template.")
 	case !outcome.read:
 		// A server that lacks a flag for tools refuses the request, and its error names the flag.
 		advice := "Choose a model that supports tools, or a larger one."
