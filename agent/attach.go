@@ -26,11 +26,13 @@ var imageTypes = map[string]string{
 	".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp",
 }
 
-// Attachment is a file, selection or folder, a labelled text, or an image.
+// Attachment is a file, selection or folder, a labelled text, an image, or a resource of an MCP server.
 type Attachment struct {
 	Document    workspace.Selection
 	Text, Label string
 	Image       llm.Image
+	// Server names the MCP server whose resource Document.URI is.
+	Server string
 }
 
 func checkAttachments(attachments []Attachment) error {
@@ -40,6 +42,8 @@ func checkAttachments(attachments []Attachment) error {
 	images := 0
 	for i, a := range attachments {
 		switch {
+		case a.Server != "" && a.Document.URI == "":
+			return failure(ReasonInvalid, "", "context[%d] has a server, but no uri of a resource", i)
 		case a.Image.Data == "" && a.Document.URI == "" && a.Text == "" && a.Label == "":
 			return failure(ReasonInvalid, "", "context[%d] has no uri, text or image", i)
 		case a.Image.Data == "":
@@ -65,6 +69,7 @@ func checkAttachments(attachments []Attachment) error {
 // take twice the room and, for a secret, two questions.
 func withoutRepeats(attachments []Attachment) []Attachment {
 	type place struct {
+		server  string
 		real    string
 		isWhole bool
 		within  text.Range
@@ -75,7 +80,9 @@ func withoutRepeats(attachments []Attachment) []Attachment {
 			return false
 		}
 		key := place{real: workspace.RealOf(a.Document.URI, false), isWhole: a.Document.Range == nil}
-		if !key.isWhole {
+		if a.Server != "" {
+			key = place{server: a.Server, real: a.Document.URI}
+		} else if !key.isWhole {
 			key.within = *a.Document.Range
 		}
 		repeated := taken[key]
@@ -89,6 +96,8 @@ func (a Attachment) label(ws *workspace.Workspace) string {
 	switch {
 	case a.Image.Data != "":
 		return "image"
+	case a.Server != "":
+		return a.Server + ":" + a.Document.URI
 	case a.Document.URI == "":
 		return cmp.Or(a.Label, "text")
 	}

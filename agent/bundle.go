@@ -50,6 +50,8 @@ func (t *turn) attach(ctx context.Context, b *bundle, a Attachment, room int) er
 	case a.Image.Data != "":
 		b.images = append(b.images, a.Image)
 		return nil
+	case a.Server != "":
+		return t.attachResource(ctx, b, a, room)
 	case a.Document.URI == "":
 		b.add("attachment", fmt.Sprintf("label=%q", a.Label), a.Text, room)
 		return nil

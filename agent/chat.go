@@ -151,22 +151,22 @@ func newTurn(r *runner, conversation *history.Conversation, parent string, model
 func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.StopReason, error) {
 	previous, _ := t.conversation.Start(parent)
 	message := t.setup.catalog.Redact(req.Message)
-	attachments := withoutRepeats(slices.Concat(req.Attachments, mentionsIn(t.agent.ws, req.Message)))
+	attachments := t.attachmentsOf(ctx, req.Message, req.Attachments)
 	start := history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.recordedMode}
 	t.recordAndEmit(history.Record{Start: &start}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
 		Model: t.model.ID, Mode: t.recordedMode, Message: message, Attachments: t.labelsOf(attachments),
 	})
-	t.registry = t.setup.registry(ctx, true)
-	t.offeredTools = t.registry.Offer(&t.env)
+	t.offerTools(t.setup.mcp.Tools(ctx))
 	t.warnOfProblems()
 	t.ensureSystemPrompt()
+	t.warnOfOverhead()
 	t.addUserMessage(ctx, message, attachments, req, previous)
 	stop, err := t.loop(ctx)
 	if stop == agentproto.StopEnd && req.Instruction != "" && t.recorder.Used() {
 		t.removeInstruction(ctx, req.Instruction)
 	}
-	return stop, err
+	return stop, t.explainOverflow(err)
 }
 
 // warnOfProblems shows what is wrong with the model, the MCP servers, the rules or the stored conversation.

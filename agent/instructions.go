@@ -22,6 +22,8 @@ func (t *turn) ensureSystemPrompt() {
 	for _, tool := range t.offeredTools {
 		fmt.Fprintln(digest, tool.Name, tool.Description, string(tool.Schema))
 	}
+	fromServers := prompt.ForServers(t.serverInstructions())
+	fmt.Fprint(digest, fromServers)
 	prefix := history.Prefix{Model: t.model.ID, Tools: hex.EncodeToString(digest.Sum(nil)[:12])}
 	if known := t.known.Prefix; known.Model == prefix.Model && known.Tools == prefix.Tools {
 		return
@@ -30,7 +32,7 @@ func (t *turn) ensureSystemPrompt() {
 		Folders: t.agent.ws.Folders(), Editor: t.agent.opts.Editor, Model: t.model.ID, Now: time.Now(),
 		Unconfined:   t.agent.ws.Unconfined(),
 		Instructions: t.agent.instructionFinder().AtTop(),
-	})
+	}) + fromServers
 	t.redact(&prefix.System)
 	t.record(history.Record{Prefix: &prefix})
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,8 +17,30 @@ var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(\[])@(?:"([^"\n]+)"(\S*)|(\S+))`)
 })
 
-// mentionsIn returns an attachment for each @path, @"a path" or @path:3-9 that exists. It skips code blocks.
-func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachment) {
+// closingPunctuation may follow a mention without being part of it.
+const closingPunctuation = ".,;:!?)]'\""
+
+// attachmentsOf returns the attachments that came with a message, and those that it mentions, each once.
+func (t *turn) attachmentsOf(ctx context.Context, message string, given []Attachment) []Attachment {
+	all := slices.Clone(given)
+	for i, a := range all {
+		// A client may give a resource by its URI or its mention alone.
+		if _, isFile := workspace.FilePath(a.Document.URI); isFile || a.Document.URI == "" || a.Server != "" {
+			continue
+		}
+		if _, err := t.agent.ws.ResolveDocument(a.Document.URI); err == nil {
+			continue
+		}
+		if resource, found := t.findResource(ctx, a.Document.URI); found {
+			all[i] = resource
+		}
+	}
+	return withoutRepeats(append(all, t.mentionsIn(ctx, message)...))
+}
+
+// mentionsIn returns an attachment for each @path, @"a path" or @path:3-9 that exists, and for each @server:uri.
+// It skips code blocks.
+func (t *turn) mentionsIn(ctx context.Context, message string) (attachments []Attachment) {
 	if !strings.Contains(message, "@") {
 		return nil
 	}
@@ -33,8 +56,10 @@ func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachme
 				continue
 			}
 			tried = append(tried, mention)
-			if selection, found := findMention(ws, mention); found {
+			if selection, found := findMention(t.agent.ws, mention); found {
 				attachments = append(attachments, Attachment{Document: selection})
+			} else if resource, found := t.findResource(ctx, mention); found {
+				attachments = append(attachments, resource)
 			}
 		}
 	}
@@ -43,7 +68,7 @@ func mentionsIn(ws *workspace.Workspace, message string) (attachments []Attachme
 
 // findMention tries a mention as written, and then without the punctuation, the line numbers or the 's that may follow it.
 func findMention(ws *workspace.Workspace, mention string) (workspace.Selection, bool) {
-	trimmed := strings.TrimRight(mention, ".,;:!?)]'\"")
+	trimmed := strings.TrimRight(mention, closingPunctuation)
 	name, lines := splitLines(trimmed)
 	for _, candidate := range []struct {
 		name  string

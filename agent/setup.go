@@ -36,6 +36,8 @@ type setup struct {
 type sharedPool struct {
 	*mcp.Pool
 	users sync.WaitGroup
+	// limitsByModel holds a *toolLimits for each model id.
+	limitsByModel sync.Map
 }
 
 // stores is what is kept on disk for one workspace.
@@ -83,7 +85,7 @@ func (a *Agent) Configure(settings config.Settings) (retire func()) {
 	if sameFolder && reflect.DeepEqual(old.settings.MCP, settings.MCP) {
 		next.mcp = old.mcp
 	} else {
-		next.mcp = &sharedPool{Pool: mcp.NewPool(settings.MCP, firstFolder, a.environWithoutKeys(next.catalog))}
+		next.mcp = &sharedPool{Pool: mcp.NewPool(settings.MCP, firstFolder, a.environWithoutKeys(next.catalog), a.opts.StateDir)}
 	}
 	return func() {
 		if old == nil {

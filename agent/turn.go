@@ -21,6 +21,7 @@ type turn struct {
 	known        *history.Context
 	model        *models.Model
 	offeredTools []llm.Tool
+	offer        offer
 	// window is the context window in tokens. It starts as the model's, and shrinks if the provider proves it smaller.
 	window int
 	// compactedTo is the tokens that were left after this turn's last compaction.
@@ -114,7 +115,7 @@ func (t *turn) stopEarly(code, why string) {
 // addSteering gives the model the messages that the user has sent since the last step.
 func (t *turn) addSteering(ctx context.Context, messages []string) {
 	for _, message := range messages {
-		record := t.compose(ctx, t.known.Untold, withoutRepeats(mentionsIn(t.agent.ws, message)), t.setup.catalog.Redact(message))
+		record := t.compose(ctx, t.known.Untold, t.attachmentsOf(ctx, message, nil), t.setup.catalog.Redact(message))
 		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: record.Said})
 	}
 }
@@ -129,13 +130,14 @@ func (t *turn) addSteeringOrClose(ctx context.Context) bool {
 
 // askModel makes one step's request, compacting first where it would not fit.
 func (t *turn) askModel(ctx context.Context) (llm.Reply, error) {
+	t.refreshTools(ctx)
 	if t.isNearlyFull() && !t.isOverBudget() {
 		if err := t.compact(ctx); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
 			t.warn(agentproto.NoticeNotCompacted, "The conversation could not be compacted: "+err.Error())
 		}
 	}
 	for attempt := 1; ; attempt++ {
-		reply, err := t.stream(ctx)
+		reply, err := t.streamWithAcceptedTools(ctx)
 		if !isOverflow(err) || attempt > maxOverflowRetries {
 			return reply, err
 		}

@@ -31,6 +31,10 @@ func (s *server) completePath(ctx context.Context, params agentproto.CompletePat
 	return agentproto.CompletePathResult{Paths: s.session.CompletePath(ctx, params.Query)}, nil
 }
 
+func (s *server) listResources(ctx context.Context, params agentproto.ListResourcesParams) (any, error) {
+	return agentproto.ListResourcesResult{Resources: s.session.Resources(ctx, params.Query)}, nil
+}
+
 func (s *server) listApprovals(context.Context, none) (any, error) {
 	approvals, err := s.session.Approvals()
 	return agentproto.ListApprovalsResult{Approvals: approvals}, err

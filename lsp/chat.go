@@ -18,7 +18,7 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 	for _, item := range params.Context {
 		req.Attachments = append(req.Attachments, session.Attachment{
 			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
-			Image: llm.Image{MediaType: item.MediaType, Data: item.Image},
+			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server,
 		})
 	}
 	if params.EditRange != nil {

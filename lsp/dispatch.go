@@ -38,6 +38,7 @@ var requests = map[string]handler{
 	agentproto.MethodListModels:            concurrent((*server).listModels),
 	agentproto.MethodStatus:                concurrent((*server).status),
 	agentproto.MethodCompletePath:          concurrent((*server).completePath),
+	agentproto.MethodListResources:         concurrent((*server).listResources),
 	agentproto.MethodListConversations:     concurrent((*server).listConversations),
 	agentproto.MethodGetConversation:       concurrent((*server).getConversation),
 	agentproto.MethodDeleteConversation:    concurrent((*server).deleteConversation),

@@ -13,7 +13,8 @@ import (
 	"agent-ls/internal/text"
 )
 
-// mcpTool wraps the tool of an MCP server. That server checks the arguments itself.
+// mcpTool wraps the tool of an MCP server. Harmless slips of type are corrected before the user is asked, and the server
+// checks the rest.
 func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 	title := cmp.Or(remote.Title, remote.Name)
 	return &Tool{
@@ -26,14 +27,14 @@ func mcpTool(pool *mcp.Pool, remote mcp.Tool) *Tool {
 		schema:      func() json.RawMessage { return remote.Schema },
 		offered:     func() json.RawMessage { return remote.Schema },
 		prepare: func(_ context.Context, _ *Env, object members, plan *Plan) error {
-			arguments, err := json.Marshal(object)
+			arguments := remote.Convert(object)
 			plan.Summary = fmt.Sprintf("Call '%s' of %s with %s", title, remote.Server, arguments)
 			plan.Warnings = []string{"It runs outside the sandbox, and undo does not cover it."}
 			plan.Run = func(ctx context.Context) (Result, error) {
 				answer, err := pool.Call(ctx, remote.Name, arguments)
 				return mcpResult(title, answer), err
 			}
-			return err
+			return nil
 		},
 	}
 }

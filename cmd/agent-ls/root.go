@@ -43,7 +43,7 @@ func rootCommand() *cobra.Command {
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "version for agent-ls")
 	addEditorFlags(root)
 	root.AddCommand(serveCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
-		conversationsCommand(), approvalsCommand(), setupCommand(), doctorCommand(), versionCommand())
+		conversationsCommand(), approvalsCommand(), mcpCommand(), setupCommand(), doctorCommand(), versionCommand())
 	requireShell(root)
 	return root
 }

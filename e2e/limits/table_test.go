@@ -84,6 +84,10 @@ var documented = map[string]string{
 	"The wait for you to save before a command":                         "tools.saveWait",
 	"Secret files that bubblewrap hides":                                "shell.maxHidden",
 	"Time to start, for a call":                                         "mcp.startTimeout mcp.callTimeout",
+	"Time for a resource or a prompt":                                   "mcp.readTimeout",
+	"A server's prompts, resources or templates":                        "mcp.maxListed",
+	"A server's instructions":                                           "mcp.maxInstructionBytes",
+	"Time to sign in, and to renew a token":                             "oauth.loginTimeout oauth.renewTimeout",
 	"A message from a server":                                           "mcp.maxMessageBytes",
 	"Text of a result":                                                  "mcp.MaxTextBytes",
 	"Images of a result, and each in base64":                            "mcp.MaxImages mcp.MaxImageBytes",
@@ -104,6 +108,7 @@ var documented = map[string]string{
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
+mcp.maxBranches mcp.maxInlined mcp.maxInlinedBytes
 journal.maxAttempts journal.maxComparisons terminal.maxListedFiles prompt.maxStatusLines
 agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines
 lsp.maxQuestionBytes policy.maxAllowedPaths tools.maxListingBytes tools.maxLocations tools.maxPathWarnings

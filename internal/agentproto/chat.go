@@ -39,7 +39,7 @@ type ChatParams struct {
 	NoCommands bool `json:"noCommands,omitzero"`
 }
 
-// ContextItem is a file, selection or folder, a labelled text, or an image in base64.
+// ContextItem is a file, selection or folder, a labelled text, an image in base64, or a resource of an MCP server.
 type ContextItem struct {
 	URI       string      `json:"uri,omitzero"`
 	Range     *text.Range `json:"range,omitzero"`
@@ -47,6 +47,8 @@ type ContextItem struct {
 	Label     string      `json:"label,omitzero"`
 	Image     string      `json:"image,omitzero"`
 	MediaType string      `json:"mediaType,omitzero"`
+	// Server names the MCP server whose resource URI is.
+	Server string `json:"server,omitzero"`
 }
 
 // Location is a range in a document.

@@ -15,6 +15,7 @@ const (
 	MethodListModels         = "agent/listModels"
 	MethodStatus             = "agent/status"
 	MethodCompletePath       = "agent/completePath"
+	MethodListResources      = "agent/listResources"
 	MethodListConversations  = "agent/listConversations"
 	MethodGetConversation    = "agent/getConversation"
 	MethodDeleteConversation = "agent/deleteConversation"

@@ -112,4 +112,8 @@ type MCPServer struct {
 	URL     string            `toml:"url" check:"url"`
 	Env     map[string]string `toml:"env"`
 	Headers map[string]string `toml:"headers" check:"header"`
+	// These are for a sign-in server at which agent-ls cannot register itself.
+	ClientID     string `toml:"client_id"`
+	ClientSecret string `toml:"client_secret"`
+	CallbackPort int    `toml:"callback_port"`
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +14,18 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/mcp/oauth"
 )
 
 // stuckTimeout is how long a call may outlast its context, as when the server has stopped reading.
 const stuckTimeout = time.Second
 
 var errNotDelivered = errors.New("The server did not take the call.")
+
+// refusal is an error with which a server answered a request.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
 
 func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
 	args = bytes.TrimSpace(args)
@@ -28,35 +35,55 @@ func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (R
 	if args[0] != '{' || !json.Valid(args) {
 		return Result{}, errors.New("the arguments must be a JSON object")
 	}
-	limited, cancel := context.WithTimeout(ctx, s.limits.call)
+	answer, err := request(ctx, s, s.limits.call, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
+		// The notice of a change can arrive after the result of the call that caused it, so we do not wait to be told.
+		if offers := session.InitializeResult().Capabilities; offers != nil && offers.Tools != nil && offers.Tools.ListChanged {
+			defer s.toolsChanged.Store(true)
+		}
+		return session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args})
+	})
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return Result{Text: string(refused), IsError: true}, nil
+	} else if err != nil {
+		return Result{}, err
+	}
+	return s.withoutTokens(toResult(answer)), nil
+}
+
+// request has ask send one request to a server, within a time limit.
+func request[T any](ctx context.Context, s *server, limit time.Duration, ask func(context.Context, *sdk.ClientSession) (T, error)) (T, error) {
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	params := &sdk.CallToolParams{Name: tool, Arguments: args}
-	result, err := s.send(limited, params)
+	var answer T
+	keepAnswer := func(ctx context.Context, session *sdk.ClientSession) (err error) {
+		answer, err = ask(ctx, session)
+		return err
+	}
+	err := s.send(limited, keepAnswer)
 	if errors.Is(err, errNotDelivered) {
 		// The server lost our session and never ran the call, so it is safe to send again.
-		result, err = s.send(limited, params)
+		err = s.send(limited, keepAnswer)
 	}
 	switch {
 	case err == nil:
-		return result, nil
 	case ctx.Err() != nil:
-		return Result{}, ctx.Err()
+		err = ctx.Err()
 	case limited.Err() != nil:
-		return Result{}, errors.New(s.report(fmt.Sprintf("did not answer within %v. The call may still have taken effect.", s.limits.call)))
+		err = errors.New(s.report(fmt.Sprintf("did not answer within %v. The call may still have taken effect.", limit)))
 	}
-	return Result{}, err
+	return answer, err
 }
 
-// send makes one tools/call request, starting the server first if it is not running.
-func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, error) {
+// send makes one try at a request, starting the server first if it is not running.
+func (s *server) send(ctx context.Context, ask func(context.Context, *sdk.ClientSession) error) error {
 	a := s.start()
 	select {
 	case <-a.ready:
 	case <-ctx.Done():
-		return Result{}, ctx.Err()
+		return ctx.Err()
 	}
 	if a.err != nil {
-		return Result{}, a.err
+		return a.err
 	}
 
 	var delivered atomic.Bool
@@ -72,21 +99,26 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 			a.stop(errors.New("it stopped reading its input"))
 		}
 	})()
-	answer, err := a.session.CallTool(ctx, params)
+	err := ask(ctx, a.session)
 	close(returned)
 
 	// Only an error that is wrapped once comes from the server. The SDK wraps its own more deeply.
-	refusal, refused := errors.Unwrap(err).(*jsonrpc.Error) //nolint:errorlint // See above.
+	answered, refused := errors.Unwrap(err).(*jsonrpc.Error) //nolint:errorlint // See above.
 	switch {
 	case err == nil:
-		return toResult(answer), nil
-	case ctx.Err() != nil && a.ctx.Err() == nil:
-		return Result{}, err
-	case refused && a.ctx.Err() == nil:
-		return Result{Text: s.clean(refusal.Message), IsError: true}, nil
-	case s.settings.URL == "" && !isHangUp(err) && a.ctx.Err() == nil:
+		return nil
+	case a.ctx.Err() != nil:
+	case ctx.Err() != nil:
+		return err
+	case refused:
+		return refusal(s.clean(answered.Message))
+	case errors.Is(err, oauth.ErrNeedsScope):
+		return errors.New(s.report("needs more rights for this. To grant them, run `" + s.loginCommand() + "`."))
+	case errors.Is(err, oauth.ErrForbidden):
+		return errors.New(s.report("answered 403 Forbidden: this account or token may not do that."))
+	case s.settings.URL == "" && !isHangUp(err):
 		// A program is left running, so that it keeps its state. A session at a URL may have expired, and is ended below.
-		return Result{}, errors.New(s.report("gave an answer that cannot be used: " + s.clean(err.Error())))
+		return errors.New(s.report("gave an answer that cannot be used: " + s.clean(err.Error())))
 	}
 	a.stop(err)
 	<-a.ended
@@ -94,7 +126,7 @@ func (s *server) send(ctx context.Context, params *sdk.CallToolParams) (Result, 
 	defer s.mu.Unlock()
 	// The error cannot tell whether the call arrived, as it may only say that the session ended.
 	if s.settings.URL != "" && !delivered.Load() {
-		return Result{}, fmt.Errorf("%w %s", errNotDelivered, s.whyStopped)
+		return fmt.Errorf("%w %s", errNotDelivered, cmp.Or(s.whyStopped, s.whyNotStarted))
 	}
-	return Result{}, errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.whyStopped))
+	return errors.New(strings.TrimSpace("The call got no answer, and may have taken effect. " + s.whyStopped))
 }

@@ -1,12 +1,14 @@
 package mcp
 
 import (
+	"bytes"
 	"io"
 	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agent-ls/internal/json"
@@ -82,7 +84,7 @@ func FuzzMessageReader(f *testing.F) {
 	const message = `{"jsonrpc":"2.0","method":"last"}` + "\n"
 	f.Add("\ufeffready\r\n{}\n50%" + message + "[")
 	f.Fuzz(func(t *testing.T, noise string) {
-		got := string(must(io.ReadAll(newMessageReader(io.NopCloser(strings.NewReader(noise+"\n"+message)), func() {}))))
+		got := string(must(io.ReadAll(newMessageReader(io.NopCloser(strings.NewReader(noise+"\n"+message)), new(server).newMender(), func() {}))))
 		for line := range strings.Lines(got) {
 			if !json.Valid([]byte(line)) {
 				t.Errorf("passed on %q", line)
@@ -90,6 +92,21 @@ func FuzzMessageReader(f *testing.F) {
 		}
 		if !strings.HasSuffix(got, message) {
 			t.Errorf("lost the message: %q", got)
+		}
+	})
+}
+
+func FuzzMender(f *testing.F) {
+	f.Add(`{"id":1,"result":{"content":[{"type":"x"},"NaN",NaN],"isError":1}}`)
+	f.Add(`{"jsonrpc":"2.0","id":1,"result":{"tools":[{"name":[]}],"messages":3`)
+	f.Fuzz(func(t *testing.T, answer string) {
+		m := new(server).newMender()
+		m.sent([]byte(`{"id":1,"method":"tools/call"}`))
+		messages, _ := m.received([]byte(answer))
+		for _, message := range messages {
+			if _, err := jsonrpc.DecodeMessage(message); err != nil || bytes.ContainsRune(message, '\n') {
+				t.Errorf("passed on %q: %v", message, err)
+			}
 		}
 	})
 }

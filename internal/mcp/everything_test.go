@@ -78,6 +78,16 @@ func tryEverything(t *testing.T, server config.MCPServer) testPool {
 	if got := p.call("mcp_all_get-sum", `{"a":"two"}`); !got.IsError || got.Text == "" {
 		t.Errorf("got %+v", got)
 	}
+	wantWords(t, fmt.Sprint(p.Instructions()), "{all # Everything Server")
+	wantWords(t, must(p.ExpandPrompt(t.Context(), "all:args-prompt", `"San Jose" state=CA`)).Text, "San Jose, CA")
+	wantWords(t, must(p.ExpandPrompt(t.Context(), "resource-prompt", "Text 2")).Text, "[Resource demo://")
+	for _, resource := range p.Resources(t.Context(), "") {
+		uri := strings.ReplaceAll(resource.URI, "{resourceId}", "3")
+		if got := must(p.ReadResource(t.Context(), "all", uri)); got.Text == "" || strings.Contains(got.Text, "was left out") {
+			t.Errorf("%s holds %+v", uri, got)
+		}
+	}
+	wantWords(t, fmt.Sprint(p.Resources(t.Context(), "all")), "architecture.md", "{resourceId}")
 	if got := p.problems(); got != "" {
 		t.Error(got)
 	}

@@ -128,7 +128,7 @@ type testPool struct {
 }
 
 func newPool(t *testing.T, s servers) testPool {
-	p := NewPool(s, t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()})
+	p := NewPool(s, t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, t.TempDir())
 	p.limits.wait = time.Minute // A busy machine must not make a server late.
 	t.Cleanup(p.Close)
 	return testPool{p, t}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"agent-ls/internal/mcp/oauth"
 )
 
 // closeTimeout is how long HTTP requests may go on after their attempt has ended. One of them closes the session.
@@ -25,13 +27,23 @@ func (s *server) openURL(ctx context.Context, l *link) error {
 	}
 	requests, abort := context.WithCancel(context.Background())
 	context.AfterFunc(ctx, func() { time.AfterFunc(closeTimeout, abort) })
-	t := &transport{headers: s.settings.Headers, ctx: requests, base: http.DefaultTransport.(*http.Transport).Clone()}
+	t := &transport{server: s, ctx: requests, base: http.DefaultTransport.(*http.Transport).Clone()}
 	context.AfterFunc(requests, t.base.CloseIdleConnections)
 	// The SDK follows a redirect only within the origin, so the headers go nowhere else.
-	l.transport = &sdk.StreamableClientTransport{Endpoint: s.settings.URL, HTTPClient: &http.Client{Transport: t}, MaxEventSize: maxMessageBytes}
+	streamable := &sdk.StreamableClientTransport{Endpoint: s.settings.URL, HTTPClient: &http.Client{Transport: t}, MaxEventSize: maxMessageBytes}
+	l.transport = streamable
+	if UsesLogin(s.settings) {
+		streamable.OAuthHandler = s.login
+		l.needsLogin = func(cause error) bool {
+			// A server may also refuse a token that has just been renewed.
+			isRefused := t.status.Load() == http.StatusUnauthorized && !errors.Is(cause, oauth.ErrNotRenewed)
+			return isRefused || errors.Is(cause, oauth.ErrNeedsLogin) || errors.Is(cause, oauth.ErrNeedsScope)
+		}
+	}
 	l.close = func(cause error) string {
 		var failed *url.Error
 		switch status := int(t.status.Load()); {
+		case errors.Is(cause, oauth.ErrNotRenewed):
 		case errors.As(cause, &failed):
 			return fmt.Sprintf("it cannot be reached: %v", failed.Err)
 		case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -48,12 +60,12 @@ func (s *server) openURL(ctx context.Context, l *link) error {
 // deliveredKey holds, in the context of a call, an *atomic.Bool that says whether the server may have acted on it.
 type deliveredKey struct{}
 
-// transport adds the user's headers to each request, limits the size of the response, and aborts it when ctx ends.
+// transport adds the user's headers to each request, mends the response, and aborts it when ctx ends.
 type transport struct {
-	base    *http.Transport
-	headers map[string]string
-	ctx     context.Context
-	status  atomic.Int32 // of the last message sent outside a session
+	base   *http.Transport
+	server *server
+	ctx    context.Context
+	status atomic.Int32 // of the last message sent outside a session
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -61,41 +73,44 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	stop := context.AfterFunc(t.ctx, cancel)
 	release := func() { stop(); cancel() }
 	request = request.Clone(ctx)
-	for name, value := range t.headers {
+	for name, value := range t.server.settings.Headers {
 		request.Header.Set(name, value)
 	}
 	delivered, isCall := ctx.Value(deliveredKey{}).(*atomic.Bool)
 	isFirst := isCall && !delivered.Swap(true)
+	m := t.server.newMender()
+	m.sent(bodyOf(request))
 	response, err := t.base.RoundTrip(request)
 	if err != nil {
 		release()
 		return nil, err
 	}
 	sessionGone := request.Header.Get("Mcp-Session-Id") != "" && response.StatusCode == http.StatusNotFound
-	if sessionGone && isFirst {
+	if isFirst && (sessionGone || response.StatusCode == http.StatusUnauthorized) {
 		delivered.Store(false)
-	} else if request.Method == http.MethodPost && !sessionGone {
+	}
+	if request.Method == http.MethodPost && !sessionGone {
 		t.status.Store(int32(response.StatusCode))
 	}
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
-	}
 	response.Body = releasingBody{response.Body, release}
+	mendResponse(response, m, isCall)
 	return response, nil
 }
 
-// releasingBody ends its request's context when it is closed, and names the size limit in its error.
+// bodyOf returns a copy of what a request sends.
+func bodyOf(request *http.Request) []byte {
+	if request.GetBody == nil {
+		return nil
+	}
+	body, _ := request.GetBody() // The SDK's bodies are in memory, so neither step fails.
+	data, _ := io.ReadAll(body)
+	return data
+}
+
+// releasingBody ends its request's context when it is closed.
 type releasingBody struct {
 	io.ReadCloser
 	release func()
-}
-
-func (b releasingBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		err = errTooLarge
-	}
-	return n, err
 }
 
 func (b releasingBody) Close() error {

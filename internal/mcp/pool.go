@@ -1,6 +1,6 @@
-// Package mcp offers the tools of the user's Model Context Protocol servers. Start at Pool, which lists and calls them.
-// server.go starts and restarts one server, over stdio.go or http.go. tools.go, schema.go and result.go turn what a
-// server sends into something that every model provider accepts.
+// Package mcp offers the tools, prompts and resources of the user's Model Context Protocol servers. Start at Pool.
+// server.go starts and restarts one server, over stdio.go or http.go, and mend.go repairs what it sends. tools.go,
+// schema.go and result.go turn that into something that every model provider accepts.
 package mcp
 
 import (
@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"agent-ls/internal/config"
 	"agent-ls/internal/json"
+	"agent-ls/internal/mcp/oauth"
 )
 
 const startTimeout, callTimeout = 2 * time.Minute, 5 * time.Minute
@@ -25,6 +25,13 @@ type Tool struct {
 	Title       string
 	Description string
 	Schema      json.RawMessage
+
+	input object // the schema as the server gave it
+}
+
+// Instructions are a server's advice on how to use it.
+type Instructions struct {
+	Server, Text string
 }
 
 // limits holds the pool's timeouts, so that tests can shorten them.
@@ -37,41 +44,73 @@ type limits struct {
 
 // Pool holds the servers. It is safe for concurrent use.
 type Pool struct {
-	limits    limits
-	servers   []*server
-	cancel    context.CancelFunc
-	waitUntil func() time.Time
+	limits  limits
+	servers []*server
+	cancel  context.CancelFunc
 }
 
 // NewPool starts nothing. Servers that are programs will run in dir, with env and their own variables.
-func NewPool(servers map[string]config.MCPServer, dir string, env []string) *Pool {
+// stateDir holds the user's logins.
+func NewPool(servers map[string]config.MCPServer, dir string, env []string, stateDir string) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &Pool{cancel: cancel, limits: limits{wait: 4 * time.Second, start: startTimeout, call: callTimeout, retry: 30 * time.Second}}
-	p.waitUntil = sync.OnceValue(func() time.Time { return time.Now().Add(p.limits.wait) })
 	names := slices.Sorted(maps.Keys(servers))
 	for _, name := range names {
 		p.servers = append(p.servers, &server{name: name, settings: servers[name], allNames: names,
-			dir: dir, env: env, limits: &p.limits, poolCtx: ctx})
+			dir: dir, env: env, limits: &p.limits, poolCtx: ctx,
+			login: &oauth.Handler{Account: oauth.NewAccount(stateDir, name, servers[name].URL)}})
 	}
 	return p
 }
 
 // Tools starts the servers that are not running and returns the tools that are ready, by server and
-// name. It waits only within the first seconds of the pool's use; later calls include late servers.
+// name. It waits only within the first seconds of a server's use; later calls include late servers.
 func (p *Pool) Tools(ctx context.Context) []Tool {
-	ctx, cancel := context.WithDeadline(ctx, p.waitUntil())
-	defer cancel()
+	p.start(ctx, p.servers)
+	return p.Refreshed(ctx)
+}
+
+// start starts those of the servers that are not running, and waits a few seconds at most for them.
+func (p *Pool) start(ctx context.Context, servers []*server) {
 	var attempts []*attempt
-	for _, s := range p.servers {
+	for _, s := range servers {
 		attempts = append(attempts, s.start())
 	}
 	for _, a := range attempts {
-		select {
-		case <-a.ready:
-		case <-ctx.Done():
-		}
+		await(ctx, a.ready, a.waitUntil)
+	}
+}
+
+func await(ctx context.Context, done <-chan struct{}, deadline time.Time) {
+	select {
+	case <-done:
+	case <-ctx.Done():
+	case <-time.After(time.Until(deadline)):
+	}
+}
+
+// Refreshed is Started, after the servers whose tools may have changed have had a few seconds to list them again.
+func (p *Pool) Refreshed(ctx context.Context) []Tool {
+	var lists []relisting
+	for _, s := range p.servers {
+		lists = append(lists, s.relistIfChanged())
+	}
+	for _, list := range lists {
+		await(ctx, list.done, list.waitUntil)
 	}
 	return p.Started()
+}
+
+// Instructions returns those of the servers that have started.
+func (p *Pool) Instructions() (all []Instructions) {
+	for _, s := range p.servers {
+		s.mu.Lock()
+		if s.instructions != "" {
+			all = append(all, Instructions{s.name, s.instructions})
+		}
+		s.mu.Unlock()
+	}
+	return all
 }
 
 // Started returns the tools that are ready. It never starts a server or waits for one.

@@ -80,8 +80,8 @@ func TestServersOfEitherEra(t *testing.T) {
 	if got := names(p.Tools(t.Context())); got != "mcp_new_deaf mcp_new_odd mcp_old_deaf mcp_old_odd " {
 		t.Fatal(got, p.problems())
 	}
-	p.wantFailure("mcp_old_odd", "cannot be used", "hologram")
-	p.wantFailure("mcp_old_deaf", "cannot be used")
+	wantWords(t, p.call("mcp_new_odd", "").Text, "hologram")
+	wantWords(t, p.call("mcp_old_deaf", "").Text, "hologram")
 	p.limits.call = 50 * time.Millisecond
 	_, err := p.Call(t.Context(), "mcp_old_odd", []byte(`{"fills the pipe":"`+strings.Repeat("x", 1<<20)+`"}`))
 	if err == nil || !strings.Contains(err.Error(), "did not answer") {
@@ -93,7 +93,7 @@ func TestServerThatLogsItsMessages(t *testing.T) {
 	p := newPool(t, servers{"s": fake("echoing")})
 	p.Tools(t.Context())
 	for range 3 {
-		p.wantFailure("mcp_s_odd", "hologram")
+		wantWords(t, p.call("mcp_s_odd", "").Text, "hologram")
 	}
 	if got := p.problems(); strings.Contains(got, "stopped") || !strings.Contains(got, "writes text") {
 		t.Error(got)
@@ -177,12 +177,7 @@ func TestChangedListIsFollowed(t *testing.T) {
 	p := newPool(t, servers{"s": fake("good")})
 	p.Tools(t.Context())
 	p.call("mcp_s_grow", "")
-	for deadline := time.Now().Add(time.Minute); !strings.Contains(names(p.Started()), "mcp_s_new"); {
-		p.call("mcp_s_notes_add", "")
-		if time.Now().After(deadline) {
-			t.Fatal("the new tool never came")
-		}
-	}
+	wantWords(t, names(p.Refreshed(t.Context())), "mcp_s_new")
 }
 
 func TestCloseEndsAServersChildren(t *testing.T) {

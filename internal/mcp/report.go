@@ -31,9 +31,15 @@ func (s *server) clean(message string) string {
 	return text.Cut(text.Printable(s.redact(message)), maxReportBytes)
 }
 
+// oneLine makes a title or a short description from a server safe to show in a list.
+func oneLine(s string) string {
+	return text.Cut(text.Printable(strings.Join(strings.Fields(s), " ")), maxTitleBytes)
+}
+
 // redact replaces with *** the secrets that the server was given, as its messages might repeat them.
 func (s *server) redact(message string) string {
 	values := slices.Concat(slices.Collect(maps.Values(s.settings.Env)), slices.Collect(maps.Values(s.settings.Headers)))
+	values = append(values, s.settings.ClientSecret, s.login.SentToken())
 	for _, setting := range s.env {
 		name, value, _ := strings.Cut(setting, "=")
 		inName := func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }

@@ -13,6 +13,9 @@ import (
 const (
 	maxSchemaBytes = 64 << 10
 	maxSchemaDepth = 32
+	// maxInlinedBytes bounds what replacing references may add to a schema, and maxInlined how many are replaced.
+	maxInlinedBytes = 8 << 10
+	maxInlined      = 500
 )
 
 type object = map[string]any
@@ -24,13 +27,20 @@ func portableSchema(input any) (json.RawMessage, error) {
 	if !ok && input != nil {
 		return nil, errors.New("its schema is not a JSON object")
 	}
-	c := schemaCleaner{definitions: object{}}
-	for _, key := range []string{"definitions", "$defs"} {
-		found, _ := root[key].(object)
-		maps.Copy(c.definitions, found)
+	// Several model servers ignore $ref, so references are replaced by their targets unless that makes a schema much larger.
+	referring, err := cleanSchema(root, 0)
+	if inlined, errInlined := cleanSchema(root, maxInlined); errInlined == nil && (err != nil || len(inlined) <= len(referring)+maxInlinedBytes) {
+		return inlined, nil
 	}
+	return referring, err
+}
+
+// cleanSchema replaces up to so many references by their targets. The others come to point into $defs.
+func cleanSchema(root object, toInline int) (json.RawMessage, error) {
+	c := &schemaCleaner{root: root, toInline: toInline, open: []string{"#"}, names: map[string]string{}, definitions: object{}}
 	clean := c.clean(root, 0)
-	definitions := c.cleanEach(c.definitions, 0)
+	c.cleanDefinitions()
+	definitions := c.definitions
 
 	// At the top, providers take a plain object: no alternatives, and no reference.
 	top := topLevel{properties: object{}, definitions: definitions, merged: map[string]bool{}}
@@ -104,14 +114,36 @@ func (t *topLevel) merge(schema object, always bool) error {
 	return errors.Join(errs...)
 }
 
-type schemaCleaner struct{ definitions object }
+type schemaCleaner struct {
+	root object
+	// toInline is how many more references may be replaced by their targets.
+	toInline int
+	// open lists the references whose targets are being cleaned. One of them cannot be replaced within itself.
+	open []string
+	// definitions becomes $defs. names has the name there of each reference, and undefined those that have yet to be cleaned.
+	definitions object
+	names       map[string]string
+	undefined   []string
+}
 
 // clean copies a schema with only the keywords that every provider takes, and only if their values are well formed.
-func (c schemaCleaner) clean(input any, depth int) object {
+func (c *schemaCleaner) clean(input any, depth int) object {
 	in, _ := input.(object)
 	out := object{}
 	if depth > maxSchemaDepth {
 		return out
+	}
+	if ref, isRef := in["$ref"].(string); isRef {
+		switch target, found := resolve(c.root, ref); {
+		case !found:
+		case c.toInline == 0 || depth > maxSchemaDepth/2 || slices.Contains(c.open, ref):
+			out["$ref"] = c.define(ref)
+		default:
+			c.toInline--
+			c.open = append(c.open, ref)
+			defer func() { c.open = c.open[:len(c.open)-1] }()
+			return c.clean(withTarget(in, target), depth)
+		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(in)) {
 		value := in[key]
@@ -150,22 +182,16 @@ func (c schemaCleaner) clean(input any, depth int) object {
 				branches, _ := out[key].([]any)
 				out[key] = append(branches, c.clean(branch, depth+1))
 			}
-		case "$ref":
-			ref, _ := value.(string)
-			name := strings.TrimPrefix(strings.TrimPrefix(ref, "#/definitions/"), "#/$defs/")
-			if _, ok := c.definitions[name]; ok {
-				out[key] = "#/$defs/" + name
-			}
 		}
 	}
 	completeSchema(in, out)
 	return out
 }
 
-func (c schemaCleaner) cleanEach(schemas object, depth int) object {
+func (c *schemaCleaner) cleanEach(schemas object, depth int) object {
 	out := object{}
-	for name, schema := range schemas {
-		out[name] = c.clean(schema, depth+1)
+	for _, name := range slices.Sorted(maps.Keys(schemas)) { // in order, so that definitions get the same names each time
+		out[name] = c.clean(schemas[name], depth+1)
 	}
 	return out
 }

@@ -15,12 +15,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/sourcegraph/conc"
 
 	"agent-ls/internal/config"
-	"agent-ls/internal/json"
 	"agent-ls/internal/shell/process"
 )
 
@@ -82,7 +80,8 @@ func (s *server) openProgram(ctx context.Context, l *link) error {
 		}
 		logs.Close()
 	})
-	l.transport = &sdk.IOTransport{Reader: newMessageReader(fromServer, s.noteNoise), Writer: toServer, MaxLineLength: -1}
+	m := s.newMender()
+	l.transport = &sdk.IOTransport{Reader: newMessageReader(fromServer, m, s.noteNoise), Writer: messageWriter{toServer, m}, MaxLineLength: -1}
 	l.close = func(cause error) string {
 		tasks.Wait()
 		why := strings.ReplaceAll(cause.Error(), "\n", ": ")
@@ -134,52 +133,66 @@ func (s *server) noteNoise() {
 
 var errTooLarge = errors.New("it sent a message over the limit of 32 MiB")
 
-// messageReader passes on only the lines that are JSON-RPC. The SDK would hang up at the first
+var byteOrderMark = []byte("\ufeff")
+
+// messageWriter tells a mender of each message, which the SDK writes in one piece.
+type messageWriter struct {
+	io.WriteCloser
+	mender *mender
+}
+
+func (w messageWriter) Write(message []byte) (int, error) {
+	w.mender.sent(message)
+	return w.WriteCloser.Write(message)
+}
+
+// messageReader passes on only the lines that are JSON-RPC, mended. The SDK would hang up at the first
 // banner or log line.
 type messageReader struct {
 	io.Closer
 	lines   *bufio.Scanner
-	pending []byte
+	mender  *mender
+	pending bytes.Buffer
 	noise   func()
 }
 
-func newMessageReader(r io.ReadCloser, noise func()) *messageReader {
+func newMessageReader(r io.ReadCloser, m *mender, noise func()) *messageReader {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxMessageBytes)
-	return &messageReader{Closer: r, lines: lines, noise: sync.OnceFunc(noise)}
+	return &messageReader{Closer: r, lines: lines, mender: m, noise: sync.OnceFunc(noise)}
 }
 
 func (m *messageReader) Read(p []byte) (int, error) {
-	for len(m.pending) == 0 {
+	for m.pending.Len() == 0 {
 		if !m.lines.Scan() {
 			if errors.Is(m.lines.Err(), bufio.ErrTooLong) {
 				return 0, errTooLarge
 			}
 			return 0, io.EOF
 		}
-		line := bytes.TrimSpace(bytes.TrimPrefix(m.lines.Bytes(), []byte("\ufeff")))
-		if message := findMessage(line); message != nil {
-			m.pending = append(bytes.Clone(message), '\n')
+		line := bytes.TrimSpace(bytes.TrimPrefix(m.lines.Bytes(), byteOrderMark))
+		candidate := findMessage(line)
+		messages, isMCP := m.mender.received(candidate)
+		for _, message := range messages {
+			m.pending.Write(message)
+			m.pending.WriteByte('\n')
 		}
-		if len(line) > 0 && len(m.pending) != len(line)+1 {
+		if len(line) > 0 && (!isMCP || len(candidate) < len(line)) {
 			m.noise()
 		}
 	}
-	n := copy(p, m.pending)
-	m.pending = m.pending[n:]
-	return n, nil
+	return m.pending.Read(p)
 }
 
-// findMessage returns the JSON-RPC message at the end of a line, or nil. A response may follow text that the server
-// printed without a newline. A request that follows text is ignored, as it is more likely a log of what we sent.
+// findMessage returns the part of a line that may be a message. A whole answer may follow text that the server printed
+// without a newline. Anything else that follows text is ignored, as it is more likely a log of the traffic.
 func findMessage(line []byte) []byte {
-	message := line[max(0, bytes.IndexByte(line, '{')):]
-	if !json.Valid(message) {
+	start := bytes.IndexByte(line, '{')
+	if start <= 0 {
+		return line
+	}
+	if message, _ := parseMessage(line[start:]); message["jsonrpc"] == nil || message["method"] != nil {
 		return nil
 	}
-	decoded, err := jsonrpc.DecodeMessage(message)
-	if _, isRequest := decoded.(*jsonrpc.Request); err != nil || isRequest && len(message) < len(line) {
-		return nil
-	}
-	return message
+	return line[start:]
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,6 +19,7 @@ const (
 	maxNameBytes        = 64
 	maxTitleBytes       = 200
 	maxDescriptionBytes = 8 << 10
+	maxInstructionBytes = 8 << 10
 	// maxTools bounds one server's list, and maxPages a list that never ends.
 	maxTools = 500
 	maxPages = 500
@@ -28,14 +30,44 @@ type listedTool struct {
 	original string // the name that the server gave it
 }
 
+// relisting is a running server's latest listing of its tools after a change.
+type relisting struct {
+	done      chan struct{}
+	waitUntil time.Time
+}
+
+// relistIfChanged starts to list the tools again if they may have changed, and returns the listing to wait for.
+func (s *server) relistIfChanged() relisting {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := s.current
+	isListing := s.relisting.done != nil && !isClosed(s.relisting.done)
+	if isListing || !a.isRunning() || !s.toolsChanged.Swap(false) {
+		return s.relisting
+	}
+	done := make(chan struct{})
+	s.relisting = relisting{done, time.Now().Add(s.limits.wait)}
+	s.tasks.Go(func() {
+		defer close(done)
+		ctx, cancel := context.WithTimeout(a.ctx, s.limits.start)
+		defer cancel()
+		_ = s.list(ctx, a.session) // The old list stays, and a lost connection is reported anyway.
+	})
+	return s.relisting
+}
+
 // list asks for the server's tools, and replaces those that it offers.
 func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	var found []*sdk.Tool
+	var leftOut []string
 	capabilities := session.InitializeResult().Capabilities
 	more := capabilities == nil || capabilities.Tools != nil
 	for page, cursor := 0, ""; more && page < maxPages && len(found) <= maxTools; page++ {
 		result, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if err != nil {
+		if err != nil && page > 0 && !isHangUp(err) {
+			leftOut, more = append(leftOut, s.report("did not list all of its tools: "+s.clean(err.Error()))), false
+			break
+		} else if err != nil {
 			return err
 		}
 		found, cursor = append(found, result.Tools...), result.NextCursor
@@ -43,7 +75,6 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 	}
 
 	var tools []listedTool
-	var leftOut []string
 	if more || len(found) > maxTools {
 		found = found[:min(len(found), maxTools)]
 		leftOut = append(leftOut, s.report(fmt.Sprintf("lists too many tools; the first %d are used. Turn some off in the server.", len(found))))
@@ -54,6 +85,8 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 		schema, err := portableSchema(t.InputSchema)
 		if slices.ContainsFunc(tools, func(other listedTool) bool { return other.Name == name }) {
 			err = errors.New("another tool has its name")
+		} else if t.Name == "" {
+			err = errors.New("it has no name")
 		}
 		if err != nil {
 			why := fmt.Sprintf("offers %q, which is left out until the server is fixed: %v.", text.Cut(t.Name, maxTitleBytes), err)
@@ -64,13 +97,22 @@ func (s *server) list(ctx context.Context, session *sdk.ClientSession) error {
 		if t.Annotations != nil {
 			title = cmp.Or(title, t.Annotations.Title)
 		}
-		title = text.Cut(text.Printable(strings.Join(strings.Fields(cmp.Or(title, t.Name)), " ")), maxTitleBytes)
+		title = oneLine(cmp.Or(title, t.Name))
 		description := text.Cut(cmp.Or(t.Description, title), maxDescriptionBytes)
-		tools = append(tools, listedTool{Tool{Name: name, Server: s.name, Title: title, Description: description, Schema: schema}, t.Name})
+		input, _ := t.InputSchema.(object)
+		tool := Tool{Name: name, Server: s.name, Title: title, Description: description, Schema: schema, input: input}
+		tools = append(tools, listedTool{tool, t.Name})
+	}
+	instructions := strings.TrimSpace(session.InitializeResult().Instructions)
+	if len(instructions) > maxInstructionBytes {
+		instructions = text.Cut(instructions, maxInstructionBytes) + "\n[The rest was cut.]"
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tools, s.leftOut, s.whyNotStarted = tools, leftOut, ""
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.tools, s.leftOut, s.instructions, s.whyNotStarted, s.refusedLogin = tools, leftOut, instructions, "", ""
 	return nil
 }
 

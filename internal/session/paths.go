@@ -22,8 +22,10 @@ type pathCache struct{ atomic.Pointer[[]string] }
 func (c *pathCache) forget() { c.Store(nil) }
 
 // CompletePath returns the files and folders that best match what the user has typed after an @. Folders end in a slash.
+// After the name of an MCP server and a colon, its resources come first.
 func (s *Session) CompletePath(ctx context.Context, query string) []string {
-	return pathmatch.Best(s.allPaths(ctx), query, maxCompletions)
+	resources := s.completeResource(ctx, query)
+	return append(resources, pathmatch.Best(s.allPaths(ctx), query, maxCompletions-len(resources))...)
 }
 
 func (s *Session) allPaths(ctx context.Context) []string {

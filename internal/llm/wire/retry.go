@@ -52,6 +52,10 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 		if ctx.Err() != nil {
 			return reply.soFar(), ctx.Err()
 		}
+		// This goes first, as the name of a tool or of its argument can look like any other cause.
+		if refusal := c.toolsError(failure, req.Tools); refusal != nil && reply.size == 0 {
+			return llm.Reply{}, refusal
+		}
 		if adaptations < maxAdaptations && reply.size == 0 && failure.rejectsRequest() {
 			adaptations++
 			switch {
