@@ -77,6 +77,9 @@ func runtimeSection(facts Facts) string {
 	lines = append(lines, "OS: "+runtime.GOOS+"/"+runtime.GOARCH, "Editor: "+cmp.Or(facts.Editor, "unknown"), "Model: "+facts.Model)
 	shell := "Shell: bash, with no terminal. Its sandbox writes only the workspace (not .git) and build caches, hides secrets, " +
 		"and has no network. Ask for network or unsandboxed only where needed, and join such steps into one command."
+	if runtime.GOOS == "windows" {
+		shell = "Shell: Git Bash, with no terminal and no sandbox. Write paths with forward slashes, and /dev/null, never NUL."
+	}
 	if facts.Unconfined {
 		shell = "Shell: bash, with no terminal and no sandbox. Every tool may use any path on this machine, and the network."
 	}

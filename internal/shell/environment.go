@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -26,6 +27,8 @@ func unattended(env []string) []string {
 func without(env []string, names ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
-		return slices.Contains(names, name)
+		return slices.ContainsFunc(names, func(unwanted string) bool {
+			return name == unwanted || runtime.GOOS == "windows" && strings.EqualFold(name, unwanted)
+		})
 	})
 }

@@ -2,101 +2,64 @@ package shell
 
 import (
 	"context"
-	"fmt"
+	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"agent-ls/internal/shell/seatbelt"
 )
 
 const (
 	noSandboxAdvice = "sandbox-exec does not work here, as happens inside another sandbox."
 	sandboxExec     = "/usr/bin/sandbox-exec"
+	sharedTemp      = "/private/tmp"
 	probeTimeout    = 10 * time.Second
 )
-
-// baseProfile denies what it does not name. In a profile the last rule that matches wins.
-const baseProfile = `(version 1)
-(deny default)
-(allow process-exec process-fork file-read* sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
-(allow signal process-info* (target same-sandbox))
-(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.system.opendirectoryd.membership")
-  (global-name "com.apple.bsd.dirhelper") (global-name "com.apple.system.logger") (global-name "com.apple.FSEvents"))
-(allow system-socket (socket-domain AF_UNIX))
-(allow network-bind network-inbound (local ip "localhost:*"))
-(allow network-outbound (remote ip "localhost:*"))
-`
-
-const networkProfile = `(allow system-socket)
-(allow network-bind network-inbound (local ip "*:*"))
-(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
-(allow mach-lookup (global-name "com.apple.trustd.agent") (global-name "com.apple.networkd") (global-name "com.apple.ocspd")
-  (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
-`
 
 var seatbeltWorks = sync.OnceValue(func() bool {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
-	return exec.CommandContext(ctx, sandboxExec, "-p", baseProfile+networkProfile, "/usr/bin/true").Run() == nil
+	args := seatbelt.Rules{Temp: sharedTemp, Network: true}.Args()
+	return exec.CommandContext(ctx, sandboxExec, append(args, "/usr/bin/true")...).Run() == nil
 })
 
 func findSandbox(want string, _ []string) confiner {
 	if (want == "" || want == Seatbelt) && seatbeltWorks() {
-		return seatbelt{}
+		return macSandbox{}
 	}
 	return nil
 }
 
-type seatbelt struct{}
+type macSandbox struct{}
 
-func (seatbelt) describe() Sandbox {
+func (macSandbox) describe() Sandbox {
 	return Sandbox{Name: Seatbelt, Gaps: []string{
 		"Commands share this machine's loopback, so they can reach the servers that listen on it.",
+		"Other machines can reach a server that a command starts on all addresses.",
+		"A command with network can ask the keychain service for secrets.",
 		"A process that leaves its process group outlives the command, still confined.",
 		"This sandbox has not been tested on a Mac.",
 		committedGap, cacheGap,
 	}}
 }
 
-func (seatbelt) records() bool { return false }
+func (macSandbox) records() bool { return false }
 
-func (seatbelt) confine(_ context.Context, j *job) error {
-	temp, err := j.tempDir()
+func (macSandbox) confine(_ context.Context, j *job) error {
+	// The user's own temporary folder has so long a path that a socket below it would pass the limit of 104 bytes.
+	temp, err := os.MkdirTemp(sharedTemp, "agent-ls-")
 	if err != nil {
 		return err
 	}
+	j.cleanups = append(j.cleanups, func() { removeTree(temp) })
+	rules := seatbelt.Rules{
+		Temp: temp, Writable: j.access.writable, ReadOnly: j.access.readOnly, Hidden: j.access.hidden, Readable: j.access.readable,
+		Network: j.Network,
+	}
 	j.setenv("TMPDIR", temp)
-
-	args := []string{sandboxExec}
-	var profile strings.Builder
-	profile.WriteString(baseProfile)
-	if j.Network {
-		profile.WriteString(networkProfile)
-	}
-	// Paths go in as parameters, so that none can be read as a rule.
-	rule := func(format string, paths ...string) {
-		for _, path := range paths {
-			name := fmt.Sprint("P", len(args))
-			args = append(args, "-D", name+"="+path)
-			fmt.Fprintf(&profile, format+"\n", fmt.Sprintf("(param %q)", name))
-		}
-	}
-	rule("(allow file-write* (subpath %s))", append([]string{temp}, j.access.writable...)...)
-	rule("(allow network-bind network-inbound network-outbound (subpath %s))", temp)
-	guarded := slices.Concat(j.access.readOnly, j.access.hidden)
-	rule("(deny file-write* (subpath %s))", guarded...)
-	rule("(deny file-read-data (subpath %s))", j.access.hidden...)
-	rule("(allow file-read-data (subpath %s))", j.access.readable...)
-	// A renamed parent would take a guarded path out from under its rule.
-	var parents []string
-	for _, path := range guarded {
-		parents = append(parents, ancestors(path)...)
-	}
-	slices.Sort(parents)
-	rule("(deny file-write-unlink (literal %s))", slices.Compact(parents)...)
-
-	j.spec.Args = slices.Concat(args, []string{"-p", profile.String()}, j.spec.Args)
+	j.setenv("JAVA_TOOL_OPTIONS", rules.JavaOptions(j.Policy.getenv("JAVA_TOOL_OPTIONS")))
+	j.spec.Args = slices.Concat([]string{sandboxExec}, rules.Args(), j.spec.Args)
 	return nil
 }

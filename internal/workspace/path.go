@@ -73,6 +73,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 		}
 		name = abs
 	}
+	name = withDrive(name, runtime.GOOS == "windows")
 	if err := checkSpelling(name, runtime.GOOS == "windows"); err != nil {
 		return Path{}, err
 	}

@@ -166,3 +166,14 @@ func TestRestrictingGlobs(t *testing.T) {
 		}
 	}
 }
+
+func TestGitBashPathsGetTheirDrive(t *testing.T) {
+	for name, want := range map[string]string{
+		"/c/Users/me/a.go": "C:/Users/me/a.go", "/d": "D:/", "/cygdrive/c/a": "C:/a", "/c:/a": "C:/a",
+		"c/a": "c/a", "/cc/a": "/cc/a", "/1/a": "/1/a", "//c/share": "//c/share", "/": "/", `C:\a`: `C:\a`,
+	} {
+		if got := withDrive(name, true); got != want || withDrive(name, false) != name {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}

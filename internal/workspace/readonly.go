@@ -40,6 +40,7 @@ func (w *Workspace) expandHome(name string) string {
 
 // ResolveToRead is Resolve for a call that changes nothing. The name may also lead into a read-only folder.
 func (w *Workspace) ResolveToRead(name string) (Path, error) {
+	name = withDrive(name, runtime.GOOS == "windows")
 	if p, isOutput := w.resolveOutput(name); isOutput {
 		return p, nil
 	}

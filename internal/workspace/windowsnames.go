@@ -3,6 +3,7 @@ package workspace
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -28,4 +29,16 @@ func plainOnWindows(name string) bool {
 		}
 	}
 	return true
+}
+
+// withDrive turns the ways in which Git Bash, Cygwin and URIs write a path on Windows, such as /c/src, into C:/src.
+// The model copies them from the output of commands.
+func withDrive(name string, windows bool) string {
+	rest, isRooted := strings.CutPrefix(strings.TrimPrefix(name, "/cygdrive"), "/")
+	drive, below, _ := strings.Cut(rest, "/")
+	drive = strings.TrimSuffix(drive, ":")
+	if !windows || !isRooted || len(drive) != 1 || !unicode.IsLetter(rune(drive[0])) {
+		return name
+	}
+	return strings.ToUpper(drive) + ":/" + below
 }
