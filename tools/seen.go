@@ -58,7 +58,8 @@ func (e *Env) checkOverwrite(f textFile) error {
 			f.path.Name, e.Model.EditTool())
 	case e.JustRead[f.path.Real]:
 		return workspace.Errorf(agentproto.CodeConflict,
-			"You wrote %s before you saw the result of reading it, so it was not overwritten. Now use %s, or write all of it.", f.path.Name, e.Model.EditTool())
+			"You wrote %s before you saw the result of reading it, so it was not overwritten. Now use %s, or write all of it.",
+			f.path.Name, e.Model.EditTool())
 	case seen.Sum != "" && seen.Sum != SumOf(f.text):
 		return workspace.Errorf(agentproto.CodeConflict,
 			"%s changed since you read it, so it was not overwritten. Read it again, or use %s.", f.path.Name, e.Model.EditTool())

@@ -65,6 +65,8 @@ func TestAPlaceholderNeverReplacesCode(t *testing.T) {
 	wantIn(t, ed.modelCalls("file_edit", swap("calc.py", addAndSub, "# add and sub stay unchanged\n")).Text, "would be lost")
 	wantIn(t, ed.modelCalls("apply_patch", patchOf("*** Update File: calc.py\n-    return a - b\n+    # ... existing code ...\n")).Text, "would be lost")
 	wantIn(t, ed.modelCalls("file_edit", swap("a.ipynb", "total = 42", "# ... rest of the cell ...")).Text, "would be lost")
+	ed.model.Script(llmtest.Calls("file_edit", swap("calc.py", addAndSub, "// ... rest ...\n")), llmtest.Says("Done."))
+	wantIn(t, ed.Ask("go").Results()[0].Summary, "a placeholder would replace real lines")
 	ed.WantDisk("calc.py", addAndSub)
 	wantOK(t, ed.Tool("file_edit", swap("calc.py", addAndSub, "# ... rest of code unchanged ...\n")))
 }
@@ -90,7 +92,10 @@ func TestAFileKeepsItsOwnQuotes(t *testing.T) {
 	ed := startWithModel(t, lsptest.Config{})
 	for _, c := range []struct{ file, old, replacement, want string }{
 		{"Don’t stop\n", "Don't stop", "Don't go", "Don’t go\n"},
-		{"é’\r\nA “big” one – 5\u00a0kg.\r\nz\r\n", "A \"big\" one - 5 kg.\nz", "The \"small\" one - 6 kg!\nz", "é’\r\nThe “small” one – 6\u00a0kg!\r\nz\r\n"},
+		{
+			"é’\r\nA “big” one – 5\u00a0kg.\r\nz\r\n", "A \"big\" one - 5 kg.\nz", "The \"small\" one - 6 kg!\nz",
+			"é’\r\nThe “small” one – 6\u00a0kg!\r\nz\r\n",
+		},
 		{"say(\"hi\")\n", "say(“hi”)", "shout(“ho”);", "shout(\"ho\");\n"},
 		{"\tif a {\n\t\tf('It’s')\n", "if a {\n\tf('It's')", "if b {\n\tg('It's')", "\tif b {\n\t\tg('It’s')\n"},
 		{"Don’t\nDon't\n", "Don't", "Do", "Don’t\nDo\n"},

@@ -24,12 +24,12 @@ func Check(before string, edits []text.Edit) error {
 	before, after = normalized(before), normalized(after)
 	for _, c := range changesBetween(before, after) {
 		if line := c.numberedLine(); line != "" {
-			return fmt.Errorf("the new line %q starts with a line number of file_read, which is not in the file. "+
-				"Leave out the numbers, and the tab after each", text.Cut(line, 100))
+			return fmt.Errorf("the new text has the line numbers of a read, which are not in the file. "+
+				"Leave out the number and the tab in lines such as %q", text.Cut(line, 100))
 		}
 		if line := c.placeholder(); line != "" {
-			return fmt.Errorf("%q would replace real lines, which would be lost. Write them out in full, or edit only the lines "+
-				"that change. If you do mean to delete them, do that with no such remark", line)
+			return fmt.Errorf("a placeholder would replace real lines, which would be lost. Write them out in place of %q, "+
+				"or edit only the lines that change. If you do mean to delete them, do that with no such remark", line)
 		}
 	}
 	return nil
