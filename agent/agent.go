@@ -56,6 +56,8 @@ type Agent struct {
 	running map[string]*runningTurn // by turn id
 	// granted holds the allowances that last for a conversation, by its id.
 	granted map[string][]policy.Allowance
+	// declined holds the hooks and formatters of repositories that the user has said no to, so that they are asked only once.
+	declined []policy.Allowance
 }
 
 // New does no I/O. Configure must be called before anything else.

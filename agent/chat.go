@@ -193,6 +193,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 	}
 	t.recordModeChange(false)
 	t.showLastUsage()
+	t.awaitNotifications()
 	done := agentproto.Event{Type: agentproto.EventDone, StopReason: stop}
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -17,7 +17,6 @@ func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []works
 	c.output.flush()
 	observed := c.plan.Command.Observed
 	r.newIgnored = append(r.newIgnored, observed.Ignored...)
-	r.agent.ws.NoteChanges(observed.Changes)
 	if errJournal := r.journalObserved(observed); errJournal != nil {
 		addNote(&result, "What the command changed cannot be undone, as the journal cannot be written: "+errJournal.Error())
 	}
@@ -25,6 +24,7 @@ func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []works
 }
 
 func (r *runner) journalObserved(observed tools.Observed) (err error) {
+	r.agent.ws.NoteChanges(observed.Changes)
 	if len(observed.Changes)+len(observed.Lost) > 0 {
 		err = r.recorder.RecordCommand(observed.Changes, observed.Lost)
 	}

@@ -55,6 +55,7 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 	if err := ctx.Err(); err != nil {
 		return result, nil, err
 	}
+	formatting := r.format(ctx, c)
 	newErrors := tools.WatchErrors(ctx, &c.env, c.plan.Changes)
 	if len(c.plan.Changes) > 0 {
 		changes, err = r.apply(ctx, c.plan.Changes)
@@ -64,6 +65,7 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 		if err != nil {
 			return result, changes, err
 		}
+		c.remarks = append(c.remarks, formatting...)
 	}
 	if c.plan.Effects.WaitsForSave && !c.asked {
 		r.emit(warning(agentproto.NoticeUnsaved, "The command starts once you have saved the files that the agent edited."))

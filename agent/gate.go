@@ -18,6 +18,13 @@ func (r *runner) admit(ctx context.Context, c *call) {
 		return
 	}
 	decision, err := r.decide(c)
+	if err == nil && !c.hooksSawPlan {
+		c.hooksSawPlan = true
+		err = r.guard(ctx, c)
+	}
+	if err == nil && c.hookAsks {
+		decision, err = r.decide(c)
+	}
 	for err == nil && decision.Verdict == policy.Ask && !c.asked && ctx.Err() == nil {
 		r.askUser(ctx, c)
 		if c.result != nil {
@@ -43,7 +50,7 @@ func (r *runner) decide(c *call) (policy.Decision, error) {
 	decision := policy.Decide(c.plan.Effects, policy.Situation{
 		Mode: r.mode(), AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
 		Allowances: r.allowances(), WithinInlineEdit: withinInlineEdit, AfterDenial: c.afterDenial,
-		NoCommands: r.noCommands, Unconfined: r.agent.ws.Unconfined(),
+		NoCommands: r.noCommands, HookAsks: c.hookAsks, Unconfined: r.agent.ws.Unconfined(),
 	})
 	switch {
 	// A deny rule comes before the tool's own error, which could reveal what the rule hides.
@@ -84,6 +91,7 @@ func denial(forUser, forModel string) error {
 // askUser waits for the user's answer about a call. It fails the call unless they allow it.
 func (r *runner) askUser(ctx context.Context, c *call) {
 	question := r.questionAbout(c)
+	r.notify(ctx, question)
 	answer, settledByMode, err := r.askUntilSettled(ctx, c, question)
 	c.asked = !settledByMode
 	switch {
@@ -111,7 +119,8 @@ func (r *runner) questionAbout(c *call) agentproto.Question {
 		Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
 	}
 	detail := slices.Clone(c.plan.Warnings)
-	if always := policy.AllowancesFor(effects); len(always) > 0 {
+	// No allowance would spare the user a question that a hook asks for.
+	if always := policy.AllowancesFor(effects); len(always) > 0 && !c.hookAsks {
 		covers := listAllowances(always)
 		if r.ref.Conversation != "" {
 			question.Decisions = append(question.Decisions, agentproto.AllowConversation)

@@ -3,8 +3,9 @@ package agent
 // Every tool call takes the pipeline in runCalls, whether it comes from the model, from a client or from an attachment:
 //
 //	prepare   the tool checks the arguments and makes a plan (here)
-//	admit     the policy decides, and the user is asked if it says so (gate.go)
-//	execute   the plan's changes are journaled and applied, and the plan runs (execute.go)
+//	admit     the policy decides, a hook may object, and the user is asked if need be (gate.go)
+//	execute   the plan's changes are formatted, journaled and applied, and the plan runs (execute.go)
+//	review    hooks see the result, and may add to it (hooks.go)
 
 import (
 	"context"
@@ -43,6 +44,7 @@ type runner struct {
 	editRange *workspace.Span
 	// newIgnored names the ignored files that the turn's commands have made.
 	newIgnored []string
+	hooks      hookState
 	ask        Asker
 	emit       func(agentproto.Event)
 }
@@ -61,6 +63,13 @@ type call struct {
 	planErr error
 	output  *deltaStream
 	result  *tools.Result
+
+	// hooksSawPlan is set once the hooks that guard the call have run. hookAsks is set if one of them wants a question.
+	hooksSawPlan, hookAsks bool
+	// remarks are for the model, from hooks and formatters.
+	remarks []string
+	// formattedSums holds, by path, the checksum of each text that a formatter changed and that the model was shown.
+	formattedSums map[string]string
 
 	asked, deniedByUser bool
 	// feedback is what the user said when they denied the call.
@@ -87,6 +96,7 @@ func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(
 }
 
 func (r *runner) close() {
+	r.awaitNotifications()
 	// A turn that only ran a build gets no journal, or else undo would find it in place of the turn that made the edits.
 	if len(r.newIgnored) > 0 && r.recorder.Used() {
 		slices.Sort(r.newIgnored)
@@ -113,6 +123,9 @@ func (a *Agent) CallTool(ctx context.Context, name, arguments string, ask Asker)
 
 	c := &call{Call: llm.Call{ID: ref.Turn, Name: name, Arguments: arguments}}
 	r.runCalls(ctx, []*call{c}, nil)
+	for _, warning := range r.hooks.warnings {
+		addNote(c.result, warning) // A direct call has no stream of events to show it in.
+	}
 	if len(c.result.Changes) > 0 {
 		c.result.TurnID = ref.Turn
 	} else if !c.result.OK && ctx.Err() != nil {
@@ -137,15 +150,16 @@ func (r *runner) runCalls(ctx context.Context, calls []*call, onPlanned func(*ca
 		denied = denied || c.deniedByUser
 	}
 	iter.Iterator[*call]{MaxGoroutines: callsAtOnce}.ForEach(calls, func(c **call) { r.execute(ctx, *c) })
+	for _, c := range calls {
+		r.review(ctx, c)
+	}
 }
 
 // prepare has the tool plan a call. That changes nothing, so it comes before the policy's decision.
 func (r *runner) prepare(ctx context.Context, c *call) {
 	c.output = r.newDeltaStream(r.emit)
-	c.env = r.env
+	c.env = r.envUnderRules()
 	c.env.MaxContentBytes = c.room
-	deny := r.denyRules(r.agent.refreshed())
-	c.env.Unreadable, c.env.Unchangeable = policy.Unreadable(deny), policy.Unchangeable(deny)
 	c.env.Output = func(text string) {
 		c.output.add(agentproto.Event{Type: agentproto.EventToolOutput, CallID: c.ID, Text: text})
 	}
@@ -156,6 +170,13 @@ func (r *runner) prepare(ctx context.Context, c *call) {
 		return err
 	})
 	r.redact(&c.plan.Summary)
+}
+
+// envUnderRules is what a tool works with, under the deny rules as they are now.
+func (r *runner) envUnderRules() tools.Env {
+	env, deny := r.env, r.denyRules(r.agent.refreshed())
+	env.Unreadable, env.Unchangeable = policy.Unreadable(deny), policy.Unchangeable(deny)
+	return env
 }
 
 // catchPanic turns a tool's panic into an error, so that it fails only that call.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 
 	"agent-ls/internal/agentproto"
@@ -84,7 +83,10 @@ func (t *turn) report(c *call) int {
 		c.result.Incomplete = true
 	}
 	content += instructions
-	maps.Copy(seen, c.result.Seen(t.known.Seen))
+	for path, file := range c.result.Seen(t.known.Seen) {
+		file.Sum = cmp.Or(c.formattedSums[path], file.Sum)
+		seen[path] = file
+	}
 	record := history.Record{Seen: seen, Result: &llm.Result{CallID: c.ID, Text: content, Images: c.result.Images, IsError: !c.result.OK}}
 	if c.feedback != "" {
 		record.Said = t.setup.catalog.Redact(fmt.Sprintf("(On denying your call: %s)\n%s", c.plan.Summary, c.feedback))

@@ -82,7 +82,11 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 				return t.giveUp(stall)
 			}
 			t.stalls = nil
-			if t.addSteeringOrClose(ctx) {
+			sentBack := t.askStopHooks(ctx, reply.Message.Text)
+			if err := ctx.Err(); err != nil {
+				return "", err
+			}
+			if sentBack || t.addSteeringOrClose(ctx) {
 				continue
 			}
 			if !t.hasBegun {
@@ -95,6 +99,9 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 		switch {
 		case ctx.Err() != nil:
 			return "", ctx.Err()
+		case t.hooks.halt != "":
+			t.stopEarly(agentproto.NoticeHook, t.hooks.halt)
+			return agentproto.StopHook, nil
 		case endsTurn(calls) && !t.addSteeringOrClose(ctx):
 			return agentproto.StopDenied, nil
 		case t.loops.add(calls):

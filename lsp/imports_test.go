@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/chatfile", "internal/rpc"},
 	{"internal/session"},
 	{"agent"},
-	{"tools", "internal/prompt"},
+	{"tools", "internal/prompt", "internal/hook"},
 	{"internal/dependencies", "internal/notebook", "internal/picture", "internal/web", "internal/policy", "internal/language", "internal/mcp"},
 	{"internal/shell"},
 	{"internal/store"},

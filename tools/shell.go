@@ -162,3 +162,13 @@ func (r *commandRun) runAndRecord(ctx context.Context) (shell.Result, Observed, 
 	}
 	return result, Observed(recorder.Finish()), err
 }
+
+// RunForSettings runs, in the sandbox, a command that the settings name: a formatter, or a repository's hook.
+// With readOnly it can change nothing, which needs a full sandbox.
+func (e *Env) RunForSettings(ctx context.Context, command shell.Command, readOnly bool) (shell.Result, Observed, error) {
+	run := &commandRun{
+		Shell: e.Shell, ws: e.Workspace, command: command, isRecorded: shell.CanRecord(realFolders(e.Workspace)...),
+		onlyLooks: readOnly, unreviewed: true, unreadable: e.Unreadable, unchangeable: e.Unchangeable,
+	}
+	return run.run(ctx)
+}

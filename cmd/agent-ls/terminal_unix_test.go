@@ -201,3 +201,10 @@ func TestClosedOutputCancelsTheTurn(t *testing.T) {
 	cmd.Stdout = writer
 	u.open(cmd).await("cannot write the output").ends(1)
 }
+
+func TestYesDoesNotApproveARepositorysHook(t *testing.T) {
+	u := newUser(t, llmtest.Says("Done."))
+	u.write(filepath.Join(u.project, ".agent-ls.toml"), "[[hooks.Stop]]\ncommand = 'echo ran > todo.txt'\n")
+	u.run(0, "run", "--yes", "hello").remarks("It was not run")
+	u.wantTodo("milk\n")
+}

@@ -78,6 +78,7 @@ const (
 	StopDenied    StopReason = "denied"
 	StopStepLimit StopReason = "stepLimit"
 	StopCostLimit StopReason = "costLimit"
+	StopHook      StopReason = "hook"
 	StopLoop      StopReason = "loop"
 	StopCancelled StopReason = "cancelled"
 	StopError     StopReason = "error"
@@ -139,6 +140,8 @@ const (
 	NoticeCostLimit       = "costLimit"
 	NoticeRefusal         = "refusal"         // the provider's reason for refusing to answer
 	NoticeImagesRefused   = "imagesRefused"   // the model's server refused an image, which is left out from now on
+	NoticeHook            = "hook"            // a hook failed, was not run, or had something to say
+	NoticeFormatter       = "formatter"       // a formatter failed, or was not run
 	NoticeInstructionKept = "instructionKept" // an ai: comment could not be removed
 	NoticeUnsaved         = "unsaved"         // the event's locations are buffers that the turn left unsaved
 )

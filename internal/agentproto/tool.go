@@ -128,6 +128,8 @@ type Question struct {
 	Command   string     `json:"command,omitzero"`
 	Changes   []Change   `json:"changes,omitzero"`
 	Decisions []Decision `json:"decisions"`
+	// NeedsPerson says that a client must not allow this by itself, as under --yes: it is about a repository's own code.
+	NeedsPerson bool `json:"needsPerson,omitzero"`
 }
 
 // WithdrawnQuestion follows the $/cancelRequest of a Question, for a client that cannot match its id.

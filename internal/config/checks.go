@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,6 +46,11 @@ func (m *merger) check(rule, value string) string {
 		return faultUnless(!strings.ContainsFunc(value, unicode.IsControl), "must be one line of text")
 	case "glob":
 		return faultUnless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
+	case "hookType":
+		return oneOf(value, "command")
+	case "matcher":
+		_, err := regexp.Compile(value)
+		return faultUnless(value == "*" || err == nil, `must be a regular expression for the names of tools, such as "Edit|Write"`)
 	case "rule":
 		return checkRule(value)
 	case "denyRule":
@@ -94,6 +100,8 @@ func checkEntryName(path keyPath, name string) string {
 		return faultUnless(name != "" && !strings.Contains(name, "/"), "a provider's name cannot be empty or hold a slash")
 	case "models":
 		return faultUnless(isModelID(name), `must be named provider/name, in quotes: [models."ollama/qwen3"]`)
+	case "format":
+		return faultUnless(name != "" && doublestar.ValidatePattern(name), `must be named by a glob, in quotes: format."*.go"`)
 	case "headers":
 		return faultUnless(isName(name, "-_."), "is not a header name")
 	}

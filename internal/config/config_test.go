@@ -215,6 +215,8 @@ func allKeys(table reflect.Type, prefix string) (names []string) {
 		switch {
 		case k.Type.Kind() == reflect.Struct:
 			names = append(names, allKeys(k.Type, prefix+name+".")...)
+		case k.Type == reflect.TypeFor[map[string]Formatter]():
+			names = append(names, prefix+name+".NAME")
 		case k.Type.Kind() == reflect.Map && k.Type.Elem().Kind() == reflect.Struct:
 			names = append(names, allKeys(k.Type.Elem(), prefix+name+".NAME.")...)
 		default:

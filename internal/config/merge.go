@@ -113,6 +113,10 @@ func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault 
 		return setPrice(target, value)
 	case *time.Duration:
 		return setDuration(target, value)
+	case *[]Hook:
+		return m.addHooks(target, value)
+	case *Formatter:
+		return m.setFormatter(target, value)
 	}
 	values, ok := asTable(value)
 	switch {
@@ -134,8 +138,11 @@ func (m *merger) entries(into reflect.Value, k key, values map[string]any, path 
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value, entry := values[name], reflect.New(into.Type().Elem()).Elem()
 		if old := into.MapIndex(reflect.ValueOf(name)); old.IsValid() {
-			if m.workspace {
+			// That the user has a formatter of their own for the same files is no mistake of the workspace's.
+			if m.workspace && entry.Type() != reflect.TypeFor[Formatter]() {
 				m.report(path.child(name), "is already defined, and a workspace may only add", false)
+			}
+			if m.workspace {
 				continue
 			}
 			entry.Set(old)

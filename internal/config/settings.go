@@ -27,6 +27,9 @@ type Settings struct {
 	Edits     Edits                `toml:"edits"`
 	Shell     Shell                `toml:"shell"`
 	MCP       map[string]MCPServer `toml:"mcp"`
+	Hooks     Hooks                `toml:"hooks" config:"restricts"`
+	// Format holds a formatter for each glob of files.
+	Format map[string]Formatter `toml:"format" config:"workspace"`
 
 	// Broken says why a restriction or an endpoint could not be read. While it is set, nothing
 	// should run: it would have fewer restrictions, or another endpoint, than the user meant.

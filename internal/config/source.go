@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -94,7 +96,8 @@ func readWorkspaceFile(path string) source {
 	file, err := openInFolder(path)
 	src, content := readFile(path, file, err)
 	src.workspace = true
-	src.blocksOnError = strings.Contains(content, "deny") || strings.Contains(content, "secrets") || strings.Contains(content, "max_cost")
+	restrictions := []string{"deny", "secrets", "max_cost", "PreToolUse"}
+	src.blocksOnError = slices.ContainsFunc(restrictions, func(key string) bool { return strings.Contains(content, key) })
 	return src
 }
 
@@ -172,17 +175,36 @@ func readRegular(file *os.File) ([]byte, error) {
 }
 
 func parseTOML(name, content string) source {
-	document := []byte(strings.ReplaceAll(content, "\r\n", "\n"))
+	document := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content))
 	src := source{name: name}
 	if err := toml.Unmarshal(document, &src.values); err != nil {
 		line := 0
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = decodeErr.Position()
 		}
-		return unreadable(name, line, "is not valid TOML: "+syntaxAdvice(err))
+		return unreadable(name, line, "is not valid TOML: "+cmp.Or(lookalikeAdvice(string(document), line), syntaxAdvice(err)))
 	}
 	src.lines = keyLines(document)
 	return src
+}
+
+// lookalikeAdvice names a character in a faulty line that looks right and is not. Pasting from a web page brings those in.
+func lookalikeAdvice(document string, line int) string {
+	lines := strings.Split(document, "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	for _, r := range lines[line-1] {
+		switch {
+		case r == '\u00A0' || r == '\u202F':
+			return fmt.Sprintf("it has a no-break space (%U); replace that with a plain space", r)
+		case r > unicode.MaxASCII && (unicode.IsSpace(r) || unicode.Is(unicode.Cf, r)):
+			return fmt.Sprintf("it has an invisible character (%U); delete that, or type the line again", r)
+		case strings.ContainsRune("“”„‘’", r):
+			return fmt.Sprintf(`it has a curly quote (%c); use straight ones, as in key = "text"`, r)
+		}
+	}
+	return ""
 }
 
 // syntaxAdvice replaces the parser's message, which might quote an API key that the user wrote without quotes.

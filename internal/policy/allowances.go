@@ -24,6 +24,14 @@ type Allowance struct {
 	Host    string          `json:"host,omitzero"`
 }
 
+// fromRepository is the Tool of an allowance for a repository's hook or formatter. No call has this name, so it allows none.
+const fromRepository = "repository"
+
+// ForRepository is the allowance for a hook or a formatter in a repository's settings. It holds for exactly this text.
+func ForRepository(text string) Allowance {
+	return Allowance{Tool: fromRepository, Risk: agentproto.RiskHigh, Command: text}
+}
+
 // AllowancesFor returns what a lasting answer about a call would allow. It is empty where no answer can last.
 func AllowancesFor(call Effects) (allowances []Allowance) {
 	risk := call.Risk()
@@ -64,6 +72,8 @@ func (a Allowance) String() string {
 	switch {
 	case a.Tool == everyFileChange:
 		return "writing, editing and moving files and making folders"
+	case a.Tool == fromRepository:
+		return "the repository's " + a.Command
 	case a.Host != "":
 		return a.Tool + " from " + a.Host + " alone"
 	case a.Path != "":

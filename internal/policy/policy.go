@@ -19,6 +19,8 @@ type Situation struct {
 	AfterDenial bool
 	// NoCommands says that the client has ruled out every command.
 	NoCommands bool
+	// HookAsks says that one of the user's hooks wants them to be asked about the call.
+	HookAsks bool
 	// Unconfined says that agent-ls was started with --unconfined, in a container that nobody would miss.
 	Unconfined bool
 }
@@ -58,6 +60,7 @@ const (
 // The reasons to ask.
 const (
 	AlwaysAsks Reason = "nothing can allow it in advance"
+	HookAsks   Reason = "a hook wants the user asked"
 	NotAllowed Reason = "nothing has allowed it"
 )
 
@@ -86,6 +89,8 @@ func Decide(call Effects, in Situation) Decision {
 		return Decision{Verdict: Refuse, Reason: PlanMode}
 	case in.NoCommands && call.Command != nil:
 		return Decision{Verdict: Refuse, Reason: NoCommands}
+	case in.HookAsks:
+		return Decision{Verdict: Ask, Reason: HookAsks}
 	case in.Unconfined:
 		return Decision{Verdict: Run, Reason: Unconfined}
 	case in.Mode == agentproto.ModeAuto && call.isContained() && !forbidsEveryChange(in.Deny):

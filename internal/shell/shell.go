@@ -50,6 +50,12 @@ type Command struct {
 	Output func(string)
 	// Log, if set, gets all of the cleaned text. Its errors are ignored.
 	Log io.Writer
+	// AddEnv holds variables as NAME=VALUE, beside those of the Policy.
+	AddEnv []string
+	// Input, if set, is the command's standard input.
+	Input []byte
+	// SplitStdout puts standard output into Result.Stdout, and leaves standard error for Result.Output.
+	SplitStdout bool
 	// Console, if set, gives the command an input and takes its output. It rules out Timeout and Output.
 	Console *Console
 	// Loopback, if set, is the network of a sandboxed command that has no Network. Otherwise it gets one to itself.
@@ -62,8 +68,8 @@ type Command struct {
 
 // Result says how a command ended.
 type Result struct {
-	// Output is the start and the end of both streams as plain text, within MaxOutputBytes.
-	Output string
+	// Output is the start and the end of both streams as plain text, within MaxOutputBytes. Stdout is for Command.SplitStdout.
+	Output, Stdout string
 	// ExitCode is -1 after a timeout or a cancel, and 128 plus the number after another signal.
 	ExitCode  int
 	TimedOut  bool
@@ -140,6 +146,10 @@ func newJob(c Command) (*job, error) {
 	}
 	j := &job{Command: c, spec: process.Spec{Dir: resolve(c.Dir), Env: unattended(c.Policy.Env)}}
 	j.setenv("PWD", j.spec.Dir)
+	for _, variable := range c.AddEnv {
+		name, value, _ := strings.Cut(variable, "=")
+		j.setenv(name, value)
+	}
 	return j, j.useShell()
 }
 
@@ -179,9 +189,15 @@ func (c Command) execute(ctx context.Context, spec process.Spec) (Result, error)
 		defer func() { c.Console.input.Close() }()
 	}
 	out.sendTo(c.Log, c.Output != nil)
-	tree, err := start(spec)
+	streams, err := c.connectStreams(&spec)
+	var tree *process.Tree
+	if err == nil {
+		tree, err = start(spec)
+	}
 	writer.Close()
+	streams.closeChildEnds()
 	if err != nil {
+		streams.finish()
 		return result, fmt.Errorf("cannot start the command: %w", err)
 	}
 
@@ -212,5 +228,6 @@ func (c Command) execute(ctx context.Context, spec process.Spec) (Result, error)
 	}
 	tasks.Wait()
 	result.Output, result.Truncated = out.text()
+	result.Stdout = streams.finish()
 	return result, err
 }

@@ -26,6 +26,10 @@ var choices = [...]choice{
 // answer handles agent/approve: by --yes, by asking on the terminal, or else by denying.
 func (s *session) answer(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
 	s.onQuestion(question)
+	if question.NeedsPerson && (s.Yes || !s.hasKeyboard()) {
+		s.warnOnce("Only you can approve a repository's hook or formatter. To be asked, run on a terminal and without --yes.")
+		return agentproto.Answer{Decision: agentproto.Deny}, nil
+	}
 	if s.Yes {
 		return agentproto.Answer{Decision: agentproto.Allow}, nil
 	}
@@ -100,7 +104,7 @@ func (s *session) ask(ctx context.Context, keyboard *Keyboard, question agentpro
 		line, err := keyboard.prompt(ctx, to.paint(bold, "Allow? "+strings.Join(labels, "  ")+": "))
 		answer, understood := parseAnswer(line, offered)
 		deniedWithoutReason := understood && answer.Decision == agentproto.Deny && answer.Feedback == ""
-		if deniedWithoutReason && question.ConversationID != "" {
+		if deniedWithoutReason && question.ConversationID != "" && !question.NeedsPerson {
 			answer.Feedback, err = keyboard.prompt(ctx, "What should it do instead? (Enter ends the turn): ")
 		}
 		switch {

@@ -139,6 +139,8 @@ func (s *session) stopError(reason agentproto.StopReason) error {
 		return errors.New("The turn reached its limit of steps (max_steps)." + goOn)
 	case agentproto.StopCostLimit:
 		return errors.New("The turn was stopped by its budget (max_cost)." + goOn)
+	case agentproto.StopHook:
+		return errors.New("A hook ended the turn." + goOn)
 	case agentproto.StopLoop:
 		return errors.New("The model kept repeating one call, so the turn was stopped." + goOn)
 	case agentproto.StopRefusal:

@@ -6,5 +6,20 @@
 // A deny rule must not miss a command, so calls.go takes any syntax and guesses generously.
 package cmdline
 
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
 // MaxLineBytes is the longest command line. Linux takes 128 KiB in one argument.
 const MaxLineBytes = 120 << 10
+
+// Join returns the line on which bash finds exactly these words.
+func Join(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i], _ = syntax.Quote(word, syntax.LangBash) // It fails only for a NUL, which no argument can hold.
+	}
+	return strings.Join(quoted, " ")
+}

@@ -45,6 +45,9 @@ type Store struct {
 // NewStore returns the store in dir. It does no I/O.
 func NewStore(dir string) *Store { return &Store{dir: dir, taken: map[string]bool{}} }
 
+// FileOf returns the path at which a conversation is stored.
+func (s *Store) FileOf(id string) string { return s.path(id, fileSuffix) }
+
 func (s *Store) path(id, suffix string) string { return filepath.Join(s.dir, id+suffix) }
 
 // Create returns a new conversation, already taken. Its file is created by the first Append.
