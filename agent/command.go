@@ -26,7 +26,7 @@ func (r *runner) runCommand(ctx context.Context, c *call) (tools.Result, []works
 func (r *runner) journalObserved(observed tools.Observed) (err error) {
 	r.agent.ws.NoteChanges(observed.Changes)
 	if len(observed.Changes)+len(observed.Lost) > 0 {
-		err = r.recorder.RecordCommand(observed.Changes, observed.Lost)
+		err = r.recorder.RecordCommand(observed.Changes, observed.Lost, observed.Taken)
 	}
 	for _, note := range observed.Notes {
 		err = cmp.Or(err, r.recorder.Note(note))

@@ -70,7 +70,7 @@ func TestAFormatterThatFailsCostsOnlyTheFormatting(t *testing.T) {
 		"usable text":                `ln -sf "$PWD/pkg/a.go" "$0"`,
 	} {
 		ed, model := formatted(t, tidyGo, []string{"sh", "-c", script}, untidyEdit)
-		wantIn(t, noticesOf(ed.Ask("go")), "pkg/a.go is not formatted", problem)
+		wantIn(t, noticeTexts(ed.Ask("go")), "pkg/a.go is not formatted", problem)
 		wantIn(t, newestRequest(model).Results()[0].Text, "Edited", problem)
 		ed.WantDisk("pkg/a.go", "package a\n\nvar x  =  2\n")
 	}

@@ -22,7 +22,7 @@ func hooked(t *testing.T, event string, hook args, steps ...llmtest.Step) (*lspt
 	return scripted(t, lsptest.Config{Files: files{"a.txt": "one\n", "b.txt": "two\n"}, Settings: settings}, steps...)
 }
 
-func noticesOf(turn *lsptest.Turn) string {
+func noticeTexts(turn *lsptest.Turn) string {
 	var messages []string
 	for _, notice := range turn.Events(agentproto.EventNotice) {
 		messages = append(messages, notice.Message)
@@ -61,8 +61,8 @@ func TestWhatAGuardsAnswerDoes(t *testing.T) {
 			turn := ed.Ask("go")
 			wantSame(t, outcomes(turn), c.outcome)
 			wantIn(t, newestRequest(model).Results()[0].Text, c.model)
-			wantIn(t, noticesOf(turn), c.notice)
-			wantSame(t, noticesOf(turn) == "", c.notice == "")
+			wantIn(t, noticeTexts(turn), c.notice)
+			wantSame(t, noticeTexts(turn) == "", c.notice == "")
 			ed.WantDisk("a.txt", map[string]string{"ok": "ONE\n", "DENIED": "one\n"}[c.outcome])
 			wantSame(t, turn.StopReason, agentproto.StopEnd)
 		})
@@ -74,7 +74,7 @@ func TestAGuardThatTimesOutRefusesTheCall(t *testing.T) {
 	ed, _ := hooked(t, "PreToolUse", args{"command": "sleep 600", "timeout": 0.1}, editA)
 	turn := ed.Ask("go")
 	wantSame(t, outcomes(turn), "DENIED")
-	wantIn(t, noticesOf(turn), "timed out")
+	wantIn(t, noticeTexts(turn), "timed out")
 }
 
 func TestAGuardCanAskForAQuestionButCannotAllow(t *testing.T) {
@@ -129,7 +129,7 @@ func TestAHookCanEndTheTurn(t *testing.T) {
 		editA.Calls("file_edit", swap("b.txt", "two", "TWO")))
 	turn := ed.Ask("go")
 	wantSame(t, fmt.Sprint(turn.StopReason, " ", outcomes(turn), " ", len(model.Requests())), "hook ok DENIED 1")
-	wantIn(t, noticesOf(turn), "A hook ended the turn: enough")
+	wantIn(t, noticeTexts(turn), "A hook ended the turn: enough")
 }
 
 func TestAStopHookSendsTheModelBackOnlySoOften(t *testing.T) {
@@ -144,7 +144,7 @@ func TestAStopHookSendsTheModelBackOnlySoOften(t *testing.T) {
 	wantSame(t, len(model.Requests()), 2)
 
 	ed, model = hooked(t, "Stop", args{"command": "exit 2"})
-	wantIn(t, noticesOf(ed.Ask("go")), "still objects")
+	wantIn(t, noticeTexts(ed.Ask("go")), "still objects")
 	wantSame(t, len(model.Requests()), 9)
 }
 
@@ -153,7 +153,7 @@ func TestAQuestionRunsTheNotificationHook(t *testing.T) {
 	ed, _ := hooked(t, "Notification", args{"command": "cat > told; exit 1"}, calls("file_delete", args{"path": "a.txt"}))
 	turn := ed.Ask("go")
 	wantIn(t, ed.Disk("told"), "permission_prompt", "Delete", "a.txt")
-	wantIn(t, noticesOf(turn), "The Notification hook", "exit code 1")
+	wantIn(t, noticeTexts(turn), "The Notification hook", "exit code 1")
 }
 
 func TestAMistakeInAGuardKeepsTheAgentFromRunning(t *testing.T) {
@@ -174,7 +174,7 @@ func TestARepositorysHookRunsOnlyOnceApprovedAndOnlyInTheSandbox(t *testing.T) {
 	ed, _ := scripted(t, lsptest.Config{Files: files{".agent-ls.toml": fmt.Sprintf(settings, "first")}, Settings: args{"mode": "auto"}})
 	needFullSandbox(t, ed)
 
-	wantIn(t, noticesOf(ed.Ask("go")), "not run, as you have not approved it")
+	wantIn(t, noticeTexts(ed.Ask("go")), "not run, as you have not approved it")
 	ed.Ask("again")
 	wantSame(t, len(ed.Questions()), 1)
 	wantIn(t, ed.Questions()[0].Command, "echo first >> ran")

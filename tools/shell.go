@@ -38,6 +38,8 @@ type Observed struct {
 	Changes []workspace.Change
 	// Lost names what the command destroyed with no copy kept.
 	Lost []string
+	// Taken names what the command wrote and someone else then changed or moved. It is not among the changes.
+	Taken []string
 	// Notes say what else undo cannot take back.
 	Notes []string
 	// Ignored names the new files and folders that are ignored, and so stay.

@@ -5,6 +5,7 @@ package histories
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -43,6 +44,10 @@ func (h *history) agentActs() {
 	for line, where := range before {
 		// A user who stashes or switches branch during a command takes lines away themselves.
 		if !isUsers(line) || after[line] != "" || userActedMeanwhile {
+			continue
+		}
+		// An earlier turn may have removed the line from a buffer, so that only the file on disk still had it.
+		if slices.ContainsFunc(h.turns, func(earlier *turn) bool { return earlier.mayRemove[line] && !earlier.undone }) {
 			continue
 		}
 		if !t.mayRemove[line] {

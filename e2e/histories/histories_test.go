@@ -122,7 +122,7 @@ func (h *history) restore(t *turn) {
 	if t.undone {
 		method = agentproto.MethodRedo
 	}
-	before := h.lines()
+	before, wasCopied := h.lines(), slices.ContainsFunc(t.added, h.isInTwoFiles)
 	h.undoing.Store(true)
 	result := lsptest.Must[agentproto.UndoResult](h.ed, method, agentproto.ChangesParams{TurnID: t.id})
 	h.undoing.Store(false)
@@ -138,10 +138,12 @@ func (h *history) restore(t *turn) {
 			h.Fatalf("%s lost %s, which was in %s", method, line, where)
 		}
 	}
-	if !t.undone && !namedSomething {
+	// After a redo that met a conflict, there is nothing to undo.
+	isAlreadyUndone := t.wasUndoneBefore && len(result.Restored) == 0
+	if !t.undone && !namedSomething && !isAlreadyUndone {
 		for _, line := range t.added {
-			// The line may live on in a copy that an earlier undo has said that it left.
-			if place := after[line]; place != "" && !strings.Contains(h.told, strings.TrimPrefix(place, "the buffer of ")) {
+			// The line may live on in a copy that the user made, or that an earlier undo has said that it left.
+			if place := after[line]; place != "" && !wasCopied && !strings.Contains(h.told, strings.TrimPrefix(place, "the buffer of ")) {
 				h.Fatalf("undo left %s in %s, and did not say so", line, after[line])
 			}
 		}
@@ -190,6 +192,12 @@ func (h *history) lines() map[string]string {
 		note(h.ed.Buffer(name), "the buffer of "+name)
 	}
 	return places
+}
+
+// isInTwoFiles is true of a line whose file was, say, renamed by the user and then saved again under its old name.
+func (h *history) isInTwoFiles(line string) bool {
+	lacksLine := func(name string) bool { return !slices.Contains(uniqueLine.FindAllString(h.ed.Disk(name), -1), line) }
+	return len(slices.DeleteFunc(h.files(), lacksLine)) > 1
 }
 
 // files lists the files on disk that hold unique lines.

@@ -310,5 +310,9 @@ func (w *Workspace) CheckEditorCan(verb string, p Path) error {
 }
 
 func errMustClose(verb, names string) error {
-	return Errorf(agentproto.CodeFailed, "This editor cannot %s an open file. Ask the user to close %s, then try again.", verb, names)
+	return &Error{
+		Code:    agentproto.CodeFailed,
+		Message: fmt.Sprintf("This editor cannot %s an open file. Ask the user to close %s, then try again.", verb, names),
+		Summary: fmt.Sprintf("This editor cannot %s an open file, so close %s first", verb, names),
+	}
 }

@@ -43,6 +43,8 @@ type Outcome struct {
 	Changes []workspace.Change
 	// Lost names what the command destroyed with no copy kept. Undo then leaves its new files, which may be the last copy.
 	Lost []string
+	// Taken names what the command wrote and someone else then changed or moved. It is not among the changes.
+	Taken []string
 	// Notes are sentences that say what else undo leaves.
 	Notes []string
 	// Ignored names the new files and folders that are ignored, and so stay.

@@ -231,6 +231,7 @@ func (r *Recorder) Finish() Outcome {
 	}
 	outcome.Changes = collector.Changes()
 	if len(overwritten) > 0 {
+		outcome.Taken = overwritten
 		outcome.Notes = append(outcome.Notes, "Undo leaves what someone else wrote or moved after the command did: "+workspace.ListNames(overwritten))
 	}
 	if !r.sawAllCalls {

@@ -49,6 +49,8 @@ type step struct {
 type loss struct {
 	Command int      `json:"command"`
 	Names   []string `json:"names"`
+	// Taken names the command's results that are not in the journal, as someone else changed or moved them first.
+	Taken []string `json:"taken,omitzero"`
 }
 
 // summary is written when a turn ends, or else before its first keep or undo.

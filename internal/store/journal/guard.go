@@ -62,7 +62,7 @@ func (g *guard) plan(e *entry) plan {
 }
 
 // resultsMissingFor applies to the redo of a command's deletion. It names the files that the same command made and
-// that redo will not make again: the user has removed them, or has put something else in their place.
+// that redo will not make again: the user has removed or changed them, or has put something else in their place.
 func (g *guard) resultsMissingFor(deletion *entry) []string {
 	if deletion.command == 0 || g.request.way != Redo || deletion.after.Kind != workspace.Absent {
 		return nil
@@ -70,6 +70,11 @@ func (g *guard) resultsMissingFor(deletion *entry) []string {
 	names, found := g.unmade[deletion.command]
 	if found {
 		return names
+	}
+	for _, l := range g.losses {
+		if l.Command == deletion.command {
+			names = append(names, l.Taken...)
+		}
 	}
 	for _, e := range g.entries {
 		if e.command != deletion.command || e.before.Kind != workspace.Absent || e.after.Kind != workspace.File {
@@ -80,8 +85,7 @@ func (g *guard) resultsMissingFor(deletion *entry) []string {
 			continue
 		}
 		now, _ := g.files.Stat(path)
-		isUndone := g.status[e.id].undone
-		if isUndone && g.isTaken(path, e.after) || !isUndone && now.Kind == workspace.Absent {
+		if g.isTaken(path, e.after) || !g.status[e.id].undone && now.Kind == workspace.Absent {
 			names = append(names, path.Name)
 		}
 	}

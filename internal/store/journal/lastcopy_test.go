@@ -102,6 +102,10 @@ func TestRedoOfAMoveKeepsTheFileIfItsNewNameCannotBeMade(t *testing.T) {
 			d.must(os.Remove(d.Path("moved.txt")))
 			d.undo(which{})
 		},
+		"the user emptied it": func(d desk) {
+			d.WriteDisk("moved.txt", "")
+			d.undo(which{})
+		},
 		"its place is taken": func(d desk) {
 			d.undo(which{})
 			d.WriteDisk("moved.txt", "mine\n")
@@ -173,4 +177,14 @@ func TestAResultThatWasTooLargeToCopyIsCopiedByUndo(t *testing.T) {
 		d.wantConflicts(d.redo(which{}))
 		d.WantDisk("made.txt", "made\n")
 	}
+}
+
+func TestUndoSaysWhenOnlyTheBufferOfAMovedFileIsRestored(t *testing.T) {
+	d := withNumbers(t)
+	d.turn(edits("a.txt", "one", "ONE"))
+	d.Open("a.txt")
+	d.Append("a.txt", "mine\n")
+	d.must(os.Rename(d.Path("a.txt"), d.Path("moved.txt")))
+	wantIn(t, d.undo(which{}).Message, "a.txt is restored in the editor only")
+	d.WantBuffer("a.txt", numbers+"mine\n")
 }

@@ -121,14 +121,15 @@ func (r *Recorder) Command() (ended func()) {
 
 // RecordCommand records the changes that one command has made. lost names what the command destroyed
 // with no copy kept, such as "build/". What it wrote may then be the last copy, so undo leaves that.
-func (r *Recorder) RecordCommand(changes []workspace.Change, lost []string) error {
+// taken names what it wrote that someone else has since changed or moved, and that a redo therefore cannot make again.
+func (r *Recorder) RecordCommand(changes []workspace.Change, lost, taken []string) error {
 	if len(changes)+len(lost) == 0 {
 		return nil
 	}
 	r.commands++
 	var lines []any
-	if len(lost) > 0 {
-		lines = append(lines, line{Loss: &loss{r.commands, lost}})
+	if len(lost)+len(taken) > 0 {
+		lines = append(lines, line{Loss: &loss{r.commands, lost, taken}})
 	}
 	if err := r.begin(changes, r.commands, lines...); err != nil {
 		return err

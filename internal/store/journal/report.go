@@ -13,7 +13,7 @@ import (
 // report collects what an undo or redo did, and words it for the user.
 type report struct {
 	// These lists include implied folders, so that a message can name a large folder instead of its files.
-	restored, observed, declined, missing, unsaved []workspace.Change
+	restored, observed, declined, missing, unsaved, onlyInBuffer []workspace.Change
 
 	// stayingFolders are implied folders that hold other files, without those inside one another.
 	stayingFolders []workspace.Change
@@ -24,7 +24,7 @@ type report struct {
 	notes     []string
 }
 
-func (r *report) add(e *entry, p plan, needsSaving bool) {
+func (r *report) add(e *entry, p plan, onDisk diskState) {
 	c := e.changeAt(p.path)
 	if len(p.ids) > 0 {
 		r.restored = append(r.restored, c)
@@ -38,8 +38,12 @@ func (r *report) add(e *entry, p plan, needsSaving bool) {
 	if e.implied {
 		return
 	}
-	if needsSaving {
+	switch onDisk {
+	case diskNeedsSaving:
 		r.unsaved = append(r.unsaved, c)
+	case diskIsGone:
+		r.onlyInBuffer = append(r.onlyInBuffer, c)
+	case diskIsRestored:
 	}
 	if p.conflict != nil {
 		r.conflicts = append(r.conflicts, plan{path: p.path, left: p.left, conflict: p.conflict})
@@ -73,6 +77,7 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 		note(r.observed, "The changes to %s were only observed while a command ran, and may not be the agent's.")
 	}
 	note(r.unsaved, "%s needs saving: the buffer is restored, but the file on disk is not.")
+	note(r.onlyInBuffer, "%s is restored in the editor only, as its file is gone. If that was moved, the moved file is not restored.")
 
 	var sentences []string
 	if len(result.Restored) > 0 {
@@ -93,7 +98,12 @@ func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun 
 	return result
 }
 
-func (p plan) reason() string { return strings.TrimSuffix(p.conflict.Error(), ".") }
+func (p plan) reason() string {
+	if worded, ok := errors.AsType[*workspace.Error](p.conflict); ok && worded.Summary != "" {
+		return worded.Summary // The message itself is meant for the model.
+	}
+	return strings.TrimSuffix(p.conflict.Error(), ".")
+}
 
 // conflictSentences returns one sentence for each reason, however many files share it.
 func (r *report) conflictSentences() (sentences []string) {

@@ -76,7 +76,9 @@ func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.Change
 func (r *restoration) addTurnNotes() {
 	r.report.notes = slices.Clone(r.notes)
 	for _, l := range r.losses {
-		r.report.notes = append(r.report.notes, fmt.Sprintf("Undo cannot bring back %s, as no copy was kept.", workspace.ListNames(l.Names)))
+		if len(l.Names) > 0 {
+			r.report.notes = append(r.report.notes, fmt.Sprintf("Undo cannot bring back %s, as no copy was kept.", workspace.ListNames(l.Names)))
+		}
 	}
 	// Only a dry run can meet a command that is still running.
 	if r.inCommand && (!r.marker.dryRun || !store.IsLocked(r.journal.path(r.ref, lockSuffix))) {
@@ -115,7 +117,7 @@ func (r *restoration) restore(ctx context.Context, e *entry) {
 	if p.path.Real == "" {
 		p.path = workspace.Path{Name: e.path, Real: e.path}
 	}
-	r.report.add(e, p, r.needsSaving(e, p))
+	r.report.add(e, p, r.stateOnDisk(e, p))
 	// A folder that is kept in place only by files that the turn did not record leaves nothing to undo later.
 	if errors.Is(p.conflict, errNotEmpty) && r.request.way == Undo && !r.request.isPartial() && !r.report.leftAFile {
 		p.ids, p.left, name = p.left, nil, ""
@@ -171,21 +173,40 @@ func (t *turn) changed(path workspace.Path) bool {
 	return slices.ContainsFunc(t.entries, func(e *entry) bool { return e.path == path.Real })
 }
 
-// needsSaving reports whether a plan restored a buffer while the file on disk still has the other version.
-func (r *restoration) needsSaving(e *entry, p plan) bool {
+// diskState says how a file stands after its buffer has been restored.
+type diskState int
+
+const (
+	diskIsRestored diskState = iota
+	// diskNeedsSaving means that the file still has the other version.
+	diskNeedsSaving
+	// diskIsGone means that the buffer has outlived its file, as after a mv in a terminal.
+	diskIsGone
+)
+
+func (r *restoration) stateOnDisk(e *entry, p plan) diskState {
 	if len(p.changes) == 0 || e.isMove() || r.marker.dryRun {
-		return false
+		return diskIsRestored
 	}
 	ws := r.journal.ws
-	if now, err := ws.Stat(p.path); err != nil || !now.Unsaved {
-		return false
+	now, err := ws.Stat(p.path)
+	if err != nil || !now.InBuffer && !now.Unsaved {
+		return diskIsRestored
 	}
-	if len(e.hunks) == 0 {
-		return true
+	saved, _ := ws.LoadSaved(p.path)
+	switch {
+	case len(e.hunks) > 0 && saved.Kind == workspace.Absent:
+		return diskIsGone
+	case !now.Unsaved:
+		return diskIsRestored
+	case len(e.hunks) == 0:
+		return diskNeedsSaving
 	}
 	// If the agent's edit was never saved, the file on disk needs nothing.
-	saved, _ := ws.LoadSaved(p.path)
 	savedText, _ := readText(saved)
 	onDisk, _, _ := r.placeHunks(e, savedText.content, r.request.way)
-	return slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) })
+	if slices.ContainsFunc(onDisk, func(h placedHunk) bool { return h.State != text.Done && slices.Contains(p.ids, h.id) }) {
+		return diskNeedsSaving
+	}
+	return diskIsRestored
 }
