@@ -153,7 +153,7 @@ func TestSchemaThatTheProviderRefusesCostsOnlyItsTool(t *testing.T) {
 func TestRefusalThatNoMCPToolCausedLeavesThemAll(t *testing.T) {
 	t.Parallel()
 	for _, wording := range []string{
-		"Invalid schema for function 'file_read'", "JSON schema conversion failed",
+		"Invalid schema for function 'file_read'", "JSON schema conversion failed", "Your plan's limit on tools is reached",
 		"tool call validation failed: parameters for tool mcp_s_a did not match schema",
 	} {
 		ed, model := withServer(t, mcptest.Start(t, "a", "b"), "json", "")

@@ -32,6 +32,12 @@ type toolLimits struct {
 	refused map[definition]string
 }
 
+func (l *toolLimits) setCount(count int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.count = count
+}
+
 type definition struct{ name, description, schema string }
 
 func definitionOf(tool mcp.Tool) definition {
@@ -147,6 +153,8 @@ func (t *turn) streamWithAcceptedTools(ctx context.Context) (llm.Reply, error) {
 			return reply, err
 		case refusal.Limit > 0 || refusal.Refused != nil:
 			if !t.learnLimits(refusal) {
+				// No number of MCP tools would pass, so the next turn must not be held to this limit.
+				t.toolLimits().setCount(0)
 				return reply, err
 			}
 		default:
@@ -176,10 +184,7 @@ func groupsOf(all []mcp.Tool) [][]mcp.Tool {
 // learnLimits takes in a refusal that gives a limit or names tools, and reports whether the next request will differ.
 func (t *turn) learnLimits(refusal *llm.ToolsError) bool {
 	if refusal.Limit > 0 && len(t.offer.sent) > 0 {
-		limits := t.toolLimits()
-		limits.mu.Lock()
-		defer limits.mu.Unlock()
-		limits.count = refusal.Limit
+		t.toolLimits().setCount(refusal.Limit)
 		return true
 	}
 	named := slices.DeleteFunc(slices.Clone(t.offer.sent), func(tool mcp.Tool) bool { return !slices.Contains(refusal.Refused, tool.Name) })
