@@ -127,7 +127,7 @@ func (s *setup) registry(ctx context.Context, startMCP bool) tools.Registry {
 	if startMCP {
 		return tools.NewRegistry(s.mcp.Pool, s.mcp.Tools(ctx))
 	}
-	return tools.NewRegistry(s.mcp.Pool, s.mcp.Started())
+	return tools.NewRegistry(s.mcp.Pool, s.mcp.ReadyTools())
 }
 
 // idleDenyRules warns of the deny rules that match no tool although every MCP server is up. The settings

@@ -20,8 +20,9 @@ const startTimeout, callTimeout = 2 * time.Minute, 5 * time.Minute
 // Tool is a server's tool as a model sees it. The server's own hints about risk are not trusted, so they are left out.
 type Tool struct {
 	// Name is mcp_SERVER_TOOL: legal for every provider, distinct, stable and at most 64 bytes.
-	Name        string
-	Server      string
+	Name   string
+	Server string
+	// Title is for people, in lists of tools.
 	Title       string
 	Description string
 	Schema      json.RawMessage
@@ -36,7 +37,7 @@ type Instructions struct {
 
 // limits holds the pool's timeouts, so that tests can shorten them.
 type limits struct {
-	wait  time.Duration // how long the first turn waits for all servers
+	wait  time.Duration // how long callers wait for a server, counted from when it is started
 	start time.Duration // how long one server may take to start; npx may have to download it
 	call  time.Duration
 	retry time.Duration // between tries at a server that did not start
@@ -49,7 +50,7 @@ type Pool struct {
 	cancel  context.CancelFunc
 }
 
-// NewPool starts nothing. Servers that are programs will run in dir, with env and their own variables.
+// NewPool starts nothing. Stdio servers will run in dir, with env and their own variables.
 // stateDir holds the user's logins.
 func NewPool(servers map[string]config.MCPServer, dir string, env []string, stateDir string) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -63,8 +64,8 @@ func NewPool(servers map[string]config.MCPServer, dir string, env []string, stat
 	return p
 }
 
-// Tools starts the servers that are not running and returns the tools that are ready, by server and
-// name. It waits only within the first seconds of a server's use; later calls include late servers.
+// Tools starts the servers that are not running and returns the tools that are ready, sorted by server and
+// name. It waits only during a server's first seconds. A slower server's tools are included once it is ready.
 func (p *Pool) Tools(ctx context.Context) []Tool {
 	p.start(ctx, p.servers)
 	return p.Refreshed(ctx)
@@ -77,7 +78,7 @@ func (p *Pool) start(ctx context.Context, servers []*server) {
 		attempts = append(attempts, s.start())
 	}
 	for _, a := range attempts {
-		await(ctx, a.ready, a.waitUntil)
+		await(ctx, a.ready, a.waitDeadline)
 	}
 }
 
@@ -89,16 +90,16 @@ func await(ctx context.Context, done <-chan struct{}, deadline time.Time) {
 	}
 }
 
-// Refreshed is Started, after the servers whose tools may have changed have had a few seconds to list them again.
+// Refreshed is ReadyTools, after the servers whose tools may have changed have had a few seconds to list them again.
 func (p *Pool) Refreshed(ctx context.Context) []Tool {
 	var lists []relisting
 	for _, s := range p.servers {
 		lists = append(lists, s.relistIfChanged())
 	}
 	for _, list := range lists {
-		await(ctx, list.done, list.waitUntil)
+		await(ctx, list.done, list.waitDeadline)
 	}
-	return p.Started()
+	return p.ReadyTools()
 }
 
 // Instructions returns those of the servers that have started.
@@ -113,8 +114,8 @@ func (p *Pool) Instructions() (all []Instructions) {
 	return all
 }
 
-// Started returns the tools that are ready. It never starts a server or waits for one.
-func (p *Pool) Started() []Tool {
+// ReadyTools returns the tools that are ready. It never starts a server or waits for one.
+func (p *Pool) ReadyTools() []Tool {
 	var tools []Tool
 	for _, s := range p.servers {
 		for _, t := range s.offered() {
@@ -124,7 +125,7 @@ func (p *Pool) Started() []Tool {
 	return tools
 }
 
-// Call runs a tool that Tools or Started returned. A failure that the tool itself reports is a
+// Call runs a tool that Tools or ReadyTools returned. A failure that the tool itself reports is a
 // Result with IsError; an error means that no answer came.
 func (p *Pool) Call(ctx context.Context, name string, args json.RawMessage) (Result, error) {
 	for _, s := range p.servers {
@@ -137,7 +138,7 @@ func (p *Pool) Call(ctx context.Context, name string, args json.RawMessage) (Res
 	return Result{}, fmt.Errorf("no running MCP server offers %q; use one of the tools that are listed", name)
 }
 
-// Problems says what is wrong with the servers, and how to fix it. It shows no secret setting.
+// Problems says what is wrong with the servers, and how to fix it. Keys from the settings are masked.
 func (p *Pool) Problems() []string {
 	var problems []string
 	for _, s := range p.servers {

@@ -18,7 +18,7 @@ import (
 
 func TestSimilarNamesReachTheirOwnTools(t *testing.T) {
 	p := newPool(t, servers{"s": fake("good")})
-	if p.Started() != nil || p.Problems() != nil || p.servers[0].current != nil {
+	if p.ReadyTools() != nil || p.Problems() != nil || p.servers[0].current != nil {
 		t.Error("the pool started by itself")
 	}
 	var reached []string
@@ -28,8 +28,8 @@ func TestSimilarNamesReachTheirOwnTools(t *testing.T) {
 			wantWords(t, string(tool.Schema), `"properties":{}`)
 		}
 	}
-	if strings.Join(reached, " ") != "notes.add notes_add" || strings.Contains(names(p.Started()), "hopeless") {
-		t.Errorf("reached %q among %s", reached, names(p.Started()))
+	if strings.Join(reached, " ") != "notes.add notes_add" || strings.Contains(names(p.ReadyTools()), "hopeless") {
+		t.Errorf("reached %q among %s", reached, names(p.ReadyTools()))
 	}
 	wantWords(t, p.problems(), `"hopeless", which is left out`, `"a b"`)
 	p.wantFailure("mcp_s_absent", "no running MCP server offers")
@@ -49,7 +49,7 @@ func TestNumbersStayNumbers(t *testing.T) {
 
 func TestBrokenServersCostOnlyTheirOwnTools(t *testing.T) {
 	p := newPool(t, servers{
-		"crash": fake("crash", "TOKEN", "hunter2-hunter2"), "noisy": fake("noisy"), "empty": {},
+		"crash": fake("crash", "TOKEN", "hunter2-hunter2", "PASSWORD", "token"), "noisy": fake("noisy"), "empty": {},
 		"missing": {Command: []string{"no-such-mcp-server"}}, "ftp": {URL: "ftp://x"},
 	})
 	for _, tool := range p.Tools(t.Context()) {
@@ -133,7 +133,7 @@ func TestServerThatDiedStartsAgain(t *testing.T) {
 	before := names(p.Tools(t.Context()))
 	p.wantFailure("mcp_s_die", "status 7", "out of memory")
 	wantWords(t, p.problems(), "stopped", "status 7")
-	if after := names(p.Started()); after != before {
+	if after := names(p.ReadyTools()); after != before {
 		t.Errorf("the tools changed to %s", after)
 	}
 	p.wantFailure("mcp_s_flood", "32 MiB")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent-ls/internal/llm/models"
 	"agent-ls/internal/text"
 )
 
@@ -18,7 +19,7 @@ const (
 	logKeptBytes  = 8 << 10
 	logShownLines = 8
 	logLineBytes  = 300
-	// minSecretBytes keeps settings such as DEBUG=1 from blanking every digit.
+	// minSecretBytes keeps a header or a query such as v=1 from blanking every digit.
 	minSecretBytes = 4
 )
 
@@ -38,8 +39,7 @@ func oneLine(s string) string {
 
 // redact replaces with *** the secrets that the server was given, as its messages might repeat them.
 func (s *server) redact(message string) string {
-	values := slices.Concat(slices.Collect(maps.Values(s.settings.Env)), slices.Collect(maps.Values(s.settings.Headers)))
-	values = append(values, s.settings.ClientSecret, s.login.SentToken())
+	values := slices.Collect(maps.Values(s.settings.Env))
 	for _, setting := range s.env {
 		name, value, _ := strings.Cut(setting, "=")
 		inName := func(word string) bool { return strings.Contains(strings.ToUpper(name), word) }
@@ -47,6 +47,9 @@ func (s *server) redact(message string) string {
 			values = append(values, value)
 		}
 	}
+	// A variable is often an ordinary word, such as "postgres", and masking that would garble the message.
+	values = slices.DeleteFunc(values, func(value string) bool { return !models.IsDistinctive(value) })
+	values = append(slices.AppendSeq(values, maps.Values(s.settings.Headers)), s.settings.ClientSecret, s.login.SentToken())
 	if endpoint, err := url.Parse(s.settings.URL); err == nil {
 		password, _ := endpoint.User.Password()
 		values = append(values, s.settings.URL, endpoint.RawQuery, password)

@@ -53,8 +53,8 @@ type attempt struct {
 	ctx   context.Context
 	stop  context.CancelCauseFunc
 	since time.Time
-	// waitUntil is how long a turn waits for it. Only a first start is waited for, so a broken server delays one turn.
-	waitUntil time.Time
+	// waitDeadline is how long a turn waits for it. Only a first start is waited for, so a broken server delays one turn.
+	waitDeadline time.Time
 	// ready closes once session or err is set.
 	ready   chan struct{}
 	session *sdk.ClientSession
@@ -83,9 +83,9 @@ func (s *server) start() *attempt {
 	}
 	previous := s.current
 	if previous == nil || s.hasNewLogin() {
-		a.waitUntil, s.whyNotStarted, s.whyStopped, s.refusedLogin = a.since.Add(s.limits.wait), "", "", ""
+		a.waitDeadline, s.whyNotStarted, s.whyStopped, s.refusedLogin = a.since.Add(s.limits.wait), "", "", ""
 	} else {
-		a.waitUntil = previous.waitUntil
+		a.waitDeadline = previous.waitDeadline
 	}
 	s.current = a
 	s.tasks.Go(func() {

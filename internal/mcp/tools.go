@@ -32,8 +32,8 @@ type listedTool struct {
 
 // relisting is a running server's latest listing of its tools after a change.
 type relisting struct {
-	done      chan struct{}
-	waitUntil time.Time
+	done         chan struct{}
+	waitDeadline time.Time
 }
 
 // relistIfChanged starts to list the tools again if they may have changed, and returns the listing to wait for.

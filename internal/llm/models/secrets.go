@@ -33,8 +33,8 @@ var (
 	})
 )
 
-// isDistinctive reports whether a key is unlike ordinary text, so that it can be replaced wherever it occurs.
-func isDistinctive(key string) bool {
+// IsDistinctive reports whether a key is unlike ordinary text, so that it can be replaced wherever it occurs.
+func IsDistinctive(key string) bool {
 	if len(key) < minKeyLength || strings.Trim(key, key[:1]) == "" || pathPattern().MatchString(key) {
 		return false
 	}
@@ -78,7 +78,7 @@ func (c *Catalog) addKeys(keys ...string) {
 		key = trimKey(key)
 		// A password that is also the name of a folder must not take PATH or HOME away from commands.
 		namesFolder := func(variable string) bool { return strings.Contains(c.getenv(variable), key) }
-		if isDistinctive(key) && !slices.ContainsFunc([]string{"PATH", "HOME", "USERPROFILE"}, namesFolder) {
+		if IsDistinctive(key) && !slices.ContainsFunc([]string{"PATH", "HOME", "USERPROFILE"}, namesFolder) {
 			c.keys.add(key)
 		}
 	}
