@@ -90,6 +90,7 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	if err != nil {
 		status.AddProblems(agentproto.TopicModel, err.Error())
 	}
+	status.AddProblems(agentproto.TopicFiles, a.fileProblems()...)
 	registry := current.registry(ctx, startMCP)
 	status.AddProblems(agentproto.TopicMCP, current.mcp.Problems()...)
 	if startMCP {

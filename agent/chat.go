@@ -11,6 +11,8 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/models"
+	"agent-ls/internal/prompt/review"
+	"agent-ls/internal/prompt/slash"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/store/journal"
@@ -35,6 +37,10 @@ type Request struct {
 	Instruction string
 	// Unattended says that nobody will answer a question in the model's reply. NoCommands refuses every command.
 	Unattended, NoCommands bool
+	// Typed says that a person typed Message, so that its commands may loosen the mode or change the model.
+	Typed bool
+	// Commands is set by a front end that has read the commands of Message itself, as a chat file does.
+	Commands *slash.Message
 
 	// Emit gets the events, one call at a time.
 	Emit func(agentproto.Event)
@@ -65,49 +71,57 @@ func (a *Agent) Chat(ctx context.Context, req Request) (agentproto.ChatResult, e
 	}
 	current, release := a.hold()
 	defer release()
-	conversation, model, err := openConversation(ctx, current, req)
+	conversation, o, model, err := openConversation(ctx, current, req)
 	if err != nil {
 		return agentproto.ChatResult{}, err
 	}
 	ref := journal.Ref{Turn: store.NewID(), Conversation: conversation.ID}
-	ctx, live, unregister := a.register(ctx, ref, current.modeFor(req))
+	ctx, live, unregister := a.register(ctx, ref, o.Mode)
 	defer unregister()
 	defer conversation.Release()
 
 	if err := current.checkPrice(model, req.ConversationID); err != nil {
 		return agentproto.ChatResult{}, err
 	}
-	parent, err := parentOf(conversation, req)
+	t := newTurn(a.newRunner(current, ref, req.Ask, req.Emit), conversation, o.parent, model)
+	defer t.close()
+	t.live, t.recordedMode, t.noCommands = live, o.Mode, req.NoCommands
+	// A command that cannot be used fails before the turn starts, so that the client gives the user the message back.
+	e, err := t.expand(ctx, o.said.Text)
 	if err != nil {
 		return agentproto.ChatResult{}, err
 	}
-	t := newTurn(a.newRunner(current, ref, req.Ask, req.Emit), conversation, parent, model)
-	defer t.close()
-	t.live, t.recordedMode, t.noCommands = live, current.modeFor(req), req.NoCommands
-	stop, err := t.run(ctx, req, parent)
+	stop, err := t.run(ctx, o, e)
 	return t.finish(ctx, stop, err)
 }
 
-// openConversation finds the request's model, and takes its conversation or starts a new one.
-func openConversation(ctx context.Context, current *setup, req Request) (*history.Conversation, *models.Model, error) {
+// openConversation takes the request's conversation or starts a new one, and finds the turn's mode and model.
+func openConversation(ctx context.Context, current *setup, req Request) (*history.Conversation, order, *models.Model, error) {
 	if req.ConversationID == "" {
+		o := current.orderFor(req, "", history.Held{})
 		// The model comes first. Finding it runs api_key_command, and only then can that key be taken out of the title.
-		model, err := current.resolveModel(ctx, req.Model, "")
-		if err != nil {
-			return nil, nil, err
+		model, err := current.resolveModel(ctx, o.Model, "")
+		if err == nil {
+			_, err = parentOf(&history.Conversation{}, req)
 		}
-		return current.conversations.Create(current.catalog.Redact(req.Message)), model, nil
+		if err != nil {
+			return nil, o, nil, err
+		}
+		return current.conversations.Create(current.catalog.Redact(o.said.Text)), o, model, nil
 	}
 	conversation, err := current.conversations.Take(req.ConversationID)
 	if err != nil {
-		return nil, nil, conversationError(req.ConversationID, err)
+		return nil, order{}, nil, conversationError(req.ConversationID, err)
 	}
-	model, err := current.resolveModel(ctx, req.Model, req.ConversationID)
-	if err != nil {
+	parent, errParent := parentOf(conversation, req)
+	previous, _ := conversation.Start(parent)
+	o := current.orderFor(req, parent, previous.Held)
+	model, err := current.resolveModel(ctx, o.Model, req.ConversationID)
+	if err := cmp.Or(err, errParent); err != nil {
 		conversation.Release()
-		return nil, nil, err
+		return nil, o, nil, err
 	}
-	return conversation, model, nil
+	return conversation, o, model, nil
 }
 
 // resolveModel returns the model with this id, or the default for "". conversationID is only for the error.
@@ -148,23 +162,41 @@ func newTurn(r *runner, conversation *history.Conversation, parent string, model
 }
 
 // run announces the turn, gives the model the user's message, and runs the loop.
-func (t *turn) run(ctx context.Context, req Request, parent string) (agentproto.StopReason, error) {
-	previous, _ := t.conversation.Start(parent)
-	message := t.setup.catalog.Redact(req.Message)
-	attachments := t.attachmentsOf(ctx, req.Message, req.Attachments)
-	start := history.Start{Parent: parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.recordedMode}
+func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopReason, error) {
+	isLocal := e.answer != nil || o.said.Text == "" && o.Message != ""
+	var attachments []Attachment
+	if !isLocal {
+		attachments = t.attachmentsOf(ctx, e.mentions, slices.Concat(o.Attachments, e.attachments))
+	}
+	start := history.Start{Parent: o.parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.recordedMode, Held: o.held, Local: isLocal}
+	if isLocal {
+		t.agent.refuseSteering(t.live)
+	}
 	t.recordAndEmit(history.Record{Start: &start}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
-		Model: t.model.ID, Mode: t.recordedMode, Message: message, Attachments: t.labelsOf(attachments),
+		Model: t.model.ID, Mode: t.recordedMode, Message: o.Message, Attachments: t.labelsOf(attachments), Local: isLocal,
 	})
+	t.warnOfIgnored(o.ignored)
+	if isLocal {
+		return agentproto.StopEnd, t.answerLocally(ctx, o, e)
+	}
 	t.offerTools(t.setup.mcp.Tools(ctx))
 	t.warnOfProblems()
 	t.ensureSystemPrompt()
 	t.warnOfOverhead()
-	t.addUserMessage(ctx, message, attachments, req, previous)
+	if o.said.Compact {
+		if err := t.compact(ctx); err != nil && !errors.Is(err, errNothingToCompact) {
+			return "", err
+		}
+	}
+	t.isReview = e.isReview
+	t.addUserMessage(ctx, e, attachments, o.Request, t.conversation.LastAsked(o.parent))
 	stop, err := t.loop(ctx)
-	if stop == agentproto.StopEnd && req.Instruction != "" && t.recorder.Used() {
-		t.removeInstruction(ctx, req.Instruction)
+	if stop == agentproto.StopEnd && o.Instruction != "" && t.recorder.Used() {
+		t.removeInstruction(ctx, o.Instruction)
+	}
+	if stop == agentproto.StopEnd && e.isReview {
+		t.findings = review.Findings(t.agent.ws, t.stepTexts[len(t.stepTexts)-1])
 	}
 	return stop, t.explainOverflow(err)
 }
@@ -205,6 +237,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 	}
 	result := agentproto.ChatResult{
 		ConversationID: t.ref.Conversation, TurnID: t.ref.Turn, Text: joinStepTexts(t.stepTexts), StopReason: stop, Usage: t.usage,
+		Findings: t.findings,
 	}
 	if t.recorder.Used() {
 		result.Changes, _ = t.setup.journal.Changes(t.ref, agentproto.ChangesParams{}, false)

@@ -97,8 +97,9 @@ func (t *turn) compact(ctx context.Context) error {
 		return err
 	}
 	kept := t.known.Messages[len(messages):]
+	skills := t.usedSkills(t.window / 6 * bytesPerToken)
 	record.Summary = "The conversation so far was compacted to fit the context window. Go on from here.\n\n" +
-		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + quoteUser(said, t.quoteRoom(summary, kept))
+		"<summary>\n" + t.setup.catalog.Redact(summary) + "\n</summary>" + skills + quoteUser(said, t.quoteRoom(summary+skills, kept))
 	if t.recordedMode == agentproto.ModePlan {
 		record.Summary += "\n" + modeNote("", agentproto.ModePlan)
 	}

@@ -47,8 +47,12 @@ func (r *runner) decide(c *call) (policy.Decision, error) {
 		return policy.Decision{}, &workspace.Error{Code: agentproto.CodeFailed, Message: broken, Summary: broken}
 	}
 	_, withinInlineEdit := r.withinEditRange(c.plan.Changes)
+	mode := r.mode()
+	if r.isReview {
+		mode = agentproto.ModePlan
+	}
 	decision := policy.Decide(c.plan.Effects, policy.Situation{
-		Mode: r.mode(), AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
+		Mode: mode, AutoRisk: agentproto.Risk(now.settings.Approval.Auto), Allow: now.allow, Deny: r.denyRules(now),
 		Allowances: r.allowances(), WithinInlineEdit: withinInlineEdit, AfterDenial: c.afterDenial,
 		NoCommands: r.noCommands, HookAsks: c.hookAsks, Unconfined: r.agent.ws.Unconfined(),
 	})
@@ -56,6 +60,8 @@ func (r *runner) decide(c *call) (policy.Decision, error) {
 	// A deny rule comes before the tool's own error, which could reveal what the rule hides.
 	case c.planErr != nil && decision.Reason != policy.DenyRule:
 		return decision, c.planErr
+	case decision.Reason == policy.PlanMode && decision.Verdict == policy.Refuse && r.isReview:
+		return decision, denial("Not run, as a review only looks", "Not run: a review may only look. Report a finding instead.")
 	case decision.Verdict == policy.Refuse:
 		return decision, refusal(decision)
 	}

@@ -4,9 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"agent-ls/internal/agentproto"
+	"agent-ls/internal/config"
 	"agent-ls/internal/prompt"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
@@ -28,17 +31,45 @@ func (t *turn) ensureSystemPrompt() {
 	if known := t.known.Prefix; known.Model == prefix.Model && known.Tools == prefix.Tools {
 		return
 	}
+	instructions, problems := t.agent.finder().AtTop()
+	t.warnOfFiles(problems)
 	prefix.System = prompt.System(t.setup.settings.Prompt, prompt.Facts{
 		Folders: t.agent.ws.Folders(), Editor: t.agent.opts.Editor, Model: t.model.ID, Now: time.Now(),
 		Unconfined:   t.agent.ws.Unconfined(),
-		Instructions: t.agent.instructionFinder().AtTop(),
+		Instructions: instructions, Skills: t.agent.finder().Library().SkillList(),
 	}) + fromServers
 	t.redact(&prefix.System)
 	t.record(history.Record{Prefix: &prefix})
 }
 
-func (a *Agent) instructionFinder() prompt.Finder {
-	return prompt.Finder{Workspace: a.ws, MayQuote: a.MayQuote}
+func (a *Agent) finder() prompt.Finder {
+	finder := prompt.Finder{Workspace: a.ws, MayQuote: a.MayQuote}
+	if settingsFile := config.UserFile(a.opts.Getenv); settingsFile != "" {
+		finder.SettingsDir = filepath.Dir(settingsFile)
+	}
+	return finder
+}
+
+// fileProblems names the instruction files, skills and commands that cannot be used.
+func (a *Agent) fileProblems() []string {
+	_, problems := a.finder().AtTop()
+	return append(problems, a.finder().Library().Problems...)
+}
+
+// warnOfFiles says which instruction files the model goes without, as the user would otherwise count on them.
+func (t *turn) warnOfFiles(problems prompt.Problems) {
+	for _, problem := range problems {
+		t.warn(agentproto.NoticeInstructions, problem)
+	}
+}
+
+// usedSkills returns, in about room bytes, the skills that the model has read, for after a summary.
+func (t *turn) usedSkills(room int) string {
+	wasRead := func(real string) bool {
+		_, seen := t.known.Seen[real]
+		return seen
+	}
+	return t.setup.catalog.Redact(t.agent.finder().Library().UsedSkills(wasRead, room))
 }
 
 // nestedInstructions returns, in about room bytes, the instruction files of the subfolders that hold these paths and
@@ -56,7 +87,9 @@ func (t *turn) nestedInstructions(paths []workspace.Path, room int) (string, map
 			if t.known.Seen[key].Instructions || told[key].Instructions || workspace.IsDependencies(dir.Rel()) {
 				continue
 			}
-			if file, has := t.agent.instructionFinder().In(dir); has {
+			file, problems := t.agent.finder().In(dir)
+			t.warnOfFiles(problems)
+			if file.Text != "" {
 				t.redact(&file.Text)
 				told[key], found = history.Seen{Instructions: true}, append(found, file)
 			}

@@ -23,8 +23,8 @@ const (
 )
 
 // addUserMessage gives the model the user's message. Whatever varies from turn to turn, such as the mode or the files
-// that changed, travels with it as notes, so that the system prompt can stay the same. previous is the turn before.
-func (t *turn) addUserMessage(ctx context.Context, message string, attachments []Attachment, req Request, previous history.Start) {
+// that changed, travels with it as notes, so that the system prompt can stay the same. previous is the last turn that the model saw.
+func (t *turn) addUserMessage(ctx context.Context, e expansion, attachments []Attachment, req Request, previous history.Start) {
 	notes := slices.Clone(t.known.Untold)
 	seen := map[string]history.Seen{}
 	notes = append(notes, prompt.Clock(t.setup.settings.Prompt, previous.At, time.Now()))
@@ -46,7 +46,7 @@ func (t *turn) addUserMessage(ctx context.Context, message string, attachments [
 		notes = append(notes, t.startInlineEdit(*editRange)...)
 		attachments = withoutRepeats(slices.Concat([]Attachment{{Document: *editRange}}, attachments))
 	}
-	record := t.compose(ctx, slices.DeleteFunc(notes, func(note string) bool { return note == "" }), attachments, message)
+	record := t.composeExpanded(ctx, slices.DeleteFunc(notes, func(note string) bool { return note == "" }), attachments, e)
 	maps.Copy(seen, record.Seen)
 	record.Seen, record.Surroundings = seen, git
 	t.record(record)

@@ -40,11 +40,7 @@ func (a *Agent) SetMode(conversationID string, mode agentproto.Mode) (bool, erro
 	defer a.mu.Unlock()
 	for _, r := range a.running {
 		if r.belongsTo(conversationID) && !r.isEnding() {
-			r.mode = mode
-			select {
-			case r.modeChanged <- struct{}{}:
-			default:
-			}
+			r.setMode(mode)
 			return true, nil
 		}
 	}

@@ -43,7 +43,8 @@ func (t *turn) overheads() (parts []overhead) {
 	settings := t.setup.settings.Prompt
 	if !slices.Contains(settings.Omit, "instructions") {
 		parts = append(parts, overhead{"the instructions in prompt.instructions", "Shorten them", len(settings.Instructions)})
-		for _, file := range t.agent.instructionFinder().AtTop() {
+		files, _ := t.agent.finder().AtTop()
+		for _, file := range files {
 			parts = append(parts, overhead{"the instructions in " + file.Name, "Shorten " + file.Name, len(file.Text)})
 		}
 	}

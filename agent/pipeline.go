@@ -40,6 +40,8 @@ type runner struct {
 	live     *runningTurn
 	// noCommands says that the client has ruled out every command for this turn.
 	noCommands bool
+	// isReview says that the turn is a /review, which may only look, whatever its mode.
+	isReview bool
 	// editRange is the text that an inline edit may change unasked. It moves as that text is edited.
 	editRange *workspace.Span
 	// newIgnored names the ignored files that the turn's commands have made.

@@ -24,9 +24,11 @@ type runningTurn struct {
 
 	// Agent.mu guards these. steering holds the messages that wait for the turn's next
 	// step, and closed says that the turn is about to end and accepts no more of them.
-	steering []string
+	steering []steering
 	closed   bool
 	mode     agentproto.Mode
+	// refusesSteering is set for a turn that asks no model.
+	refusesSteering bool
 	// modeChanged signals a permission prompt that waits for its answer, as the new mode may settle it.
 	modeChanged chan struct{}
 }
@@ -38,6 +40,15 @@ func (r *runningTurn) belongsTo(conversationID string) bool {
 
 // isEnding must be called with Agent.mu held.
 func (r *runningTurn) isEnding() bool { return r.closed || r.ctx.Err() != nil }
+
+// setMode must be called with Agent.mu held.
+func (r *runningTurn) setMode(mode agentproto.Mode) {
+	r.mode = mode
+	select {
+	case r.modeChanged <- struct{}{}:
+	default:
+	}
+}
 
 // register makes a turn known to other requests until the returned function is called. The turn must use the returned context.
 func (a *Agent) register(ctx context.Context, ref journal.Ref, mode agentproto.Mode) (context.Context, *runningTurn, func()) {
@@ -94,31 +105,10 @@ func (a *Agent) awaitEnding(ctx context.Context, conversationID string) {
 	}
 }
 
-// Steer adds a message to a conversation's running turn, and reports whether it was accepted.
-// It returns false with no error where no turn runs, or the turn is about to end.
-func (a *Agent) Steer(conversationID, message string) (bool, error) {
-	if err := checkMessage(message); err != nil {
-		return false, err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, r := range a.running {
-		if r.belongsTo(conversationID) && !r.isEnding() {
-			if len(r.steering) == maxSteering {
-				return false, failure(reasonBusy, conversationID,
-					"The limit of %d messages already waits for this turn. Wait for its next step, or stop it.", maxSteering)
-			}
-			r.steering = append(r.steering, message)
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
 // takeSteering returns the waiting messages. With closeIfNone, finding none also closes the turn to new ones.
 // Both happen under one lock, so that no message is accepted after the last call. A turn that fails or is
 // cancelled calls this too, and stores the messages for the next turn.
-func (a *Agent) takeSteering(r *runningTurn, closeIfNone bool) []string {
+func (a *Agent) takeSteering(r *runningTurn, closeIfNone bool) []steering {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	messages := r.steering

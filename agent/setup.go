@@ -55,7 +55,7 @@ func (a *Agent) Configure(settings config.Settings) (retire func()) {
 	a.ws.SetSecrets(settings.Secrets)
 	a.ws.SetOutputDir(a.outputDir())
 	a.ws.SetReadOnly(func() []string {
-		return slices.Concat(settings.Read.Folders, dependencies.Folders(a.opts.Environ, a.ws.Home(), a.ws.Folders()))
+		return slices.Concat(settings.Read.Folders, dependencies.Folders(a.opts.Environ, a.ws.Home(), a.ws.Folders()), a.finder().SkillFolders())
 	})
 	firstFolder := ""
 	if folders := a.ws.Folders(); len(folders) > 0 {

@@ -39,6 +39,8 @@ type turn struct {
 	unpriced bool
 	// usageIsUnshown says that a request has been counted since the last usage event.
 	usageIsUnshown bool
+	// findings are those of a /review that has ended, and otherwise nil.
+	findings []agentproto.Finding
 	// stalls holds the stalls since the last call or answer, after each of which the model was asked again.
 	stalls []*stall
 	// hasBegun says that the model has said something or made a call.
@@ -117,22 +119,6 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 // stopEarly tells the user now, and the model in its next turn, why this turn was stopped.
 func (t *turn) stopEarly(code, why string) {
 	t.recordAndEmit(history.Record{Untold: why}, warning(code, why))
-}
-
-// addSteering gives the model the messages that the user has sent since the last step.
-func (t *turn) addSteering(ctx context.Context, messages []string) {
-	for _, message := range messages {
-		record := t.compose(ctx, t.known.Untold, t.attachmentsOf(ctx, message, nil), t.setup.catalog.Redact(message))
-		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: record.Said})
-	}
-}
-
-// addSteeringOrClose is for a turn that would end now. It adds any waiting messages and returns true,
-// so that the turn goes on. With none waiting, the turn stops accepting them.
-func (t *turn) addSteeringOrClose(ctx context.Context) bool {
-	messages := t.agent.takeSteering(t.live, true)
-	t.addSteering(ctx, messages)
-	return len(messages) > 0
 }
 
 // askModel makes one step's request, compacting first where it would not fit.

@@ -16,6 +16,10 @@ func (s *server) listModels(ctx context.Context, _ none) (any, error) {
 	return s.session.Models(ctx), nil
 }
 
+func (s *server) listCommands(ctx context.Context, _ none) (any, error) {
+	return agentproto.ListCommandsResult{Commands: s.session.Commands(ctx)}, nil
+}
+
 func (s *server) listTools(ctx context.Context, _ none) (any, error) {
 	return agentproto.ListToolsResult{Tools: s.session.Tools(ctx)}, nil
 }

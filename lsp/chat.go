@@ -13,7 +13,7 @@ import (
 func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, error) {
 	req := session.Request{
 		Message: params.Message, ConversationID: params.ConversationID, ReplaceTurnID: params.ReplaceTurnID,
-		Model: params.Model, Mode: params.Mode, Unattended: params.Unattended, NoCommands: params.NoCommands,
+		Model: params.Model, Mode: params.Mode, Unattended: params.Unattended, NoCommands: params.NoCommands, Typed: params.Typed,
 	}
 	for _, item := range params.Context {
 		req.Attachments = append(req.Attachments, session.Attachment{
@@ -45,7 +45,7 @@ func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, e
 	if err := required("conversationId", params.ConversationID); err != nil {
 		return nil, err
 	}
-	accepted, err := s.session.Steer(params.ConversationID, params.Message)
+	accepted, err := s.session.Steer(params.ConversationID, params.Message, params.Typed)
 	return agentproto.SteerResult{Accepted: accepted}, err
 }
 

@@ -231,10 +231,8 @@ func TestCompactingInPlaceOfAnEarlierMessage(t *testing.T) {
 	ed.Append(chat, "two\n")
 	exchange(ed, "Second.")
 	ed.Replace(chat, "two\n", "/plan\n/compact\n")
-	ed.Pick(chat, top, "Send")
-	ed.AwaitMessage("Write a message below the command")
-	ed.Replace(chat, "/plan\n", "")
 	exchange(ed, "Compacted")
+	wantNotIn(t, lsptest.Titles(ed.Menu(chat, top, nil)), "Go ahead")
 	ed.Append(chat, "three\n")
 	exchange(ed, "Third.")
 	wantNotIn(t, strings.Join(said(model.Requests()[2]), "|"), "Second.")
@@ -266,14 +264,26 @@ func TestStopAndFailureShowInTheChat(t *testing.T) {
 }
 
 func TestAnUnknownModelLeavesTheDraft(t *testing.T) {
-	ed, _ := startChat(t, lsptest.Personality{}, "/model nowhere/x\nhi\n")
+	ed, _ := startChat(t, lsptest.Personality{}, "hi\n")
+	ed.Append(chat, "/model nowhere/x\n")
 	ed.Pick(chat, top, "Send")
 	ed.AwaitMessage("nowhere")
-	ed.WantBuffer(chat, "/model nowhere/x\nhi\n")
+	ed.WantBuffer(chat, "hi\n/model nowhere/x\n")
+}
+
+func TestAModelThatCameWithTheFileIsNotAsked(t *testing.T) {
+	ed, model := startChat(t, lsptest.Personality{}, "/model test/other\nhi\n")
+	ed.Pick(chat, top, "Send")
+	ed.AwaitMessage("Nothing was sent, as /model test/other came with the file")
+	ed.WantBuffer(chat, "/model test/other\nhi\n")
+	if len(model.Requests()) > 0 {
+		t.Fatal("a model was asked")
+	}
 }
 
 func TestModelAndCompactCommands(t *testing.T) {
-	ed, model := startChat(t, lsptest.Personality{}, "/model test/other\none\n", says("First."), says("the summary"), says("Second."))
+	ed, model := startChat(t, lsptest.Personality{}, "one\n", says("First."), says("the summary"), says("Second."))
+	ed.Append(chat, "/model test/other\n")
 	exchange(ed, "First.")
 	ed.Append(chat, "/compact")
 	exchange(ed, "Compacted")

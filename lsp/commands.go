@@ -32,6 +32,8 @@ const (
 	commandStop         = "agent-ls.stop"
 	commandUndo         = "agent-ls.undo"
 	commandRedo         = "agent-ls.redo"
+	commandFixFinding   = "agent-ls.fixFinding"
+	commandDismiss      = "agent-ls.dismissFinding"
 	commandSearch       = "agent-ls.search"
 	commandListFolder   = "agent-ls.listFolder"
 	commandCallTool     = "agent-ls.callTool"
@@ -62,6 +64,8 @@ var commands = map[string]commandFunc{
 	commandStop:         withArgs((*server).stop),
 	commandUndo:         restoreCommand((*session.Session).Undo, "undo"),
 	commandRedo:         restoreCommand((*session.Session).Redo, "redo"),
+	commandFixFinding:   withArgs((*server).fixFinding),
+	commandDismiss:      withArgs((*server).dismissFinding),
 	commandCallTool:     (*server).callToolCommand,
 	commandShowShellJob: inBackground((*server).showShellJobCommand),
 	commandOpenShellJob: inBackground((*server).openShellJobCommand),
@@ -82,6 +86,8 @@ type commandArgs struct {
 	Question string              `json:"question,omitzero"`
 	Decision agentproto.Decision `json:"decision,omitzero"`
 	Feedback string              `json:"feedback,omitzero"`
+	// Finding is the id of a finding of /review.
+	Finding string `json:"finding,omitzero"`
 	// Job is the id of a shell job, and Port one of its ports.
 	Job  string `json:"job,omitzero"`
 	Port int    `json:"port,omitzero"`

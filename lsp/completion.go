@@ -60,8 +60,8 @@ func (s *server) completion(ctx context.Context, params completionParams) (any, 
 				offer(model.ID, model.ID, "", protocol.CompletionItemKindValue)
 			}
 		case line == word && strings.HasPrefix(word, "/"):
-			for _, command := range chatfile.Commands {
-				offer(command.Name, command.Name, command.Help, protocol.CompletionItemKindKeyword)
+			for _, command := range s.session.Commands(ctx) {
+				offer("/"+command.Name, "/"+command.Name, command.Description, protocol.CompletionItemKindKeyword)
 			}
 		}
 		return list, nil

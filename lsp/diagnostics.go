@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
@@ -20,9 +21,11 @@ const diagnosticSource = "agent-ls"
 type diagnostics struct {
 	mu   sync.Mutex
 	sent map[string]string
+	// isDue says that an edit has already asked for the findings to be published again.
+	isDue atomic.Bool
 }
 
-// publishDiagnostics shows the pending questions and the problems of chat files.
+// publishDiagnostics shows the pending questions, the problems of chat files and the findings of a review.
 func (s *server) publishDiagnostics() {
 	s.diagnostics.mu.Lock()
 	defer s.diagnostics.mu.Unlock()
@@ -47,6 +50,9 @@ func (s *server) publishDiagnostics() {
 	}
 	for docURI, problem := range s.chats.Problems() {
 		add(docURI, problem.Line, protocol.DiagnosticSeverityError, problem.Message)
+	}
+	for _, finding := range s.session.Findings() {
+		wanted[finding.URI] = append(wanted[finding.URI], asDiagnostic(finding))
 	}
 	// A document whose diagnostics are all gone is sent an empty list.
 	for docURI := range s.diagnostics.sent {

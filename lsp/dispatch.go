@@ -33,6 +33,7 @@ var requests = map[string]handler{
 	agentproto.MethodChat:                  inOrder((*server).chat),
 	agentproto.MethodSteer:                 inOrder((*server).steer),
 	agentproto.MethodSetMode:               inOrder((*server).setMode),
+	agentproto.MethodListCommands:          concurrent((*server).listCommands),
 	agentproto.MethodListTools:             concurrent((*server).listTools),
 	agentproto.MethodCallTool:              concurrent((*server).callTool),
 	agentproto.MethodListModels:            concurrent((*server).listModels),

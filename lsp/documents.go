@@ -56,6 +56,7 @@ func (s *server) didChange(params documentParams) error {
 		s.chats.DidChange(doc.URI)
 		s.publishDiagnostics()
 	}
+	s.moveFindingsSoon()
 	return nil
 }
 

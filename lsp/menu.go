@@ -67,6 +67,7 @@ func (s *server) menu(params codeActionParams) []action {
 	menu := s.questionActions(here.URI)
 	isChat, doc := workspace.IsChat(here.URI), s.docs.Latest(here.URI)
 	if !isChat && doc != nil {
+		menu = append(menu, s.findingActions(here)...)
 		menu = append(menu, s.quickFixes(here, doc.Text, params.Context.Diagnostics)...)
 	}
 	// The other actions apply everywhere. Offering them unasked would make a light bulb follow the cursor.

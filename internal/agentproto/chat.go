@@ -37,6 +37,8 @@ type ChatParams struct {
 	Unattended bool `json:"unattended,omitzero"`
 	// NoCommands refuses every command, also one that only looks.
 	NoCommands bool `json:"noCommands,omitzero"`
+	// Typed says that a person typed the message, so that its commands may loosen the mode or change the model.
+	Typed bool `json:"typed,omitzero"`
 }
 
 // ContextItem is a file, selection or folder, a labelled text, an image in base64, or a resource of an MCP server.
@@ -65,6 +67,8 @@ type ChatResult struct {
 	StopReason     StopReason `json:"stopReason"`
 	Usage          Usage      `json:"usage"`
 	Changes        []Change   `json:"changes"`
+	// Findings is nil unless the turn was a /review.
+	Findings []Finding `json:"findings,omitzero"`
 }
 
 // StopReason is why a turn ended.
@@ -122,12 +126,14 @@ const (
 // The codes of a notice. A client should show a notice whose code it does not know.
 const (
 	// These describe a lasting condition, so each is sent once in a conversation.
-	NoticeModel     = "model"     // something is wrong with the model or its server
-	NoticeMCP       = "mcp"       // something is wrong with an MCP server
-	NoticeRule      = "rule"      // a deny rule matches no tool
-	NoticeDamaged   = "damaged"   // part of the stored conversation was lost
-	NoticeNotStored = "notStored" // the conversation or an allowance could not be written
+	NoticeModel        = "model"        // something is wrong with the model or its server
+	NoticeMCP          = "mcp"          // something is wrong with an MCP server
+	NoticeRule         = "rule"         // a deny rule matches no tool
+	NoticeDamaged      = "damaged"      // part of the stored conversation was lost
+	NoticeInstructions = "instructions" // an instruction file cannot be read
+	NoticeNotStored    = "notStored"    // the conversation or an allowance could not be written
 
+	NoticeCommand         = "command" // what a slash command did, or why it did nothing
 	NoticeRetry           = "retry"
 	NoticeCompacted       = "compacted"
 	NoticeNotCompacted    = "notCompacted"
@@ -148,7 +154,7 @@ const (
 
 // IsLastingNotice reports whether a notice's code stands for a condition that holds from turn to turn.
 func IsLastingNotice(code string) bool {
-	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeRule, NoticeDamaged, NoticeNotStored}, code)
+	return slices.Contains([]string{NoticeModel, NoticeMCP, NoticeRule, NoticeDamaged, NoticeInstructions, NoticeNotStored}, code)
 }
 
 // Event is one item of a turn's stream. Type says which fields are set.
@@ -174,12 +180,16 @@ type Event struct {
 	Level          string          `json:"level,omitzero"`
 	Code           string          `json:"code,omitzero"`
 	StopReason     StopReason      `json:"stopReason,omitzero"`
+	// Local marks the start of a turn that agent-ls answers itself, such as a bare /plan.
+	Local bool `json:"local,omitzero"`
 }
 
 // SteerParams adds a message to a running turn.
 type SteerParams struct {
 	ConversationID string `json:"conversationId"`
 	Message        string `json:"message"`
+	// Typed is as in ChatParams.
+	Typed bool `json:"typed,omitzero"`
 }
 
 // SetModeParams changes the mode of a running turn.

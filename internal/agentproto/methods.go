@@ -10,6 +10,7 @@ const (
 	MethodChat               = "agent/chat"
 	MethodSteer              = "agent/steer"
 	MethodSetMode            = "agent/setMode"
+	MethodListCommands       = "agent/listCommands"
 	MethodListTools          = "agent/listTools"
 	MethodCallTool           = "agent/callTool"
 	MethodListModels         = "agent/listModels"

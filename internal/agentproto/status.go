@@ -23,6 +23,7 @@ type Status struct {
 const (
 	TopicFolder   = "folder"
 	TopicSettings = "settings"
+	TopicFiles    = "files" // instruction files, skills and commands
 	TopicModel    = "model"
 	TopicMCP      = "mcp"
 )

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/prompt/slash"
 	"agent-ls/internal/text"
 )
 
@@ -25,7 +26,7 @@ func TestVersion1Opens(t *testing.T) {
 		if first.Answer.Sum != Sum(first.Message.Text) || first.Answer.Conversation != "66371d3ea1335j7lfp" || first.Answer.Turn != "66371d3ea1592xksi7" {
 			t.Errorf("got %+v for a message with the sum %s", first.Answer.Marker, Sum(first.Message.Text))
 		}
-		if got := ReadPrompt(first.Message.Text); got != (Prompt{Text: "Why is the sum negative? @sum.go", Mode: agentproto.ModePlan}) {
+		if got := slash.ReadLines(first.Message.Text); got != (slash.Message{Text: "Why is the sum negative? @sum.go", Mode: agentproto.ModePlan}) {
 			t.Errorf("got %+v", got)
 		}
 	}
@@ -50,7 +51,7 @@ func TestAMarkerMayGainFields(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	for message, want := range map[string]Prompt{
+	for message, want := range map[string]slash.Message{
 		"/model a/b\n/auto-edit\nhi": {Text: "hi", Model: "a/b", Mode: agentproto.ModeAutoEdit},
 		"/plan how to do it":         {Text: "how to do it", Mode: agentproto.ModePlan},
 		"/plan\u00a0it":              {Text: "it", Mode: agentproto.ModePlan},
@@ -59,7 +60,7 @@ func TestCommands(t *testing.T) {
 		"```\n/auto-edit\n```":       {Text: "```\n/auto-edit\n```"},
 		"see /plan":                  {Text: "see /plan"},
 	} {
-		if got := ReadPrompt(message); got != want {
+		if got := slash.ReadLines(message); got != want {
 			t.Errorf("%q: got %+v, want %+v", message, got, want)
 		}
 	}
@@ -81,7 +82,7 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 		file := Parse(WithDraft("see\n" + Inert(content)))
-		if prompt := ReadPrompt(file.Exchanges[0].Message.Text); file.Problem != nil || len(file.Exchanges) != 1 || prompt != (Prompt{Text: prompt.Text}) {
+		if prompt := slash.ReadLines(file.Exchanges[0].Message.Text); file.Problem != nil || len(file.Exchanges) != 1 || prompt != (slash.Message{Text: prompt.Text}) {
 			t.Fatalf("inert text has a meaning: %+v, %+v", file, prompt)
 		}
 	})

@@ -3,6 +3,8 @@ package chatfile
 import (
 	"regexp"
 	"sync"
+
+	"agent-ls/internal/prompt/slash"
 )
 
 // wasEdited reports whether the user has changed a message since it was answered. Sending it again removes the
@@ -16,7 +18,7 @@ func (c *Chats) wasEdited(exchange Exchange) bool {
 	if !isStored {
 		return false
 	}
-	now := ReadPrompt(exchange.Message.Text).Text
+	now := slash.ReadLines(exchange.Message.Text).Text
 	onlyCommandsChanged := Sum(now) == Sum(start.Said)
 	return onlyCommandsChanged || withoutStyle(now) != withoutStyle(start.Said)
 }

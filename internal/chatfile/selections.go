@@ -25,7 +25,8 @@ func (c *Chats) Discuss(selection workspace.Selection, prompt string) error {
 	}
 	req := session.Request{Message: Inert(prompt) + "\n\n" + Inert(reference), Attachments: c.wholeFileOf(selection)}
 	if len(c.ws.Folders()) == 0 {
-		return c.runUnwatched(req, "")
+		_, err := c.runUnwatched(req, "")
+		return err
 	}
 	return c.askInNew(prompt, req)
 }
@@ -34,7 +35,13 @@ func (c *Chats) Discuss(selection workspace.Selection, prompt string) error {
 // instruction is the ai: comment to remove afterwards, or "".
 func (c *Chats) Rewrite(selection workspace.Selection, prompt, instruction string) error {
 	req := session.Request{Message: prompt, Attachments: c.wholeFileOf(selection), EditRange: &selection, Instruction: instruction}
-	return c.runUnwatched(req, prompt)
+	_, err := c.runUnwatched(req, prompt)
+	return err
+}
+
+// Fix is Rewrite for a finding of a review. It reports whether anything was changed.
+func (c *Chats) Fix(selection workspace.Selection, prompt string) (changed bool, err error) {
+	return c.runUnwatched(session.Request{Message: prompt, Attachments: c.wholeFileOf(selection), EditRange: &selection}, "Fix a finding")
 }
 
 // Mention writes a path as an @ mention.
@@ -71,7 +78,7 @@ func (c *Chats) reference(selection workspace.Selection) (string, error) {
 }
 
 // runUnwatched runs a turn that has no chat file. If the model answers in words and changes nothing, the answer opens in one.
-func (c *Chats) runUnwatched(req session.Request, title string) error {
+func (c *Chats) runUnwatched(req session.Request, title string) (changed bool, err error) {
 	job := c.session.StartJob(c.session.Context(), nil)
 	defer job.End()
 	message := Inert(req.Message)
@@ -91,20 +98,20 @@ func (c *Chats) runUnwatched(req session.Request, title string) error {
 	job.End()
 	switch {
 	case err != nil:
-		return err
+		return false, err
 	case len(result.Changes) > 0 || result.StopReason == agentproto.StopDenied:
 		// The message is short, as Neovim waits for a key after one that is wider than its window.
 		c.session.Tell(session.LevelInfo, fmt.Sprintf("%s changed %s.", model, c.namesOfChanged(result.Changes)))
-		return nil
+		return len(result.Changes) > 0, nil
 	case len(c.ws.Folders()) == 0:
 		c.session.Tell(session.LevelInfo, result.Text)
-		return nil
+		return false, nil
 	}
 	uri, err := c.createAnswered(title, message, transcript)
 	if err == nil {
 		c.show(uri)
 	}
-	return err
+	return false, err
 }
 
 func (c *Chats) namesOfChanged(changes []agentproto.Change) string {

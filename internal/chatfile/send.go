@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/prompt/slash"
 	"agent-ls/internal/session"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 )
 
@@ -33,20 +35,24 @@ func (c *Chats) Retry(uri string, chat Chat) {
 // EndsInPlan reports whether the chat's last answer is a plan, and the user has written nothing after it.
 func (chat Chat) EndsInPlan() bool {
 	answer, draft := chat.File.LastAnswer(), chat.File.Draft()
-	return answer != nil && answer.isPlan && draft != nil && draft.Message.Text == ""
+	if answer == nil || !answer.isPlan || draft == nil || draft.Message.Text != "" {
+		return false
+	}
+	// The answer to a bare /plan only says that the mode is on.
+	return slash.ReadLines(chat.File.Exchanges[len(chat.File.Exchanges)-2].Message.Text).Text != ""
 }
 
 // GoAhead writes and sends the message that leaves plan mode, for the user's default mode, and asks for the plan to be carried out.
 func (c *Chats) GoAhead(uri string) error {
 	mode := agentproto.Mode(c.session.Settings().Mode)
-	if !isLoose(mode) {
+	if mode == agentproto.ModePlan || mode == "" {
 		mode = agentproto.ModeAgent
 	}
 	if !c.Get(uri).EndsInPlan() {
 		return errors.New("This chat does not end in a plan. Write a message, and send that.")
 	}
 	err := c.edit(uri, func(content string) text.Edit {
-		return appendToDraft(content, "/"+modeNames[mode]+" Go ahead with the plan.")
+		return appendToDraft(content, "/"+slash.ModeName(mode)+" Go ahead with the plan.")
 	})
 	// The mirror has the edit by now, but the read loop may not have parsed it yet.
 	if chat, revision := c.Get(uri), c.docs.Latest(uri); err == nil && revision != nil {
@@ -77,12 +83,6 @@ func (c *Chats) chooseMessage(file File, cursor *text.Range) (index int, err err
 // answer starts the turn for one exchange. The answer takes the place of everything between that message and the draft.
 func (c *Chats) answer(uri string, chat Chat, index int) {
 	message := chat.File.Exchanges[index].Message.Text
-	prompt := ReadPrompt(message)
-	// A model or a mode is stored with a turn, so it cannot be set without one.
-	if prompt.Text == "" && prompt != (Prompt{Compact: true}) {
-		c.session.Tell(session.LevelInfo, "Write a message below the command, and send both.")
-		return
-	}
 	w, err := c.newWriter(uri, chat.Revision, PlaceAfter(chat.Revision.Text.String(), chat.File, index), message)
 	if err != nil {
 		c.session.Tell(session.LevelWarning, err.Error())
@@ -94,11 +94,9 @@ func (c *Chats) answer(uri string, chat Chat, index int) {
 	}
 	c.session.GoAndReport(func() error {
 		return w.run(func() error {
-			req := c.requestFor(chat, index, prompt)
-			if prompt.Compact {
-				if err := w.compact(req); err != nil || req.Message == "" {
-					return err
-				}
+			req, err := c.requestFor(chat, index)
+			if err != nil {
+				return err
 			}
 			return w.chat(req)
 		})
@@ -107,17 +105,18 @@ func (c *Chats) answer(uri string, chat Chat, index int) {
 
 // requestFor finds the stored turn that a message follows or replaces. The model and the mode come from that
 // turn, never from the file's earlier text, so a chat file that came from someone else grants nothing.
-func (c *Chats) requestFor(chat Chat, index int, prompt Prompt) session.Request {
-	req, exchange := session.Request{Message: prompt.Text}, chat.File.Exchanges[index]
+func (c *Chats) requestFor(chat Chat, index int) (session.Request, error) {
+	exchange := chat.File.Exchanges[index]
+	req := session.Request{Message: exchange.Message.Text}
 	var previous *Answer
 	if index > 0 {
 		previous = chat.File.Exchanges[index-1].Answer
 	}
-	mayLoosen := chat.userTypedGrantOf(prompt.Mode) || prompt.Mode == agentproto.Mode(c.session.Settings().Mode)
+	var answered history.Start
 	if anchor := cmp.Or(exchange.Answer, previous); anchor != nil {
 		start, isStored := c.session.TurnStart(anchor.Conversation, anchor.Turn)
-		mayLoosen = mayLoosen || start.Mode == prompt.Mode
-		// The answer to a bare /compact is no turn. It carries the marker of the turn before it.
+		answered = start
+		// In older files, the answer to a bare /compact is no turn, and carries the marker of the turn before it.
 		hasOwnTurn := exchange.Answer != nil && (previous == nil || previous.Turn != anchor.Turn)
 		switch {
 		case isStored && hasOwnTurn:
@@ -132,27 +131,27 @@ func (c *Chats) requestFor(chat Chat, index int, prompt Prompt) session.Request 
 		}
 		req.Model, req.Mode = start.Model, start.Mode
 	}
-	if isLoose(prompt.Mode) && !mayLoosen {
-		c.session.Tell(session.LevelWarning,
-			"/"+modeNames[prompt.Mode]+" came with the file, so it was ignored. Delete it and type it again to turn it on.")
-		prompt.Mode = ""
-	}
-	req.Model, req.Mode = cmp.Or(prompt.Model, req.Model), cmp.Or(prompt.Mode, req.Mode)
-	return req
+	said, err := c.withoutInherited(chat, slash.ReadLines(exchange.Message.Text), req, answered)
+	req.Commands, req.Typed = &said, true
+	return req, err
 }
 
-// compact summarizes what comes before the request's message, which need not be the conversation's latest branch.
-// Where /compact is the whole message, it also writes a one-line answer.
-func (w *writer) compact(req session.Request) error {
-	replaced, _ := w.chats.session.TurnStart(req.ConversationID, req.ReplaceTurnID)
-	turnID := cmp.Or(req.AfterTurnID, replaced.Parent)
-	if turnID == "" {
-		return errors.New("There is nothing to compact yet. Remove /compact.")
+// withoutInherited takes out of a message the grants that came with the file, and tells the user. It leaves one that
+// gives no more than the turn has without it, than the settings do, or than the stored turn beside the message had.
+func (c *Chats) withoutInherited(chat Chat, said slash.Message, req session.Request, stored history.Start) (slash.Message, error) {
+	settings := c.session.Settings()
+	byDefault := said.Grants(cmp.Or(agentproto.Mode(settings.Mode), agentproto.ModeAgent), settings.Model)
+	for _, grant := range said.Grants(req.Mode, req.Model) {
+		if !slices.Contains(byDefault, grant) || !slices.Contains(said.Grants(stored.Mode, stored.Model), grant) || chat.userTyped(grant) {
+			continue
+		}
+		const fix = "Delete it, save the file, and type it again."
+		if said.Without(grant).Model != said.Model {
+			// Going on would send the message to a model that its author may have meant to avoid.
+			return said, errors.New("Nothing was sent, as " + grant + " came with the file. " + fix)
+		}
+		c.session.Tell(session.LevelWarning, grant+" came with the file, so it was ignored. "+fix)
+		said = said.Without(grant)
 	}
-	if err := w.job.Compact(req.ConversationID, turnID); err != nil || req.Message != "" {
-		return err
-	}
-	w.add(agentproto.Event{Type: agentproto.EventStart, ConversationID: req.ConversationID, TurnID: turnID, Model: req.Model, Mode: req.Mode})
-	w.add(agentproto.Event{Type: agentproto.EventDone, Message: "Compacted the conversation."})
-	return nil
+	return said, nil
 }

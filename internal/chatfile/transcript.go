@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/prompt/slash"
 	"agent-ls/internal/text"
 	"agent-ls/internal/text/markdown"
 )
@@ -73,11 +74,6 @@ func (t *Transcript) Add(e agentproto.Event) {
 	}
 }
 
-// modeNames spells each mode as headings and commands do.
-var modeNames = map[agentproto.Mode]string{
-	agentproto.ModeAgent: "agent", agentproto.ModeAutoEdit: "auto-edit", agentproto.ModeAuto: "auto", agentproto.ModePlan: "plan",
-}
-
 var endings = map[agentproto.StopReason]string{
 	agentproto.StopCancelled: "Stopped.",
 	agentproto.StopLength:    "The answer was cut off at the model's output limit. Send a message to go on.",
@@ -89,7 +85,7 @@ func (t *Transcript) start(e agentproto.Event) {
 	// With no "<", a model's name cannot forge a marker.
 	about := strings.ReplaceAll(inline(e.Model), "<", "")
 	if e.Mode != agentproto.ModeAgent && e.Mode != "" {
-		about += ", " + modeNames[e.Mode]
+		about += ", " + slash.ModeName(e.Mode)
 	}
 	t.Heading = fmt.Sprintf("%s (%s) %s%d %s %s %s -->", agentHeading, about, markerOpening, formatVersion, e.ConversationID, e.TurnID, t.Marker.Sum)
 }

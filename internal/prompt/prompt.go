@@ -1,5 +1,5 @@
-// Package prompt writes the system prompt, and finds the instruction files (AGENTS.md) that go into it.
-// Start with System, below.
+// Package prompt writes the system prompt, and reads what people write for agents: instruction files (AGENTS.md),
+// skills and commands. Start with System, below, and with Finder.Library (library.go).
 package prompt
 
 import (
@@ -15,8 +15,10 @@ import (
 
 // Facts are what the prompt tells the model about its surroundings.
 type Facts struct {
-	Folders       []workspace.Folder
-	Instructions  []InstructionFile
+	Folders      []workspace.Folder
+	Instructions []InstructionFile
+	// Skills is the list of them, or "".
+	Skills        string
 	Editor, Model string
 	Now           time.Time
 	Unconfined    bool
@@ -33,7 +35,7 @@ func System(settings config.Prompt, facts Facts) string {
 		}
 	}
 	add("identity", "Identity", cmp.Or(settings.Identity, identitySection()))
-	add("instructions", "Instructions", instructionsSection(settings.Instructions, facts.Instructions))
+	add("instructions", "Instructions", instructionsSection(settings.Instructions, facts.Instructions)+"\n\n"+facts.Skills)
 	add("runtime", "Runtime", cmp.Or(settings.Runtime, runtimeSection(facts)))
 	add("datetime", "Date and time", cmp.Or(settings.Datetime, datetimeSection(facts.Now)))
 	add("tools", "Tools", cmp.Or(settings.Tools, toolsSection()))

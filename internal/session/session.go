@@ -49,7 +49,7 @@ type Frontend interface {
 	NewProgress() Progress
 	// FilesChanged says that a turn, an undo or a redo has changed files.
 	FilesChanged(turnID string, uris []string)
-	// StateChanged says that the pending questions, or what can be undone, may have changed.
+	// StateChanged says that the pending questions, the findings, or what can be undone, may have changed.
 	StateChanged()
 }
 
@@ -83,6 +83,7 @@ type Session struct {
 	shellJobs background.Table
 	questions questions
 	undo      undoState
+	findings  findings
 	paths     pathCache
 	// shownNotices holds the lasting warnings that Tell has shown, for turns whose events nobody watches.
 	shownNotices sync.Map

@@ -36,7 +36,11 @@ func (j *Job) Chat(req Request) (agentproto.ChatResult, error) {
 			j.Progress.Report(event.Summary)
 		}
 	}
-	return s.agent.Chat(j.ctx, req)
+	result, err := s.agent.Chat(j.ctx, req)
+	if result.Findings != nil {
+		s.setFindings(result.Findings)
+	}
+	return result, err
 }
 
 // Compact summarizes a conversation up to and including a turn, or all of it where turnID is "".
@@ -60,9 +64,18 @@ func (s *Session) TellIfWarning(event agentproto.Event) {
 	s.Tell(LevelWarning, event.Message)
 }
 
-// Steer adds a message to a conversation's running turn, and reports whether there is one.
-func (s *Session) Steer(conversationID, message string) (accepted bool, err error) {
+// Steer adds a message to a conversation's running turn, and reports whether that took it. typed is as in Request.
+func (s *Session) Steer(conversationID, message string, typed bool) (accepted bool, err error) {
+	if typed {
+		return s.agent.SteerTyped(conversationID, message)
+	}
 	return s.agent.Steer(conversationID, message)
+}
+
+// Commands lists what a message can begin with, after a slash.
+func (s *Session) Commands(ctx context.Context) []agentproto.Command {
+	s.refreshSettings()
+	return s.agent.Commands(ctx)
 }
 
 // SetMode changes the mode of a conversation's running turn, and reports whether there is one.

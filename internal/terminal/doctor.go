@@ -90,6 +90,9 @@ func (c *checkup) settings(problems map[string][]string) {
 	} else {
 		c.report(passed, "settings", "No problems.")
 	}
+	if unusable := problems[agentproto.TopicFiles]; len(unusable) > 0 {
+		c.report(warned, "files", unusable...)
+	}
 }
 
 func (c *checkup) sandbox(sandbox agentproto.Sandbox) {

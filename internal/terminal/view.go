@@ -32,7 +32,7 @@ func (v *turnView) show(raw json.RawMessage) {
 	}
 	switch event.Type {
 	case agentproto.EventStart:
-		v.isPlan = event.Mode == agentproto.ModePlan
+		v.isPlan = event.Mode == agentproto.ModePlan && !event.Local
 		v.note(dim, "Model: "+oneLine(event.Model))
 	case agentproto.EventReasoning:
 		if !v.thinking {
@@ -55,7 +55,12 @@ func (v *turnView) show(raw json.RawMessage) {
 	case agentproto.EventToolResult:
 		v.showResult(event.Result)
 	case agentproto.EventNotice:
-		v.note(yellow, event.Message)
+		if event.Code == agentproto.NoticeInstructions {
+			// The status may have named it already.
+			v.warnOnce(event.Message)
+		} else {
+			v.note(yellow, event.Message)
+		}
 	case agentproto.EventSteered, agentproto.EventDone:
 		v.endStep()
 	}

@@ -24,6 +24,10 @@ export class Chat {
   private turn?: Turn;
   /** The server ended in the middle of a turn, which its stored form does not tell from Stop. */
   private lostTurn = false;
+  /** The model that /model chose for this conversation, and the one of the settings at that time. */
+  private chosen?: { model: string; insteadOf?: string };
+  /** The model that the user has picked since then. The server keeps to /model until a request names another. */
+  private picked?: string;
 
   constructor(
     private readonly server: Server,
@@ -34,6 +38,16 @@ export class Chat {
 
   get running(): boolean {
     return this.turn !== undefined;
+  }
+
+  /** The model that answers next. A choice made with /model ends when the user picks another in the settings. */
+  modelGiven(ofSettings?: string): string | undefined {
+    if (ofSettings === undefined) return undefined;
+    if (this.picked || (this.chosen && this.chosen.insteadOf !== ofSettings)) {
+      this.chosen = undefined;
+      this.picked = ofSettings;
+    }
+    return this.chosen?.model ?? ofSettings;
   }
 
   /** Takes up where the window was, after a reload or a crash. */
@@ -69,24 +83,23 @@ export class Chat {
       if (await this.steer(message)) return;
       await ended;
     }
-    await this.run(message, context);
+    await this.run(message, context, true);
   }
 
   /** Goes on from just before a turn, with the attachments that it had. */
   async resend(turnId: string, message: string): Promise<void> {
-    const labels = this.events.find(
-      (event): event is StartEvent => event.type === 'start' && event.turnId === turnId,
-    )?.attachments;
+    const start = this.events.find((event): event is StartEvent => event.type === 'start' && event.turnId === turnId);
+    const labels = start?.attachments;
     const context =
       (await this.store.get(sentWith(this.conversationId ?? '', turnId))) ?? (await contextOf(labels ?? []));
     await this.stop();
-    await this.run(message, context, turnId);
+    // A message that is only sent again may have come from a program.
+    await this.run(message, context, message !== start?.message, turnId);
   }
 
   /** Sets the mode of the next turns, and of the one that runs. */
   async setMode(mode: Mode): Promise<void> {
-    this.store.set('mode', mode);
-    this.view.update({ mode });
+    this.showMode(mode);
     await this.turn?.begun;
     const { conversationId } = this;
     if (this.turn && conversationId) await this.server.request('agent/setMode', { conversationId, mode });
@@ -118,8 +131,21 @@ export class Chat {
     // A message that was sent meanwhile has begun its turn in the conversation on the screen.
     if (this.turn) return;
     this.events = stored?.events ?? [];
+    if (this.chosen && conversationId !== this.conversationId) this.showModel(this.server.status.model);
     this.setConversation(conversationId);
     this.view.post({ type: 'transcript', events: this.events });
+  }
+
+  private showMode(mode: Mode): void {
+    this.store.set('mode', mode);
+    this.view.update({ mode });
+  }
+
+  private showModel(model?: string): void {
+    const insteadOf = this.server.status.model;
+    this.chosen = model && model !== insteadOf ? { model, insteadOf } : undefined;
+    this.picked = undefined;
+    this.view.update({ model });
   }
 
   private setConversation(conversationId?: string): void {
@@ -133,7 +159,7 @@ export class Chat {
     // It is listed first, as the steered event may come before the answer.
     this.view.update({ queued: [...this.view.state.queued, message] });
     const { accepted } = await this.server
-      .request('agent/steer', { conversationId, message })
+      .request('agent/steer', { conversationId, message, typed: true })
       .catch(() => ({ accepted: false }));
     if (accepted) return true;
     const index = this.view.state.queued.lastIndexOf(message);
@@ -143,7 +169,7 @@ export class Chat {
     return false;
   }
 
-  private async run(message: string, context: ContextItem[], replaceTurnId?: string): Promise<void> {
+  private async run(message: string, context: ContextItem[], typed: boolean, replaceTurnId?: string): Promise<void> {
     const [begun, begin] = signal();
     const [ended, end] = signal();
     const cancel = new vscode.CancellationTokenSource();
@@ -158,13 +184,20 @@ export class Chat {
         replaceTurnId,
         conversationId: this.conversationId,
         mode: this.view.state.mode,
+        model: this.picked,
+        typed,
       };
       await this.server.chat(params, cancel.token, (event) => {
         if (event.type === 'start') {
           started = true;
           this.start(event, context, replaceTurnId);
+          // A command in the message, such as /plan, may have changed these.
+          if (event.mode && event.mode !== params.mode && this.view.state.mode === params.mode)
+            this.showMode(event.mode);
+          this.showModel(event.model);
           begin();
         }
+        if (event.type === 'mode') this.showMode(event.mode);
         this.add(event);
       });
     } catch (error) {

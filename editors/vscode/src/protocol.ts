@@ -93,6 +93,8 @@ export interface StartEvent {
   mode?: Mode;
   message: string;
   attachments?: string[];
+  /** The server answers this turn itself. */
+  local?: boolean;
 }
 export interface ToolCallEvent {
   type: 'toolCall';
@@ -149,6 +151,9 @@ export interface ChatParams {
   conversationId?: string;
   context?: ContextItem[];
   mode?: Mode;
+  model?: string;
+  /** The user typed the message, so its commands may loosen the mode or change the model. */
+  typed?: boolean;
   editRange?: Location;
   replaceTurnId?: string;
   streamToken?: string;
@@ -191,7 +196,7 @@ type OfConversation = { conversationId: string };
 /** Each request to the server, as its params and its result. */
 export interface Requests {
   'agent/chat': [ChatParams, { conversationId: string; stopReason: StopReason; changes: Change[] }];
-  'agent/steer': [OfConversation & { message: string }, { accepted: boolean }];
+  'agent/steer': [OfConversation & { message: string; typed?: boolean }, { accepted: boolean }];
   'agent/setMode': [OfConversation & { mode: Mode }, { accepted: boolean }];
   'agent/status': [None, { version: string; model: string; mode?: Mode }];
   'agent/listModels': [None, ModelListing];

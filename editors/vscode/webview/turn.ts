@@ -141,7 +141,7 @@ export class Turn {
     const ending = endings[reason];
     if (failed) this.append(drawNotice('error', message, again));
     else if (ending) this.append(drawNotice('info', ending));
-    else if (this.mode === 'plan') {
+    else if (this.mode === 'plan' && !this.start.local) {
       const goAhead = button('primary', () => act('goAhead'), 'Go ahead');
       this.retries.push(goAhead);
       this.append(h('div', 'buttons', goAhead));

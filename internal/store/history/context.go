@@ -71,7 +71,7 @@ func (k *Context) Add(r Record) {
 		k.addResult(*r.Result)
 	}
 	if r.Said != "" {
-		k.Said = append(k.Said, r.Said)
+		k.Said = append(k.Said, cmp.Or(r.Expanded, r.Said))
 	}
 	k.Surroundings = cmp.Or(r.Surroundings, k.Surroundings)
 	if r.Untold != "" {

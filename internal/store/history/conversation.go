@@ -148,8 +148,24 @@ func (c *Conversation) Start(turnID string) (Start, bool) {
 	}
 	for _, r := range t.records {
 		start.Mode = cmp.Or(r.Mode, start.Mode)
+		if r.Held != nil {
+			start.Held = *r.Held
+		}
+	}
+	// A held mode follows any later change, so that it never brings back a mode that the user has left.
+	if start.Held.Mode != "" {
+		start.Held.Mode = start.Mode
 	}
 	return start, true
+}
+
+// LastAsked is Start for the latest turn that the model saw, among a turn and those before it.
+func (c *Conversation) LastAsked(turnID string) Start {
+	start, _ := c.Start(turnID)
+	for start.Local {
+		start, _ = c.Start(start.Parent)
+	}
+	return start
 }
 
 // Damage describes the lines that could not be read, if any.

@@ -42,6 +42,10 @@ type Record struct {
 	Kept    int    `json:"kept,omitzero"`
 	// Said is the user's own words within Message or Result, which a summary repeats.
 	Said string `json:"said,omitzero"`
+	// Expanded is what Said stood for, where that was a command. A summary repeats it too.
+	Expanded string `json:"expanded,omitzero"`
+	// Held replaces that of the turn's Start, after a command in a steering message.
+	Held *Held `json:"held,omitzero"`
 	// Mode is set where the user changed the mode while the turn ran.
 	Mode agentproto.Mode `json:"mode,omitzero"`
 	// Surroundings is what Message told the model of git's state, which is told again only when it changes.
@@ -70,8 +74,17 @@ type Start struct {
 	At     time.Time       `json:"at"`
 	Model  string          `json:"model"`
 	Mode   agentproto.Mode `json:"mode"`
+	Held   Held            `json:"held,omitzero"`
+	// Local marks a turn that the model did not see, such as a bare /plan.
+	Local bool `json:"local,omitzero"`
 	// Said is the message that opened the turn. Conversation.Start takes it from the turn's later records.
 	Said string `json:"-"`
+}
+
+// Held is what commands such as /plan and /model have chosen for the later turns that ask for nothing else.
+type Held struct {
+	Mode  agentproto.Mode `json:"mode,omitzero"`
+	Model string          `json:"model,omitzero"`
 }
 
 // Prefix fixes the start of every later request. Signed reasoning from before a new prefix is not sent again.

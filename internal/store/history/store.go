@@ -236,11 +236,19 @@ func (s *Store) title(id string) string {
 	switch {
 	case h.Version > formatVersion:
 		return "(needs a newer agent-ls) " + h.Title
-	case h.Format == formatName:
+	case h.Format == formatName && h.Title != "":
 		return h.Title
 	}
-	if c, err := s.read(id); err == nil && c.Head != "" {
-		return cmp.Or(titleOf(c.branch(c.Head)[0].said()), "(damaged)")
+	// A conversation that began with a bare command, such as /plan, takes its title from a later message.
+	if c, err := s.read(id); err == nil {
+		for _, t := range c.branch(c.Head) {
+			if title := titleOf(t.said()); title != "" {
+				return title
+			}
+		}
+	}
+	if h.Format == formatName {
+		return ""
 	}
 	return "(damaged)"
 }

@@ -49,6 +49,7 @@
 ---@field usage? { contextTokens: integer, contextWindow: integer }
 ---@field level? string
 ---@field stopReason? string
+---@field local? boolean The server answers this turn itself.
 
 ---@class agent-ls.Question
 ---@field conversationId? string

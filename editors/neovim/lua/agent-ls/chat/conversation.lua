@@ -15,25 +15,30 @@ local util = require('agent-ls.util')
 ---@field usage? { contextTokens: integer, contextWindow: integer }
 ---@field turn? agent-ls.Turn
 ---@field attachments agent-ls.Attachment[] For the next message.
----@field steering { message: string, sent?: boolean }[] What the model has yet to see.
+---@field steering { message: string, typed?: boolean, sent?: boolean, refused?: boolean }[] Not yet seen by the model.
 local M = { default_mode = 'agent', attachments = {}, steering = {} }
 
 --- What a retry sends again.
----@type { turn_id: string, message: string, context: table[]?, mode: string? }?
+---@type { turn_id: string, message: string, context: table[]?, mode: string?, is_local: boolean? }?
 local last
 
 ---@param event agent-ls.Event
 local function apply(event)
   if event.type == 'start' then
     M.id, M.known_model = event.conversationId, event.model
-    last = { turn_id = event.turnId, message = event.message or '', mode = event.mode }
+    last = { turn_id = event.turnId, message = event.message or '', mode = event.mode, is_local = event['local'] }
   elseif event.type == 'mode' and last then
     last.mode = event.mode
   elseif event.type == 'usage' then
     M.usage = event.usage
     status.redraw()
   elseif event.type == 'steered' then
-    table.remove(M.steering, 1)
+    for i, queued in ipairs(M.steering) do
+      if not queued.refused then
+        table.remove(M.steering, i)
+        break
+      end
+    end
   end
   render.event(event)
 end
@@ -44,7 +49,8 @@ local function steer()
     if not queued.sent then
       queued.sent = true
       util.async(function()
-        server.request('agent/steer', { conversationId = M.id, message = queued.message })
+        local params = { conversationId = M.id, message = queued.message, typed = queued.typed }
+        queued.refused = not server.request('agent/steer', params).accepted
       end)
     end
   end
@@ -83,12 +89,15 @@ local function ended(turn, result)
   if changed > 0 then
     render.note(('Changed %s. :Agent review'):format(util.count(changed, 'file')), 'AgentLsMuted')
   end
-  if last and last.mode == 'plan' and turn.stop_reason == 'end' then
+  if last and last.mode == 'plan' and not last.is_local and turn.stop_reason == 'end' then
     render.note(':Agent goahead carries out this plan.', 'AgentLsMuted')
   end
+  local typed = vim.iter(M.steering):all(function(queued)
+    return queued.typed
+  end)
   local unseen = take_steering()
   if unseen ~= '' and result then
-    M.send(unseen)
+    M.send(unseen, typed)
   else
     input.restore(unseen)
   end
@@ -114,7 +123,17 @@ local function start(params, on_refusal)
         util.async(function()
           M.set_mode(M.mode)
         end)
+      elseif event.mode ~= (M.mode or M.default_mode) then
+        -- A command in the message, such as /plan, has changed it.
+        M.mode = event.mode
       end
+      if M.model and M.model == params.model then
+        M.model = event.model
+      end
+      status.redraw()
+    elseif event.type == 'mode' then
+      M.mode = event.mode
+      status.redraw()
     end
   end
   function turn.on_end(_, result)
@@ -133,15 +152,16 @@ end
 
 --- Starts a turn, or steers the one that runs. What the server does not take goes back to the input.
 ---@param message string
-function M.send(message)
+---@param typed? boolean The user typed it in the chat, so its commands may loosen the mode or change the model.
+function M.send(message, typed)
   if M.turn then
-    table.insert(M.steering, { message = message })
+    table.insert(M.steering, { message = message, typed = typed })
     status.redraw()
     return steer()
   end
   local attachments = M.attachments
   M.attachments = {}
-  start({ message = message, context = require('agent-ls.context').items(attachments) }, function()
+  start({ message = message, typed = typed, context = require('agent-ls.context').items(attachments) }, function()
     M.attachments = vim.list_extend(attachments, M.attachments)
     input.restore(message)
   end)
@@ -192,7 +212,8 @@ function M.load(id)
   vim.tbl_map(apply, events)
   -- A turn that a crash cut short has no last event.
   render.event({ type = 'done' })
-  M.id = id
+  -- The mode on the screen must count, and not one that a command left on that conversation.
+  M.id, M.mode = id, M.mode or M.default_mode
   require('agent-ls.chat.transcript').follow()
 end
 

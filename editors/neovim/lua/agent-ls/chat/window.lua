@@ -27,7 +27,7 @@ local function submit()
   local message = vim.trim(input.text())
   if message ~= '' then
     input.set('')
-    conversation.send(message)
+    conversation.send(message, true)
   else
     approval.focus()
   end
