@@ -16,7 +16,8 @@ import (
 const about = `agent-ls is a coding agent that runs as a language server. An editor starts it
 and speaks LSP on standard input and output; it also works from a terminal.
 
-  agent-ls run "fix the failing test"   work in the current folder
+  agent-ls chat                         talk to it about the current folder
+  agent-ls run "fix the failing test"   give it one task
   agent-ls setup EDITOR                 print an editor's configuration
   agent-ls doctor                       check the settings and the model`
 
@@ -42,7 +43,7 @@ func rootCommand() *cobra.Command {
 	// Cobra's own flag would need a template, and any template makes the linker keep every method.
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "version for agent-ls")
 	addEditorFlags(root)
-	root.AddCommand(serveCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
+	root.AddCommand(serveCommand(), chatCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
 		conversationsCommand(), approvalsCommand(), mcpCommand(), setupCommand(), doctorCommand(), versionCommand())
 	requireShell(root)
 	return root

@@ -1,6 +1,6 @@
 // Package terminal is the command line's LSP client. Each exported method of Client is one subcommand: it starts a
 // server in this process, sends it requests, prints the answers and asks the user its questions. Every decision is
-// the server's. Start at Client.Run.
+// the server's. Start at Client.Run. Client.Connect serves package chat, which draws a screen of its own.
 package terminal
 
 import (
@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -59,8 +60,11 @@ type session struct {
 	// These are set before the request that leads to their use, and run on the read loop.
 	onEvent   func(json.RawMessage)
 	onProblem func(message string)
-	// onQuestion is set like those, but runs off the read loop.
+	// onWork runs for each report of progress under workToken.
+	onWork func()
+	// These are set like those, but run off the read loop. decide answers a question.
 	onQuestion func(agentproto.Question)
+	decide     func(context.Context, agentproto.Question) (agentproto.Answer, error)
 
 	asking sync.Mutex // one question at a time; guards the rest
 	// autoEditHelps says whether the command has an --auto-edit that is not yet on.
@@ -71,6 +75,8 @@ type session struct {
 
 	shownProblems sync.Map
 	shownDiffs    sync.Map
+	// lastCall is the summary of the call that the last line of standard error names, if it names one.
+	lastCall atomic.Value
 }
 
 // withServer starts a server, runs work against it, and shuts it down. If prepare is not nil, it can set the session's
@@ -84,6 +90,7 @@ func (c Client) withServer(ctx context.Context, prepare func(*session), work fun
 	defer abort(nil)
 	s := &session{Client: c, abort: abort, onEvent: func(json.RawMessage) {}, onQuestion: func(agentproto.Question) {}}
 	s.screen, s.onProblem = newScreen(c.Stdout, c.Stderr, abort), s.warnOnce
+	s.onWork, s.decide = func() {}, s.answer
 	if prepare != nil {
 		prepare(s)
 	}
@@ -171,8 +178,11 @@ func (s *session) handle(ctx context.Context, msg rpc.Message) (any, error) {
 	switch msg.Method {
 	case protocol.MethodProgress:
 		progress, err := rpc.Decode[struct{ Token, Value json.RawMessage }](msg.Params)
-		if string(progress.Token) == streamToken {
+		switch string(progress.Token) {
+		case streamToken:
 			s.onEvent(progress.Value)
+		case workToken:
+			s.onWork()
 		}
 		return nil, err
 	case protocol.MethodWindowShowMessage:
@@ -183,7 +193,7 @@ func (s *session) handle(ctx context.Context, msg rpc.Message) (any, error) {
 		return nil, err
 	case agentproto.MethodApprove:
 		question, err := rpc.Decode[agentproto.Question](msg.Params)
-		return rpc.Later(func() (any, error) { return s.answer(ctx, question) }), err
+		return rpc.Later(func() (any, error) { return s.decide(ctx, question) }), err
 	}
 	if msg.IsCall {
 		return nil, jsonrpc2.NewError(jsonrpc2.MethodNotFound, "The command line does not answer "+msg.Method)

@@ -66,11 +66,13 @@ func (s *session) denial() error {
 }
 
 func (s *session) paintQuestion(to *output, question agentproto.Question) string {
-	painted := to.paint(yellow, fmt.Sprintf("? %s (%s risk)", oneLine(question.Summary), question.Risk)) + "\n"
-	if question.Command != "" {
-		painted += to.paint(bold, indented("  $ ", question.Command)) + "\n"
-	} else if len(question.Changes) == 0 && len(question.Arguments) > 0 {
-		painted += to.paint(normal, indented("  ", question.Tool+" "+string(question.Arguments))) + "\n"
+	subject := oneLine(question.Summary)
+	if s.lastCall.Swap("") == question.Summary && (to == s.stderr || s.stderr.terminal) {
+		subject = "This needs your permission" // The line above names the call.
+	}
+	painted := to.paint(yellow, fmt.Sprintf("? %s (%s risk)", subject, question.Risk)) + "\n"
+	if request := BeyondSummary(question); request != "" {
+		painted += to.paint(bold, indented("  ", request)) + "\n"
 	}
 	for _, change := range question.Changes {
 		painted += s.paintChange(to, change)
@@ -79,6 +81,17 @@ func (s *session) paintQuestion(to *output, question agentproto.Question) string
 		painted += to.paint(normal, indented("  ", question.Detail)) + "\n"
 	}
 	return painted
+}
+
+// BeyondSummary returns what a question would allow, where its summary and its changes do not already say all of it.
+func BeyondSummary(question agentproto.Question) string {
+	switch {
+	case question.Command != "" && !strings.Contains(question.Summary, "'"+question.Command+"'"):
+		return indented("$ ", question.Command)
+	case question.Command == "" && len(question.Changes) == 0 && len(question.Arguments) > 0:
+		return question.Tool + " " + string(question.Arguments)
+	}
+	return ""
 }
 
 // ask shows a permission prompt and reads the answer. It reads whole lines, so the terminal's mode stays as it is and

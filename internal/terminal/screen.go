@@ -10,20 +10,20 @@ import (
 	"golang.org/x/term"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/terminal/paint"
 	"agent-ls/internal/text"
 )
 
-// style is the parameter of an ANSI colour code.
-type style string
+type style = paint.Style
 
 const (
-	normal style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
+	normal = paint.Normal
+	bold   = paint.Bold
+	dim    = paint.Dim
+	red    = paint.Red
+	green  = paint.Green
+	yellow = paint.Yellow
+	cyan   = paint.Cyan
 )
 
 // output is a stream, and what is known of the terminal behind it.
@@ -40,14 +40,8 @@ func newOutput(w io.Writer) *output {
 	return &output{w, true, os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColour(file)}
 }
 
-// paint escapes the control characters in s, and colours it if the output has colours. All text must pass through it,
-// so that a model or a file cannot send commands to the terminal.
 func (o *output) paint(look style, s string) string {
-	s = text.Printable(s)
-	if !o.coloured || look == normal || s == "" {
-		return s
-	}
-	return "\x1b[" + string(look) + "m" + s + "\x1b[0m"
+	return paint.Brush{Coloured: o.coloured}.Paint(look, s)
 }
 
 // screen keeps standard output and standard error from mixing within a line.

@@ -30,6 +30,7 @@ func (v *turnView) show(raw json.RawMessage) {
 	if event.Type != agentproto.EventToolOutput {
 		v.inOutputLine = false
 	}
+	v.lastCall.Store("")
 	switch event.Type {
 	case agentproto.EventStart:
 		v.isPlan = event.Mode == agentproto.ModePlan && !event.Local
@@ -50,6 +51,7 @@ func (v *turnView) show(raw json.RawMessage) {
 	case agentproto.EventToolCall:
 		v.endStep()
 		v.note(cyan, "• "+oneLine(event.Summary))
+		v.lastCall.Store(event.Summary)
 	case agentproto.EventToolOutput:
 		v.showOutput(event.Text)
 	case agentproto.EventToolResult:
