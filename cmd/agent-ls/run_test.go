@@ -32,7 +32,7 @@ func TestWithoutTerminalItDeniesAndNamesTheFlag(t *testing.T) {
 	u := newUser(t, swap("milk", "tea"), llmtest.Calls("shell_run", object{"command": "echo hi"}), swap("milk", "tea"), llmtest.Says("Done."))
 	u.pipe("y\ny\n", 1, "run", "swap").remarks("--auto-edit", "+tea")
 	u.wantTodo("milk\n")
-	if got := u.run(1, "run", "greet").remarks("--yes", "$ echo hi"); strings.Contains(got.stderr, "--auto-edit") {
+	if got := u.run(1, "run", "greet").remarks("--yes", "'echo hi'"); strings.Contains(got.stderr, "--auto-edit") {
 		t.Errorf("--auto-edit allows no command:\n%s", got.stderr)
 	}
 	u.run(0, "run", "swap", "--auto-edit").remarks("-milk", "+tea", "agent-ls undo")

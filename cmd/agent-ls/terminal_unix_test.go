@@ -83,7 +83,7 @@ func (w *window) ends(status int) string {
 
 func TestAloneItSaysWhatItIs(t *testing.T) {
 	u := newUser(t)
-	u.open(u.command()).await("language server").await("--help").ends(0)
+	u.open(u.command()).await("language server").await("agent-ls chat").await("--help").ends(0)
 }
 
 func TestQuestionShowsTheDiffOnceInColour(t *testing.T) {
@@ -98,6 +98,15 @@ func TestQuestionShowsTheDiffOnceInColour(t *testing.T) {
 		t.Errorf("colours despite NO_COLOR: %q", shown)
 	}
 	u.wantTodo("tea\n")
+}
+
+func TestRunShowsACommandOnceAndWhole(t *testing.T) {
+	u := newUser(t, llmtest.Calls("shell_run", object{"command": "touch made"}), llmtest.Calls("shell_run", object{"command": "true\ntouch hidden"}))
+	w := u.open(u.command("run", "go")).await("Allow?")
+	if beforeDetail, _, _ := strings.Cut(w.shown, "allowance"); strings.Count(beforeDetail, "touch made") != 1 {
+		t.Errorf("want the command once:\n%s", w.shown)
+	}
+	w.types("y\n").await("$ touch hidden").await("Allow?").types("\x04").ends(1)
 }
 
 func TestDenialWithFeedbackWhileRedirected(t *testing.T) {

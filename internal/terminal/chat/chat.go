@@ -184,7 +184,10 @@ func (a *app) greet() {
 		a.queued = append(a.queued, message{text: a.options.Message})
 	}
 	a.loadCommands()
-	a.loadHistory()
+	a.loadHistory(a.loadStatus)
+}
+
+func (a *app) loadStatus() {
 	attempt(a, agentproto.MethodStatus, agentproto.StatusParams{}, func(status agentproto.Status, err error) {
 		if err != nil {
 			a.say(paint.Red, err.Error())

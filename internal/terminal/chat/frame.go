@@ -101,7 +101,9 @@ func (a *app) statusLine() string {
 	if a.usage.ContextWindow > 0 {
 		figures += fmt.Sprintf("%s%d%% context", separator, a.usage.ContextTokens*100/a.usage.ContextWindow)
 	}
-	//COST
+	if cost := cmp.Or(a.usage.ConversationCost, a.usage.Cost); cost != nil {
+		figures += separator + agentproto.Dollars(*cost)
+	}
 	if running := a.runningJobs(); running > 0 {
 		figures += separator + count(running, "job")
 	}

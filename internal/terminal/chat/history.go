@@ -45,7 +45,7 @@ func (h *history) recall(in *input, older int) {
 }
 
 // loadHistory ignores errors: a conversation that cannot be read says why when it is resumed.
-func (a *app) loadHistory() {
+func (a *app) loadHistory(then func()) {
 	a.do(func() tea.Msg {
 		listed, _ := terminal.Call[agentproto.ListConversationsResult](a.ctx, a.server, agentproto.MethodListConversations, nil)
 		var messages []string
@@ -58,7 +58,10 @@ func (a *app) loadHistory() {
 				}
 			}
 		}
-		return action(func() { a.history.entries = slices.Compact(append(a.history.entries, messages...)) })
+		return action(func() {
+a.history.entries = slices.Compact(append(a.history.entries, messages...))
+then()
+})
 	})
 }
 

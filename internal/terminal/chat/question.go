@@ -20,6 +20,9 @@ const (
 	lastingQuietAfter = time.Second
 )
 
+// questionRows is what the frame needs besides a question's detail: its title and keys, the input, the status and gaps.
+const questionRows = 8
+
 type answerKey struct {
 	decision   agentproto.Decision
 	key, label string
@@ -93,7 +96,7 @@ func (a *app) present(q *question) {
 }
 
 func (a *app) detailFitsFrame(q *question) bool {
-	return len(a.Block(paint.Normal, "  ", q.Detail, a.textWidth())) <= a.batchRows()
+	return len(a.Block(paint.Normal, "  ", q.Detail, a.textWidth())) <= a.height-a.batchRows()-questionRows
 }
 
 func (a *app) awaitQuiet(q *question) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/terminal/markdown"
+	"agent-ls/internal/terminal/answer"
 	"agent-ls/internal/terminal/paint"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // transcript is the part of a conversation that is not yet printed.
 type transcript struct {
-	answer markdown.Stream
+	answer answer.Stream
 	// inAnswer says that some of the step's text is printed, and owesGap that an empty line of it is held back.
 	inAnswer, owesGap bool
 	thought           string
@@ -181,6 +181,9 @@ func (a *app) endCall(c *call, result agentproto.ToolResult) {
 	if isEdit && result.OK && len(result.Changes) > 0 {
 		outcome = "" // The diff says it all.
 	}
+	if result.OK && !c.printed && restates(outcome, c) {
+		c.summary, outcome = outcome, ""
+	}
 	fits := a.printCall(c, mark, a.Row(look, outcome))
 	if len(c.output) > 0 {
 		t.lastOutput = c.output
@@ -197,6 +200,13 @@ func (a *app) endCall(c *call, result agentproto.ToolResult) {
 		return slices.ContainsFunc(c.shownChanges, func(shown agentproto.Change) bool { return shown.URI == change.URI && shown.Diff == change.Diff })
 	})
 	a.print(a.abridge(a.paintChanges(unseen, isEdit), diffRows, separator+"/diff")...)
+}
+
+// restates reports whether an outcome names the file that its call names, as "Read a.go (6 lines)" does for "Read 'a.go'".
+func restates(outcome string, c *call) bool {
+	parts := strings.Split(c.summary, "'")
+	isAboutFile := c.kind == agentproto.KindRead || c.kind == agentproto.KindMove || c.kind == agentproto.KindDelete
+	return isAboutFile && len(parts) > 2 && strings.Contains(outcome+" ", " "+parts[1]+" ")
 }
 
 // paintChanges draws diffs. With named set, the line above has the path, so a single edit needs no heading.

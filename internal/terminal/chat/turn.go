@@ -212,6 +212,8 @@ func stopNote(reason agentproto.StopReason) string {
 		return "The answer was cut off at the output limit." + goOn
 	case agentproto.StopStepLimit:
 		return "The turn reached its limit of steps (max_steps)." + goOn
+	case agentproto.StopCostLimit:
+		return "The turn was stopped by its budget (max_cost)." + goOn
 	case agentproto.StopLoop:
 		return "The model kept repeating one call, so the turn was stopped." + goOn
 	case agentproto.StopRefusal:

@@ -1,4 +1,4 @@
-package markdown
+package answer
 
 import (
 	"strings"

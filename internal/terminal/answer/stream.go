@@ -1,6 +1,6 @@
-// Package markdown draws a model's answer while it streams. A line that has scrolled away cannot be drawn again, so
+// Package answer draws a model's Markdown while it streams. A line that has scrolled away cannot be drawn again, so
 // each line is judged by those before it alone, which no parser of whole documents does. Start at Stream.Write.
-package markdown
+package answer
 
 import (
 	"regexp"
@@ -9,13 +9,13 @@ import (
 
 	"agent-ls/internal/terminal/paint"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 )
 
 // heldBytes is how much of an unfinished line or table is held back. That part is drawn anew at each delta.
 const heldBytes = 8 << 10
 
-var syntax = sync.OnceValue(func() (s struct{ fence, heading, item, quote, rule, tableRule, span *regexp.Regexp }) {
-	s.fence = regexp.MustCompile("^\\s*(?:(`{3,})[^`]*|(~{3,}).*)$")
+var syntax = sync.OnceValue(func() (s struct{ heading, item, quote, rule, tableRule, span *regexp.Regexp }) {
 	s.heading = regexp.MustCompile(`^ {0,3}#{1,6} +`)
 	s.item = regexp.MustCompile(`^( *)([-*+]|\d{1,9}[.)]) +`)
 	s.quote = regexp.MustCompile(`^ *> ?`)
@@ -30,8 +30,7 @@ type Stream struct {
 	Brush paint.Brush
 	// unfinished is the text after the last line break.
 	unfinished string
-	// fence opened the code block that we are in.
-	fence string
+	fence      markdown.Fence
 	// table holds rows until the last has come, as all of them decide the widths of the columns.
 	table []string
 }
@@ -71,15 +70,14 @@ func (s *Stream) End(width int) (lines []string) {
 
 func (s *Stream) line(line string, width int) []string {
 	line = paint.ExpandTabs(text.Printable(strings.TrimSuffix(line, "\r")))
-	trimmed := strings.TrimSpace(line)
-	switch {
-	case s.fence != "" && strings.HasPrefix(trimmed, s.fence) && strings.Trim(trimmed, s.fence[:1]) == "":
-		s.fence = ""
-		return []string{s.Brush.Paint(paint.Dim, line)}
-	case s.fence != "":
+	wasInCode := s.fence.Closing() != ""
+	switch isCode := s.fence.Next(line); {
+	case isCode && wasInCode && s.fence.Closing() != "":
 		// Code gets no margin and no wrapping, so that it can be copied.
 		return []string{s.Brush.Paint(paint.Cyan, line)}
-	case strings.HasPrefix(trimmed, "|") && (len(s.table)+1)*len(line) < heldBytes:
+	case isCode:
+		return append(s.endTable(width), s.Brush.Paint(paint.Dim, line))
+	case strings.HasPrefix(strings.TrimSpace(line), "|") && (len(s.table)+1)*len(line) < heldBytes:
 		s.table = append(s.table, line)
 		return nil
 	}
@@ -87,10 +85,6 @@ func (s *Stream) line(line string, width int) []string {
 }
 
 func (s *Stream) prose(line string, width int) []string {
-	if fence := syntax().fence.FindStringSubmatch(line); fence != nil {
-		s.fence = fence[1] + fence[2]
-		return []string{s.Brush.Paint(paint.Dim, line)}
-	}
 	if syntax().rule.MatchString(line) {
 		return []string{s.Brush.Paint(paint.Dim, "───")}
 	}
