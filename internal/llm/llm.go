@@ -109,7 +109,8 @@ type Result struct {
 }
 
 // Opaque is the part of a reply that its provider wants back unchanged, such as signed reasoning. Origin names the
-// API and the model that made it, and no other model is sent it. Any message can be sent without its opaque part.
+// API and the model that made it, and no other model is sent it. Only the adapter that wrote Data can read it.
+// Comments call this a message's "opaque part". Any message can be sent without it.
 type Opaque struct {
 	Origin string          `json:"origin"`
 	Data   json.RawMessage `json:"data"`

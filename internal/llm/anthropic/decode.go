@@ -76,7 +76,7 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 	case "error":
 		return false, wire.ParseFailure(data)
 	case "content_block_start":
-		b := &block{savedBlock: savedBlock{Type: e.Block.Type, Data: e.Block.Data}, input: e.Block.Input}
+		b := &block{savedBlock: savedBlock{Type: e.Block.Type, EncryptedThinking: e.Block.Data}, input: e.Block.Input}
 		if b.Type == "tool_use" {
 			b.call = d.reply.Call(e.Block.ID, e.Block.Name)
 		}
@@ -100,7 +100,7 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 }
 
 func (d *decoder) add(b *block, p piece) {
-	b.Length += len(p.Text)
+	b.TextBytes += len(p.Text)
 	d.reply.Text(p.Text)
 	d.reply.Reasoning(p.Thinking)
 	b.thinking.WriteString(p.Thinking)

@@ -20,17 +20,17 @@ const defaultMaxTokens = 32000
 
 // Provider is an llm.Provider.
 type Provider struct {
-	client    *wire.Client
-	adaptive  bool
-	maxTokens atomic.Int64
+	client           *wire.Client
+	adaptiveThinking bool
+	maxTokens        atomic.Int64
 	// Vertex says that the server is Vertex AI, which takes the model in the path and the API's version in the body.
 	Vertex bool
 }
 
-// New returns a provider. If adaptive is set, it turns on adaptive thinking with readable summaries. Without those,
-// current models show nothing between their calls.
-func New(client *wire.Client, adaptive bool) *Provider {
-	p := &Provider{client: client, adaptive: adaptive}
+// New returns a provider. Set adaptiveThinking for a model that has Anthropic's feature of that name, in which the model
+// decides how much to think.
+func New(client *wire.Client, adaptiveThinking bool) *Provider {
+	p := &Provider{client: client, adaptiveThinking: adaptiveThinking}
 	p.maxTokens.Store(int64(cmp.Or(client.MaxOutputTokens, defaultMaxTokens)))
 	return p
 }
@@ -42,13 +42,13 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 		path = "publishers/anthropic/models/" + url.PathEscape(p.client.Model) + ":streamRawPredict"
 	}
 	return p.client.Stream(ctx, &wire.Format{
-		Path:       path,
-		ValidID:    func(id string) bool { return wire.IsWord(id, 64) },
-		IDLength:   24,
-		Encode:     p.encode,
-		NewDecoder: newDecoder,
-		Optional:   []string{"thinking"},
-		Adapt:      p.lowerMaxTokens,
+		Path:            path,
+		AcceptsCallID:   func(id string) bool { return wire.IsWord(id, 64) },
+		NewCallIDLength: 24,
+		Encode:          p.encode,
+		NewDecoder:      newDecoder,
+		DroppableFields: []string{"thinking"},
+		CorrectRequest:  p.lowerMaxTokens,
 	}, req, emit)
 }
 
@@ -81,7 +81,9 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 		}
 		body["tools"] = tools
 	}
-	if p.adaptive {
+	if p.adaptiveThinking {
+		// Claude writes its remarks between tool calls as thinking, and by default the API leaves out the text of
+		// thinking. Asking for summaries is what lets the user read those remarks.
 		body["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}
 	}
 	if p.client.ReasoningEffort != "" {
@@ -95,6 +97,8 @@ type message struct {
 	Content []wire.Object `json:"content"`
 }
 
+// encodeHistory takes a history that wire has repaired: the user's side and the assistant's alternate, the user's comes
+// last, and no message is blank. So every message gets at least one content block.
 func encodeHistory(history []llm.Message) []message {
 	var messages []message
 	for i, m := range history {
@@ -112,7 +116,9 @@ func encodeHistory(history []llm.Message) []message {
 	}
 	// The prompt cache looks back only 20 blocks from a cache_control mark, and one step of parallel calls can
 	// add more. So the end of the previous request is marked as well as the end of this one.
-	for _, i := range []int{len(messages) - 1, len(messages) - 3} {
+	endOfThisRequest := len(messages) - 1
+	endOfPreviousRequest := endOfThisRequest - 2 // Two messages have been added since: the reply, and the answer to it.
+	for _, i := range []int{endOfThisRequest, endOfPreviousRequest} {
 		if i >= 0 {
 			markCached(messages[i].Content[len(messages[i].Content)-1])
 		}
@@ -149,42 +155,47 @@ func resultBlocks(results []llm.Result) []wire.Object {
 	return blocks
 }
 
-// savedBlock records one block of a reply in the message's opaque part, because thinking must be sent back unchanged
-// and in its place among the other blocks. The content of text and calls is in the message itself.
+// savedBlock records one content block of a reply, because thinking must be sent back unchanged and in its place among
+// the other blocks. The list of them is stored in llm.Message.Opaque, which only this adapter reads. The text and the
+// tool calls themselves are in the message's Text and Calls.
 type savedBlock struct {
-	Type      string `json:"type"`
-	Length    int    `json:"length,omitzero"`
+	Type string `json:"type"`
+	// TextBytes is how many bytes of the message's Text belong to a "text" block.
+	TextBytes int `json:"length,omitzero"`
+	// Thinking and Signature are the content of a "thinking" block.
 	Thinking  string `json:"thinking,omitzero"`
 	Signature string `json:"signature,omitzero"`
-	Data      string `json:"data,omitzero"`
+	// EncryptedThinking is the content of a "redacted_thinking" block.
+	EncryptedThinking string `json:"data,omitzero"`
 }
 
 // assistantBlocks rebuilds a reply in its saved order. Text and calls that have no saved block go at the end.
 func assistantBlocks(m llm.Message) (blocks []wire.Object) {
 	saved := wire.ReadOpaque[[]savedBlock](m)
 	text, calls := m.Text, m.Calls
-	shown := 0 // Blocks after the last text or call are dropped, as a message may not end in thinking.
+	// The API rejects a message that ends in thinking, so only the blocks up to the last text or call are sent.
+	blocksToSend := 0
 	addText := func(piece string) {
 		if !wire.Blank(piece) {
 			blocks = append(blocks, textBlock(piece))
-			shown = len(blocks)
+			blocksToSend = len(blocks)
 		}
 	}
 	addCall := func() {
 		input := json.RawMessage(calls[0].Arguments)
 		blocks = append(blocks, wire.Object{"type": "tool_use", "id": calls[0].ID, "name": calls[0].Name, "input": input})
-		calls, shown = calls[1:], len(blocks)
+		calls, blocksToSend = calls[1:], len(blocks)
 	}
 	for i, s := range saved {
 		switch {
 		case s.Type == "thinking":
 			blocks = append(blocks, wire.Object{"type": s.Type, "thinking": s.Thinking, "signature": s.Signature})
 		case s.Type == "redacted_thinking":
-			blocks = append(blocks, wire.Object{"type": s.Type, "data": s.Data})
+			blocks = append(blocks, wire.Object{"type": s.Type, "data": s.EncryptedThinking})
 		case s.Type == "text":
 			var piece string
 			moreText := slices.ContainsFunc(saved[i+1:], func(s savedBlock) bool { return s.Type == "text" })
-			piece, text = wire.CutText(text, s.Length, !moreText)
+			piece, text = wire.CutText(text, s.TextBytes, !moreText)
 			addText(piece)
 		case s.Type == "tool_use" && len(calls) > 0:
 			addCall()
@@ -194,5 +205,5 @@ func assistantBlocks(m llm.Message) (blocks []wire.Object) {
 	for len(calls) > 0 {
 		addCall()
 	}
-	return blocks[:shown]
+	return blocks[:blocksToSend]
 }

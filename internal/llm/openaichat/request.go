@@ -64,25 +64,25 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 	format := &wire.Format{
 		Path: "chat/completions",
 		// Kimi's ids hold dots and colons, and it wants them back.
-		ValidID:    func(id string) bool { return id != "" && len(id) <= 40 },
-		IDLength:   24,
-		Encode:     p.encode,
-		NewDecoder: newDecoder,
-		Optional:   []string{"stream_options"},
-		Adapt: func(failure *wire.Failure) bool {
+		AcceptsCallID:   func(id string) bool { return id != "" && len(id) <= 40 },
+		NewCallIDLength: 24,
+		Encode:          p.encode,
+		NewDecoder:      newDecoder,
+		DroppableFields: []string{"stream_options"},
+		CorrectRequest: func(failure *wire.Failure) bool {
 			defer warnOfNoReasoning()
-			return p.adapt(failure)
+			return p.correctRequest(failure)
 		},
 	}
 	if p.dialect == Mistral {
-		format.IDLength = 9
-		format.ValidID = func(id string) bool { return len(id) == 9 && wire.IsWord(id, 9) && !strings.ContainsAny(id, "_-") }
+		format.NewCallIDLength = 9
+		format.AcceptsCallID = func(id string) bool { return len(id) == 9 && wire.IsWord(id, 9) && !strings.ContainsAny(id, "_-") }
 	}
 	return p.client.Stream(ctx, format, req, emit)
 }
 
-// adapt sets the flag that a failure asks for, and reports whether that flag was not yet set.
-func (p *Provider) adapt(failure *wire.Failure) bool {
+// correctRequest sets the flag that a failure asks for, and reports whether that flag was not yet set.
+func (p *Provider) correctRequest(failure *wire.Failure) bool {
 	missing := failure.Mentions("missing", "must be passed back")
 	return missing && failure.Mentions("reasoning_content", "reasoning content") && !p.needsReasoning.Swap(true) ||
 		missing && failure.Mentions("thought_signature") && !p.needsSignature.Swap(true) ||

@@ -164,7 +164,7 @@ func (d *decoder) Finish() bool {
 			s = savedItem{Type: it.Type, Reasoning: it.raw}
 		case "message":
 			text, _ := it.text()
-			s.Length = len(text)
+			s.TextBytes = len(text)
 		case "function_call":
 			d.reply.Arguments(d.reply.Call(it.CallID, it.Name), it.Arguments)
 			if it.Status == "incomplete" {

@@ -29,16 +29,16 @@ func New(client *wire.Client) *Provider { return &Provider{client: client} }
 // Stream implements llm.Provider.
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
 	return p.client.Stream(ctx, &wire.Format{
-		Path:     "responses",
-		ValidID:  func(id string) bool { return wire.IsWord(id, 64) },
-		IDLength: 24,
-		Encode:   p.encode,
+		Path:            "responses",
+		AcceptsCallID:   func(id string) bool { return wire.IsWord(id, 64) },
+		NewCallIDLength: 24,
+		Encode:          p.encode,
 		NewDecoder: func(reply *wire.Builder) wire.Decoder {
 			return &decoder{reply: reply, maxOutput: p.client.MaxOutputTokens}
 		},
 		// Models that do not reason, and some compatible servers, refuse these.
-		Optional: []string{"include", "reasoning", "prompt_cache_key"},
-		Adapt: func(failure *wire.Failure) bool {
+		DroppableFields: []string{"include", "reasoning", "prompt_cache_key"},
+		CorrectRequest: func(failure *wire.Failure) bool {
 			return failure.Mentions("reasoning summar", "reasoning.summary") && !p.noSummary.Swap(true)
 		},
 	}, req, emit)
@@ -115,13 +115,15 @@ func inputParts(text string, images []llm.Image) (parts []wire.Object) {
 	return parts
 }
 
-// savedItem records one item of a reply in the message's opaque part, because reasoning must be sent back unchanged
-// and before the item that it led to. The content of text and calls is in the message itself.
+// savedItem records one output item of a reply, because reasoning must be sent back unchanged and before the item that
+// it led to. The list of them is stored in llm.Message.Opaque, which only this adapter reads. The text and the tool
+// calls themselves are in the message's Text and Calls.
 type savedItem struct {
-	Type      string          `json:"type"`
-	ID        string          `json:"id,omitzero"`
-	Phase     string          `json:"phase,omitzero"`
-	Length    int             `json:"length,omitzero"`
+	Type  string `json:"type"`
+	ID    string `json:"id,omitzero"`
+	Phase string `json:"phase,omitzero"`
+	// TextBytes is how many bytes of the message's Text belong to a "message" item.
+	TextBytes int             `json:"length,omitzero"`
 	Reasoning json.RawMessage `json:"reasoning,omitzero"`
 }
 
@@ -129,7 +131,8 @@ type savedItem struct {
 func assistantItems(m llm.Message) (items []any) {
 	saved := wire.ReadOpaque[[]savedItem](m)
 	text, calls := m.Text, m.Calls
-	shown := 0 // Items after the last text or call are dropped, as reasoning may not come last.
+	// The API rejects reasoning that nothing follows, so only the items up to the last text or call are sent.
+	itemsToSend := 0
 	add := func(s savedItem, item wire.Object) {
 		if s.ID != "" {
 			item["id"], item["status"] = s.ID, "completed"
@@ -138,7 +141,7 @@ func assistantItems(m llm.Message) (items []any) {
 			item["phase"] = s.Phase
 		}
 		items = append(items, item)
-		shown = len(items)
+		itemsToSend = len(items)
 	}
 	addText := func(s savedItem, piece string) {
 		if !wire.Blank(piece) || s.ID != "" {
@@ -157,7 +160,7 @@ func assistantItems(m llm.Message) (items []any) {
 		case s.Type == "message":
 			var piece string
 			moreText := slices.ContainsFunc(saved[i+1:], func(s savedItem) bool { return s.Type == "message" })
-			piece, text = wire.CutText(text, s.Length, !moreText)
+			piece, text = wire.CutText(text, s.TextBytes, !moreText)
 			addText(s, piece)
 		case s.Type == "function_call" && len(calls) > 0:
 			addCall(s)
@@ -167,5 +170,5 @@ func assistantItems(m llm.Message) (items []any) {
 	for len(calls) > 0 {
 		addCall(savedItem{})
 	}
-	return items[:shown]
+	return items[:itemsToSend]
 }

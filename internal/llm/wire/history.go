@@ -105,10 +105,10 @@ func resultsAfter(rest []llm.Message) (results []llm.Result) {
 // the calls of every step from 0.
 func (r *repairer) uniqueID(original string) string {
 	id := original
-	for r.usedIDs[id] > 0 || !r.format.ValidID(id) {
+	for r.usedIDs[id] > 0 || !r.format.AcceptsCallID(id) {
 		r.usedIDs[original]++
 		sum := sha256.Sum256(fmt.Append(nil, r.usedIDs[original], " ", original))
-		id = fmt.Sprintf("%x", sum)[:r.format.IDLength]
+		id = fmt.Sprintf("%x", sum)[:r.format.NewCallIDLength]
 	}
 	r.usedIDs[id]++
 	return id

@@ -17,8 +17,8 @@ const (
 	MaxRetries = 4
 	// A server that does not answer at all gets fewer retries, so that the user hears of it soon.
 	maxSilentRetries = 2
-	// maxAdaptations is how often a rejected request is changed and sent again.
-	maxAdaptations = 5
+	// maxCorrections is how often a rejected request is changed and sent again.
+	maxCorrections = 5
 	firstBackoff   = 500 * time.Millisecond
 	// If the server asks for a longer wait than this, the user is told instead.
 	maxWait = 2 * time.Minute
@@ -32,7 +32,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 	req.Messages = repair(req.Messages, origin, format)
 	opaqueRejected, keyRenewed := false, false
 	images := imageSearch{origin: origin}
-	for retries, adaptations := 0, 0; ; {
+	for retries, corrections := 0, 0; ; {
 		fields := c.fields(format, images.filter(req))
 		body, err := encodeBody(fields, req)
 		if err != nil {
@@ -56,16 +56,16 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 		if refusal := c.toolsError(failure, req.Tools); refusal != nil && reply.size == 0 {
 			return llm.Reply{}, refusal
 		}
-		if adaptations < maxAdaptations && reply.size == 0 && failure.rejectsRequest() {
-			adaptations++
+		if corrections < maxCorrections && reply.size == 0 && failure.rejectsRequest() {
+			corrections++
 			switch {
-			// Adapt goes first: an error that asks for reasoning has the same words as one that rejects it.
-			case format.Adapt(failure):
+			// CorrectRequest goes first: an error that asks for reasoning has the same words as one that rejects it.
+			case format.CorrectRequest(failure):
 				continue
 			case failure.blamesOpaque() && dropOpaque(req.Messages):
 				opaqueRejected = true
 				continue
-			case c.dropOptional(format, fields, failure):
+			case c.dropField(format, fields, failure):
 				continue
 			}
 		}
@@ -99,7 +99,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 // fields returns the format's body, without the fields that this model has rejected and with the user's extra_body.
 func (c *Client) fields(format *Format, req llm.Request) Object {
 	fields := format.Encode(req)
-	for _, name := range format.Optional {
+	for _, name := range format.DroppableFields {
 		if _, refused := c.refused.Load(name); refused {
 			delete(fields, name)
 		}
@@ -107,9 +107,9 @@ func (c *Client) fields(format *Format, req llm.Request) Object {
 	return mergeObjects(fields, c.ExtraBody)
 }
 
-// dropOptional stops sending an optional field that the failure names, and reports whether there was one.
-func (c *Client) dropOptional(format *Format, sent Object, failure *Failure) bool {
-	for _, name := range format.Optional {
+// dropField stops sending an optional field that the failure names, and reports whether there was one.
+func (c *Client) dropField(format *Format, sent Object, failure *Failure) bool {
+	for _, name := range format.DroppableFields {
 		// A field that comes from the user's settings is never dropped silently.
 		chosen := c.ExtraBody[name] != nil || name == "reasoning" && c.ReasoningEffort != ""
 		if sent[name] != nil && !chosen && failure.Mentions(name) {

@@ -19,17 +19,18 @@ import (
 type Format struct {
 	// Path is relative to the base URL.
 	Path string
-	// ValidID and IDLength are the rule for call ids; an id that breaks it is replaced by
-	// IDLength letters and digits.
-	ValidID  func(string) bool
-	IDLength int
+	// AcceptsCallID reports whether the API takes this id for a tool call. A history can hold ids from other providers.
+	AcceptsCallID func(string) bool
+	// NewCallIDLength is how many letters and digits make the id that replaces an unacceptable or repeated one.
+	NewCallIDLength int
 	// Encode makes the request's body. The history is already repaired, and holds only this model's opaque parts.
 	Encode     func(llm.Request) Object
 	NewDecoder func(*Builder) Decoder
-	// Optional names top-level fields that a request can do without. Once an error names one, it is not sent again.
-	Optional []string
-	// Adapt is called when the server rejects a request. It reports whether it changed what Encode will send.
-	Adapt func(*Failure) bool
+	// DroppableFields are top-level fields of the body that are sent until the server rejects them by name.
+	DroppableFields []string
+	// CorrectRequest is called when the server rejects a request. It returns true if it has changed what Encode will
+	// send, and the request is then sent again.
+	CorrectRequest func(*Failure) bool
 }
 
 // Decoder reads the events of one stream into a Builder.
