@@ -36,6 +36,8 @@ func TestFailuresNameTheirFix(t *testing.T) {
 		{llmtest.Fails(402, "pay"), llm.ReasonQuota, 0, []string{"Add credit"}},
 		{llmtest.Raw(429, `{"error":{"type":"insufficient_quota"}}`), llm.ReasonQuota, 0, nil},
 		{llmtest.Raw(429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`), llm.ReasonQuota, 0, nil},
+		{llmtest.Raw(429, `{"error":{"type":"rate_limit_error","details":{"error_code":"contract_spend_limit_reached"}}}`), llm.ReasonQuota, 0, nil},
+		{llmtest.Raw(400, `{"error":{"details":{"error_code":"request_json_values_limit_exceeded"}}}`), llm.ReasonContextOverflow, 0, nil},
 		{llmtest.Fails(429, "You exceeded your quota per minute"), llm.ReasonRateLimit, again, nil},
 		{llmtest.Fails(429, "later").WithHeader("Retry-After", "3600"), llm.ReasonRateLimit, 0, []string{"in 1h0m0s"}},
 		{llmtest.Fails(404, "model: scripted"), llm.ReasonNotFound, 0, []string{`no model "scripted"`}},

@@ -143,16 +143,22 @@ func userBlocks(text string, images []llm.Image) (blocks []wire.Object) {
 
 func resultBlocks(results []llm.Result) []wire.Object {
 	blocks := make([]wire.Object, len(results))
+	// The API takes only text in a failed call's result, so its images follow the last result.
+	var errorImages []wire.Object
 	for i, result := range results {
 		blocks[i] = wire.Object{"type": "tool_result", "tool_use_id": result.CallID, "content": result.Text}
-		if len(result.Images) > 0 {
-			blocks[i]["content"] = userBlocks(result.Text, result.Images)
-		}
 		if result.IsError {
 			blocks[i]["is_error"] = true
 		}
+		switch {
+		case len(result.Images) > 0 && result.IsError:
+			errorImages = append(errorImages, textBlock("Images from the failed call "+result.CallID+":"))
+			errorImages = append(errorImages, userBlocks("", result.Images)...)
+		case len(result.Images) > 0:
+			blocks[i]["content"] = userBlocks(result.Text, result.Images)
+		}
 	}
-	return blocks
+	return append(blocks, errorImages...)
 }
 
 // savedBlock records one content block of a reply, because thinking must be sent back unchanged and in its place among

@@ -50,6 +50,9 @@ func (c *Catalog) headerFor(ctx context.Context, p *provider) (header http.Heade
 			header.Set("Anthropic-Version", "2026-10-21")
 		}
 	}
+	if err := c.addEnvironmentHeaders(header, p, source); err != nil {
+		return nil, source, err
+	}
 	for name, value := range own.Headers {
 		header.Set(name, value)
 	}

@@ -71,6 +71,7 @@ func (c *Catalog) knownKeys() (keys []string) {
 	}
 	for _, p := range presets {
 		keys = append(keys, keysInURL(c.env(p.urlVariable))...)
+		keys = append(keys, secretValues(parseHeaders(c.env(p.headersVariable)))...)
 	}
 	for _, p := range c.settings.Providers {
 		keys = slices.Concat(keys, []string{p.APIKey}, secretValues(p.Headers), keysInURL(p.BaseURL))

@@ -14,7 +14,9 @@ type preset struct {
 	keyVariable, urlVariable string
 	// tokenVariable holds a bearer token, for when there is no key.
 	tokenVariable string
-	defaultModel  string
+	// headersVariable holds further headers, one "Name: value" on each line, as the provider's own SDK reads it.
+	headersVariable string
+	defaultModel    string
 	// selfHosted is for a server that users run themselves, to which no seller's limits and prices apply.
 	selfHosted bool
 	dialect    openaichat.Dialect
@@ -28,9 +30,10 @@ const (
 
 var presets = [...]preset{
 	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1",
-		keyVariable: "ANTHROPIC_API_KEY", tokenVariable: "ANTHROPIC_AUTH_TOKEN", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6"},
+		keyVariable: "ANTHROPIC_API_KEY", tokenVariable: "ANTHROPIC_AUTH_TOKEN", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6",
+		headersVariable: "ANTHROPIC_CUSTOM_HEADERS"},
 	{name: "openai", url: "https://" + openAIHost + "/v1",
-		keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", defaultModel: "gpt-6.2-sol"},
+		keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", headersVariable: "OPENAI_CUSTOM_HEADERS", defaultModel: "gpt-6.2-sol"},
 	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST", selfHosted: true},
 	{name: "azure", api: config.APIResponses, dialect: openaichat.OpenAI,
 		keyVariable: "AZURE_OPENAI_API_KEY", tokenVariable: "AZURE_OPENAI_AD_TOKEN", urlVariable: "AZURE_OPENAI_ENDPOINT"},

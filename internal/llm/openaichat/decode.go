@@ -18,6 +18,8 @@ type chunk struct {
 		Error        json.RawMessage
 		Finish       string `json:"finish_reason"`
 		NativeFinish string `json:"native_finish_reason"`
+		// Usage is where Moonshot puts the counts.
+		Usage *usage
 	}
 	Usage *usage
 	// Groq marks its chunks with this field, also behind a gateway.
@@ -32,7 +34,8 @@ type usage struct {
 		Cached     int `json:"cached_tokens"`
 		CacheWrite int `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
-	// These are the names that DeepSeek, and gateways in front of Claude, have for the two details.
+	// These are the names that Moonshot, DeepSeek, and gateways in front of Claude have for the two details.
+	Cached        int `json:"cached_tokens"`
 	CacheHit      int `json:"prompt_cache_hit_tokens"`
 	CacheCreation int `json:"cache_creation_input_tokens"`
 	wire.Charge
@@ -40,7 +43,7 @@ type usage struct {
 
 func (u *usage) counts() llm.Usage {
 	counts := llm.Usage{
-		Input: u.Prompt, Cached: cmp.Or(u.Details.Cached, u.CacheHit), CacheWrite: cmp.Or(u.Details.CacheWrite, u.CacheCreation),
+		Input: u.Prompt, Cached: cmp.Or(u.Details.Cached, u.Cached, u.CacheHit), CacheWrite: cmp.Or(u.Details.CacheWrite, u.CacheCreation),
 		Output: u.Completion, Cost: u.Dollars(),
 	}
 	// Gemini and xAI charge for reasoning as output, but count it only in the total.
@@ -116,6 +119,9 @@ func (d *decoder) Event(data []byte) (bool, *wire.Failure) {
 		return false, nil
 	}
 	choice := c.Choices[0]
+	if c.Usage == nil && choice.Usage != nil {
+		d.reply.Usage = choice.Usage.counts()
+	}
 	if present(choice.Error) {
 		return false, wire.ParseFailure(choice.Error)
 	}
@@ -142,12 +148,15 @@ func isAboutCall(reason string) bool {
 // stop notes a finish_reason that means the reply is incomplete. Calls count whatever the reason, as many servers
 // send them with "stop".
 func (d *decoder) stop(reason string) *wire.Failure {
-	switch strings.ToLower(reason) {
+	name, _, _ := strings.Cut(strings.ToLower(reason), ":") // Gemini adds a cause, as in "content_filter: RECITATION".
+	switch name {
 	case "length", "max_tokens", "max_output_tokens", "model_length":
 		d.reply.Stop = llm.StopLength
-	case "content_filter", "refusal":
+	case "content_filter", "refusal", "sensitive":
 		d.reply.Stop = llm.StopRefusal
-	case "error", "abort", "insufficient_system_resource":
+	case "model_context_window_exceeded":
+		return &wire.Failure{Message: reason, Codes: []string{reason}}
+	case "error", "abort", "insufficient_system_resource", "network_error":
 		return &wire.Failure{Message: "the reply ended with " + reason, Codes: []string{"server_error"}}
 	}
 	return nil

@@ -132,7 +132,7 @@ func (f *Failure) reason() llm.Reason {
 		return llm.ReasonRateLimit
 	case f.lacksCredit():
 		return llm.ReasonQuota
-	case f.Status == http.StatusRequestEntityTooLarge, f.overflows():
+	case f.Status == http.StatusRequestEntityTooLarge, f.hasCode("request_json_values_limit_exceeded"), f.overflows():
 		return llm.ReasonContextOverflow
 	case f.isModerated(), f.blocksRegion(), f.isFirewall():
 		return llm.ReasonProvider

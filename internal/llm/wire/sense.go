@@ -96,7 +96,7 @@ func (f *Failure) exceedsPlan() bool {
 func (f *Failure) lacksCredit() bool {
 	return f.Status == http.StatusPaymentRequired || f.matches(saysNoCredit) && !f.matches(aboutRate) ||
 		f.hasCode("insufficient_quota", "credit_balance_exhausted", "organization_spend_limit_exceeded",
-			"project_spend_limit_exceeded", "enforced_spend_limit_reached", "billing_error")
+			"project_spend_limit_exceeded", "enforced_spend_limit_reached", "contract_spend_limit_reached", "billing_error")
 }
 
 // isModerated reports whether a content filter stopped the request.
