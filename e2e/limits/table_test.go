@@ -126,7 +126,7 @@ shell.maxClaimTries shell.maxIndexBytes shell.maxPointerBytes shell.maxRedrawByt
 cmdline.maxWrapperWords source.maxBlockLines source.maxCommentLines terminal.maxLineBytes text.maxAmbiguous text.maxChunk
 text.maxComparisons text.maxListedLines text.maxProbedLines text.maxSearchCost text.maxShownBytes text.maxShownLines
 web.maxNesting web.maxTableCells patch.maxComparisons tools.maxErrorPageBytes tools.maxCountedBytes
-tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxAdaptations wire.maxErrorBytes wire.maxQuoteRunes`
+tools.maxFaults tools.maxLoadedForRead tools.maxSummaryBytes wire.maxCorrections wire.maxErrorBytes wire.maxQuoteRunes`
 
 var units = map[string]int64{
 	"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30,
