@@ -60,6 +60,30 @@ func TestChatModeChangeAnswersTheQuestion(t *testing.T) {
 	u.wantTodo("tea\n")
 }
 
+func TestChatLeavesOtherCommandsToTheServer(t *testing.T) {
+	u := newUser(t, swap("milk", "tea"), llmtest.Says("Swapped."), swap("tea", "rum"), llmtest.Says("Greeted."))
+	u.write(filepath.Join(u.project, ".agents", "commands", "greet.md"), "---\ndescription: Say hello\n---\nWelcome $ARGUMENTS.")
+	u.model.SetModels(llmtest.Model{ID: "scripted", ContextWindow: 200_000}, llmtest.Model{ID: "other", ContextWindow: 200_000})
+	p := u.chat().await("agent · ").sends("/auto-edit").answered("autoEdit · ").sends("swap").answered("Swapped.")
+	u.wantTodo("tea\n")
+	p.sends("/plan").answered("plan · ").pastes("/auto\n" + strings.Repeat("pasted\n", 20)).press("Enter").await("had no effect").answered("Greeted.")
+	u.wantTodo("tea\n")
+	u.model.Script(llmtest.Says("Welcomed."))
+	p.sends("/model").await("Choose a model").sends("other").await("plan · test/other")
+	p.types("/gre").await("Say hello").press("Tab").sends("Ada").answered("Welcomed.").modelGot(5, "Welcome Ada.")
+	if model := u.model.Requests()[4].Model; model != "other" {
+		t.Errorf("%s was asked", model)
+	}
+}
+
+func TestChatGivesBackAMessageThatWasNotTaken(t *testing.T) {
+	u := newUser(t)
+	u.chat("--model", "nowhere/model").await("nowhere/model").sends("my long thought").until("the message in the input again",
+		func(text string) bool {
+			return strings.Contains(text, "> my long thought\n  agent · ") && strings.Count(text, "my long thought") == 2
+		})
+}
+
 func TestChatInput(t *testing.T) {
 	u := newUser(t, llmtest.Says("One."), llmtest.Says("Two."), llmtest.Says("Three."), llmtest.Says("Four."))
 	long := strings.Repeat("\tindented 日本\n", 12000) + "end"
@@ -107,6 +131,23 @@ func TestChatPrintsEachLineOnceAcrossAResize(t *testing.T) {
 	if got := regexp.MustCompile(`<\d+>`).FindAllString(p.text(), -1); strings.Join(got, "") != strings.Join(want, "") {
 		t.Errorf("lines are lost, doubled or out of order:\n%s", p.text())
 	}
+}
+
+func TestChatAsksAboutARepositorysFormatter(t *testing.T) {
+	u := newUser(t, swap("milk", "tea"), llmtest.Says("Swapped."))
+	u.write(filepath.Join(u.project, ".agent-ls.toml"), `format."*.txt" = ["touch"]`)
+	p := u.chat("--auto-edit", "swap").await("formatter", "$ touch", "[y] yes  [n] no\n").showsOnce("Allow this?")
+	if strings.Contains(p.text(), "• Edit") {
+		t.Errorf("the edit looks like the question's subject:\n%s", p.text())
+	}
+	p.press("n").answered("Swapped.")
+	u.wantTodo("tea\n")
+}
+
+func TestChatShowsTheEndOfALongOutput(t *testing.T) {
+	u := newUser(t, llmtest.Calls("shell_run", object{"command": "seq 300000; exit 1"}), llmtest.Says("It failed."))
+	u.chat("count").await("[y] yes").press("y").answered("It failed.").showsOnce("│ 300000\n")
+	u.chat("--continue").await("│ 300000\n", "It failed.")
 }
 
 func TestChatListsAndStopsJobs(t *testing.T) {

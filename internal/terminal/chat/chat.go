@@ -68,7 +68,7 @@ type app struct {
 	// conflictedTurn is the turn that the last undo or redo left conflicts in, by that verb. Forcing it means that turn.
 	conflictedTurn map[string]string
 
-	serverCommands []command
+	serverCommands []agentproto.Command
 	jobs           []agentproto.ShellJob
 	watchingJobs   bool
 	shownProblems  map[string]bool
@@ -91,6 +91,9 @@ func Run(ctx context.Context, client terminal.Client, options Options) error {
 	return client.Connect(ctx, listener{a, program}, func(connected context.Context, server *terminal.Connection) error {
 		a.ctx, a.server, a.Coloured = connected, server, server.Coloured()
 		a.transcript.answer.Brush = a.Brush
+		width, height, _ := term.GetSize(int(os.Stdout.Fd())) // Bubble Tea reports the same error.
+		a.resize(cmp.Or(width, 80), cmp.Or(height, 24))
+		a.print(a.Paint(paint.Bold, "agent-ls") + a.Row(paint.Dim, " in "+shortPath(server.Dir())))
 		defer context.AfterFunc(connected, func() { program.Send(action(a.leave)) })()
 		_, err := program.Run()
 		if err == nil && ctx.Err() == nil {
@@ -126,18 +129,14 @@ func (l listener) Question(ctx context.Context, asked agentproto.Question) (agen
 	}
 }
 
-func (a *app) Init() tea.Cmd { return nil }
+func (a *app) Init() tea.Cmd { return func() tea.Msg { return action(a.start) } }
 
 func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case action:
 		msg()
 	case tea.WindowSizeMsg:
-		isFirst := a.width == 0
-		a.width, a.height = max(msg.Width, 10), max(msg.Height, 2)
-		if isFirst {
-			a.greet()
-		}
+		a.resize(msg.Width, msg.Height)
 	case tea.KeyPressMsg:
 		a.press(msg)
 	case tea.PasteMsg:
@@ -178,8 +177,7 @@ func request[T any](a *app, method string, params any, then func(T)) {
 	})
 }
 
-func (a *app) greet() {
-	a.print(a.Paint(paint.Bold, "agent-ls") + a.Row(paint.Dim, " in "+shortPath(a.server.Dir())))
+func (a *app) start() {
 	if a.options.Message != "" {
 		a.queued = append(a.queued, message{text: a.options.Message})
 	}

@@ -2,16 +2,13 @@ package chat
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/terminal/paint"
 )
-
-// replayedTurns is how many of a resumed conversation's turns are printed.
-const replayedTurns = 20
 
 const keysHelp = `Enter      Send; during a turn, steer it
 Ctrl-J     New line, as do Shift-Enter and \ Enter
@@ -23,33 +20,34 @@ Ctrl-O     All the output of the last command
 Ctrl-G     Write the message in your editor
 Ctrl-D     Leave`
 
-// command is one that the input completes. Only those about the screen or the choice of conversation have a run. The
-// server reads the others in the message.
-type command struct {
-	Name         string `json:"name"`
-	Description  string `json:"description"`
-	ArgumentHint string `json:"argumentHint"`
-	run          func(argument string)
+// ownCommand is about the screen or the choice of conversation. The server reads all other commands in the message.
+type ownCommand struct {
+	name, description string
+	run               func()
+	// forced runs for "/NAME force". It is nil for a command that takes no argument.
+	forced func()
 }
 
-func (a *app) ownCommands() []command {
-	plain := func(run func()) func(string) { return func(string) { run() } }
-	return []command{
-		{"help", "List the keys and commands", "", plain(a.help)},
-		{"diff", "Show the last turn's changes", "", plain(a.diff)},
-		{"undo", "Take back the last turn's changes", "[force]", func(argument string) { a.restore(agentproto.MethodUndo, "undo", argument) }},
-		{"redo", "Make undone changes again", "[force]", func(argument string) { a.restore(agentproto.MethodRedo, "redo", argument) }},
-		{"new", "Start a new conversation", "", plain(a.whenIdle(a.startAfresh))},
-		{"resume", "Pick an earlier conversation", "", plain(a.whenIdle(a.pickConversation))},
-		{"jobs", "Show, open or stop background jobs", "", plain(a.pickJob)},
-		{"quit", "Leave", "", plain(a.leave)},
+func (a *app) ownCommands() []ownCommand {
+	restore := func(method string, force bool) func() { return func() { a.restore(method, force) } }
+	return []ownCommand{
+		{"help", "List the keys and commands", a.help, nil},
+		{"diff", "Show the last turn's changes", a.diff, nil},
+		{"undo", "Take back the last turn's changes", restore(agentproto.MethodUndo, false), restore(agentproto.MethodUndo, true)},
+		{"redo", "Make undone changes again", restore(agentproto.MethodRedo, false), restore(agentproto.MethodRedo, true)},
+		{"new", "Start a new conversation", a.whenIdle(a.startAfresh), nil},
+		{"resume", "Pick an earlier conversation", a.whenIdle(a.pickConversation), nil},
+		{"jobs", "Show, open or stop background jobs", a.pickJob, nil},
+		{"quit", "Leave", a.leave, nil},
 	}
 }
 
-func (a *app) allCommands() []command {
-	all := a.ownCommands()
+func (a *app) allCommands() (all []agentproto.Command) {
+	for _, c := range a.ownCommands() {
+		all = append(all, agentproto.Command{Name: c.name, Description: c.description})
+	}
 	for _, c := range a.serverCommands {
-		if !slices.ContainsFunc(all, func(known command) bool { return known.Name == c.Name }) {
+		if !slices.ContainsFunc(all, func(known agentproto.Command) bool { return known.Name == c.Name }) {
 			all = append(all, c)
 		}
 	}
@@ -57,9 +55,10 @@ func (a *app) allCommands() []command {
 }
 
 func (a *app) loadCommands() {
-	attempt(a, "agent/listCommands", nil, func(listed struct{ Commands []command }, err error) {
-		if err == nil {
+	request(a, agentproto.MethodListCommands, nil, func(listed agentproto.ListCommandsResult) {
+		if !slices.Equal(a.serverCommands, listed.Commands) {
 			a.serverCommands = listed.Commands
+			a.suggestAnew()
 		}
 	})
 }
@@ -77,14 +76,15 @@ func (a *app) runOwnCommand(text string) bool {
 		name = "/new"
 	}
 	for _, c := range a.ownCommands() {
-		if name != "/"+c.Name {
+		switch {
+		case !strings.EqualFold(name, "/"+c.name):
 			continue
-		}
-		argument = strings.TrimSpace(argument)
-		if argument == "" || c.ArgumentHint == "["+argument+"]" {
-			c.run(argument)
-		} else {
-			a.hint = "The command is: " + strings.TrimSpace(name+" "+c.ArgumentHint)
+		case argument == "":
+			c.run()
+		case strings.TrimSpace(argument) == "force" && c.forced != nil:
+			c.forced()
+		default:
+			a.hint = name + " does not take those words."
 			a.input.paste(text)
 		}
 		return true
@@ -129,13 +129,14 @@ func (a *app) diff() {
 	})
 }
 
-func (a *app) restore(method, verb, argument string) {
+func (a *app) restore(method string, force bool) {
 	if a.conversationID == "" {
 		a.say(paint.Dim, noTurnYet)
 		return
 	}
-	params := agentproto.ChangesParams{ConversationID: a.conversationID, Force: argument == "force"}
-	if params.Force {
+	params := agentproto.ChangesParams{ConversationID: a.conversationID, Force: force}
+	verb := path.Base(method)
+	if force {
 		params.TurnID = a.conflictedTurn[verb]
 	}
 	a.stopTurn()
@@ -148,100 +149,4 @@ func (a *app) restore(method, verb, argument string) {
 		a.conflictedTurn = map[string]string{verb: result.TurnID}
 		a.say(paint.Yellow, result.Message+" To "+verb+" anyway: /"+verb+" force")
 	})
-}
-
-func (a *app) forgetConversation() {
-	a.conversationID, a.usage, a.conflictedTurn = "", agentproto.Usage{}, nil
-}
-
-func (a *app) startAfresh() {
-	a.forgetConversation()
-	a.say(paint.Dim, "─── New conversation")
-}
-
-func (a *app) pickConversation() {
-	request(a, agentproto.MethodListConversations, nil, func(listed agentproto.ListConversationsResult) {
-		if len(listed.Conversations) == 0 {
-			a.say(paint.Dim, "This folder has no conversations.")
-			return
-		}
-		var choices []choice
-		for _, row := range listed.Conversations {
-			choices = append(choices, choice{row.Title, age(row.UpdatedAt), a.whenIdle(func() { a.resume(row, a.sendQueued) })})
-		}
-		a.choose("Resume a conversation", choices)
-	})
-}
-
-func age(then time.Time) string {
-	switch passed := time.Since(then); {
-	case passed < time.Minute:
-		return "just now"
-	case passed < time.Hour:
-		return count(int(passed.Minutes()), "minute") + " ago"
-	case passed < 24*time.Hour:
-		return count(int(passed.Hours()), "hour") + " ago"
-	}
-	return then.Local().Format(time.DateOnly)
-}
-
-func (a *app) resumeNewest(then func()) {
-	attempt(a, agentproto.MethodListConversations, nil, func(listed agentproto.ListConversationsResult, err error) {
-		switch {
-		case err != nil:
-			a.say(paint.Red, err.Error())
-		case len(listed.Conversations) == 0:
-			a.say(paint.Dim, "This folder has no conversation to continue, so this is a new one.")
-		default:
-			a.resume(listed.Conversations[0], then)
-			return
-		}
-		then()
-	})
-}
-
-// resume prints a stored conversation. The mode and the model stay as they are, as the user did not choose the old ones now.
-func (a *app) resume(row agentproto.Conversation, then func()) {
-	a.ready = false // A message that is sent meanwhile belongs to the resumed conversation.
-	params := agentproto.ConversationParams{ConversationID: row.ConversationID}
-	attempt(a, agentproto.MethodGetConversation, params, func(stored agentproto.GetConversationResult, err error) {
-		if err != nil {
-			a.say(paint.Red, err.Error())
-		} else {
-			a.forgetConversation()
-			a.conversationID = row.ConversationID
-			a.say(paint.Dim, "─── Resumed: "+row.Title)
-			a.replay(stored.Events)
-		}
-		a.ready = true
-		then()
-	})
-}
-
-func (a *app) replay(events []agentproto.Event) {
-	var starts []int
-	for i, event := range events {
-		if event.Type == agentproto.EventStart {
-			starts = append(starts, i)
-		}
-	}
-	if skipped := len(starts) - replayedTurns; skipped > 0 {
-		a.say(paint.Dim, "… "+count(skipped, "earlier turn"))
-		events = events[starts[skipped]:]
-	}
-	for _, event := range events {
-		if event.Type == agentproto.EventStart {
-			a.endStep()
-			a.printMessage(event.Message)
-		}
-		a.show(event)
-		switch {
-		case event.Type != agentproto.EventDone || event.StopReason == agentproto.StopEnd:
-		case event.StopReason == agentproto.StopError:
-			a.say(paint.Red, event.Message)
-		default:
-			a.say(paint.Yellow, stopNote(event.StopReason))
-		}
-	}
-	a.endStep()
 }

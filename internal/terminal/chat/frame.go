@@ -17,7 +17,7 @@ const separator = " · "
 
 // View draws the frame. It has no borders: when the window narrows, a terminal wraps full rows and leaves copies of them.
 func (a *app) View() tea.View {
-	if a.width == 0 || a.leaving {
+	if a.leaving {
 		return tea.NewView("\n")
 	}
 	room := a.height - a.batchRows()

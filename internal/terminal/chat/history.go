@@ -59,9 +59,9 @@ func (a *app) loadHistory(then func()) {
 			}
 		}
 		return action(func() {
-a.history.entries = slices.Compact(append(a.history.entries, messages...))
-then()
-})
+			a.history.entries = slices.Compact(append(a.history.entries, messages...))
+			then()
+		})
 	})
 }
 

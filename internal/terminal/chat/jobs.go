@@ -82,7 +82,11 @@ func (a *app) tend(job agentproto.ShellJob) {
 }
 
 func (a *app) showJobOutput(job agentproto.ShellJob) {
-	output, err := readEnd(job.OutputURI)
+	var output []byte
+	file, err := uri.Parse(job.OutputURI)
+	if err == nil {
+		output, err = readEnd(file.FsPath())
+	}
 	if err != nil {
 		a.say(paint.Red, "The job's output cannot be read: "+err.Error())
 		return
@@ -90,12 +94,8 @@ func (a *app) showJobOutput(job agentproto.ShellJob) {
 	a.printOutput(output)
 }
 
-func readEnd(fileURI string) ([]byte, error) {
-	parsed, err := uri.Parse(fileURI)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(parsed.FsPath())
+func readEnd(path string) ([]byte, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

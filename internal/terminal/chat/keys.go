@@ -33,6 +33,7 @@ func (a *app) press(key tea.KeyPressMsg) {
 	default:
 		a.pressInInput(key)
 		a.suggest()
+		a.afterTyping()
 	}
 	a.lastKeyAt = time.Now()
 }
@@ -106,6 +107,7 @@ func (a *app) paste(text string) {
 	a.pressInQuestion("", "")
 	a.input.paste(text)
 	a.suggest()
+	a.afterTyping()
 }
 
 // editElsewhere opens the message in the user's editor.

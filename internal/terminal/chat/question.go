@@ -77,7 +77,7 @@ func (a *app) removeQuestion(q *question) {
 // present prints all that the question is about, as the frame has no room for a long diff.
 func (a *app) present(q *question) {
 	a.endAnswer()
-	if c := a.transcript.call(q.CallID); c != nil && c.summary == q.Summary {
+	if c := a.transcript.call(q.CallID); c != nil && c.summary == q.Summary && !q.NeedsPerson {
 		q.call = c
 		a.printCall(c, paint.Yellow, "")
 		c.shownChanges = q.Changes
@@ -120,7 +120,7 @@ func (a *app) takesFeedback(q *question) bool {
 	return q.seen && q.call != nil && (q.repliedTo || a.input.isEmpty())
 }
 
-// pressInQuestion reports whether it used the key. typed is the text that the key stands for.
+// pressInQuestion reports whether it used the key. typed is the text that the key stands for. A paste has no key.
 func (a *app) pressInQuestion(key, typed string) bool {
 	if len(a.questions) == 0 {
 		return false
@@ -151,23 +151,21 @@ func (a *app) pressInQuestion(key, typed string) bool {
 	case (key == "esc" || key == "ctrl+c") && a.turn == nil:
 		a.reply(q, agentproto.Answer{Decision: agentproto.Deny})
 	default:
-		a.noteTyping(q, key == "" || typed != "")
+		addsText := key == "" || typed != ""
+		q.repliedTo = q.repliedTo || addsText && q.seen && a.input.isEmpty()
+		q.focused = false
 		return false
 	}
 	return true
 }
 
-// noteTyping keeps a question from taking keys while a message is typed. If the message is sent or erased, the
-// question waits for another pause.
-func (a *app) noteTyping(q *question, addsText bool) {
-	q.repliedTo = q.repliedTo || addsText && q.seen && a.input.isEmpty()
-	q.focused = false
-	a.after(0, func() {
-		if q.seen && a.input.isEmpty() && q.pressed == nil {
-			q.seen, q.repliedTo = false, false
-			a.awaitQuiet(q)
-		}
-	})
+// afterTyping makes a question wait for another pause once a message has been sent or erased.
+func (a *app) afterTyping() {
+	if len(a.questions) > 0 && a.questions[0].seen && a.input.isEmpty() {
+		q := a.questions[0]
+		q.seen, q.repliedTo = false, false
+		a.awaitQuiet(q)
+	}
 }
 
 func (a *app) reply(q *question, answer agentproto.Answer) {

@@ -30,10 +30,34 @@ func (a *app) batchRows() int { return max(a.height/4, 1) }
 func (a *app) textWidth() int { return a.width - 1 }
 
 func (a *app) print(painted ...string) {
-	if len(painted) > 0 && !a.leaving {
-		a.scrollback.waiting = append(a.scrollback.waiting, painted...)
-		a.scrollback.endsInGap = painted[len(painted)-1] == ""
+	if a.leaving {
+		return
 	}
+	for _, line := range painted {
+		a.scrollback.waiting = append(a.scrollback.waiting, a.printable(paint.ExpandTabs(line))...)
+		a.scrollback.endsInGap = line == ""
+	}
+}
+
+// printable leaves a long line for the terminal to wrap, so that it is copied as one line. It breaks one whose rows
+// would not fit a batch, or cannot be counted because a wide character may fall on the edge.
+func (a *app) printable(line string) []string {
+	if rows := a.rowsOf(line); rows > 1 && (rows > a.batchRows() || strings.ContainsFunc(line, mayBeWide)) {
+		return paint.Break(line, a.textWidth())
+	}
+	return []string{line}
+}
+
+func (a *app) rowsOf(line string) int { return max(paint.Width(line)-1, 0)/a.width + 1 }
+
+// resize fits the lines that still wait to the new size.
+func (a *app) resize(width, height int) {
+	a.width, a.height = max(width, 10), max(height, 2)
+	var fitted []string
+	for _, line := range a.scrollback.waiting {
+		fitted = append(fitted, a.printable(line)...)
+	}
+	a.scrollback.waiting = fitted
 }
 
 // gap starts a new paragraph.
@@ -53,7 +77,7 @@ func (a *app) say(look paint.Style, plain string) {
 // flush prints the next batch, and ends the program after the last.
 func (a *app) flush() {
 	s := &a.scrollback
-	if s.printing || a.width == 0 {
+	if s.printing {
 		return
 	}
 	if len(s.waiting) == 0 {
@@ -64,14 +88,8 @@ func (a *app) flush() {
 	}
 	var batch []string
 	for room := a.batchRows(); len(s.waiting) > 0; {
-		line := paint.ExpandTabs(s.waiting[0])
-		rows := max(paint.Width(line)-1, 0)/a.width + 1
-		// The terminal wraps a long line itself where we can count its rows, so that it is copied as one line.
-		if rows > 1 && (rows > a.batchRows() || strings.ContainsFunc(line, mayBeWide)) {
-			s.waiting = append(paint.Break(line, a.textWidth()), s.waiting[1:]...)
-			line, rows = s.waiting[0], 1
-		}
-		if rows > room {
+		line, rows := s.waiting[0], a.rowsOf(s.waiting[0])
+		if rows > room && len(batch) > 0 {
 			break
 		}
 		batch, s.waiting, room = append(batch, line), s.waiting[1:], room-rows

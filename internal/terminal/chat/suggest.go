@@ -39,7 +39,14 @@ func (a *app) suggest() {
 	case strings.HasPrefix(word, "@"):
 		a.suggestPaths(word)
 	default:
-		s.list = list{}
+		s.list, s.listedWord = list{}, ""
+	}
+}
+
+// suggestAnew is for when the commands have changed while a list of them is open.
+func (a *app) suggestAnew() {
+	if s := &a.suggestions; strings.HasPrefix(s.word, "/") && s.listedWord == s.word {
+		s.list = list{choices: a.commandsLike(s.word[1:])}
 	}
 }
 
@@ -108,9 +115,11 @@ func (a *app) pressInSuggestions(key string) bool {
 		if s.listedWord != s.word || s.word == "@"+selected.label {
 			return false
 		}
-		isCommand := s.word[0] == '/'
+		// A command runs at once, unless it was only begun and takes arguments.
+		name, arguments, _ := strings.Cut(selected.label, " ")
+		runs := s.word[0] == '/' && (s.word == name || arguments == "")
 		selected.pick()
-		return !isCommand
+		return !runs
 	default:
 		return s.list.move(key)
 	}

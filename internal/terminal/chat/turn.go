@@ -75,7 +75,7 @@ func (a *app) startTurn(m message) {
 	t := &turn{startedAt: time.Now(), stop: make(chan struct{})}
 	a.turn = t
 	a.printMessage(m.text)
-	params := agentproto.ChatParams{Message: m.text, ConversationID: a.conversationID, Model: a.model, Mode: a.mode} //TYPED
+	params := agentproto.ChatParams{Message: m.text, ConversationID: a.conversationID, Model: a.model, Mode: a.mode, Typed: m.typed}
 	a.do(func() tea.Msg {
 		result, err := a.server.Chat(a.ctx, params, t.stop)
 		return action(func() { a.endTurn(m, result, err) })
@@ -92,7 +92,7 @@ func (a *app) spin(t *turn) {
 
 func (a *app) steer(t *turn, m message) {
 	t.closed, t.steering = true, append(t.steering, m.text)
-	params := agentproto.SteerParams{ConversationID: a.conversationID, Message: m.text} //TYPED
+	params := agentproto.SteerParams{ConversationID: a.conversationID, Message: m.text, Typed: m.typed}
 	attempt(a, agentproto.MethodSteer, params, func(result agentproto.SteerResult, err error) {
 		if !result.Accepted {
 			t.steering = slices.DeleteFunc(t.steering, func(text string) bool { return text == m.text })
@@ -104,7 +104,9 @@ func (a *app) steer(t *turn, m message) {
 			a.giveBack(m)
 		case result.Accepted:
 			t.closed = false
-		default:
+		case t.stopped:
+			a.giveBack(m)
+		default: // The turn is ending, or the message is a command that needs a turn of its own.
 			a.queued = slices.Insert(a.queued, 0, m)
 		}
 		a.sendQueued()
@@ -190,8 +192,8 @@ func (a *app) endTurn(m message, result agentproto.ChatResult, err error) {
 		a.queued = nil
 	case result.StopReason != agentproto.StopEnd:
 		a.say(paint.Yellow, stopNote(result.StopReason))
-	case a.mode == agentproto.ModePlan && t.streamed:
-		a.hint = "To carry out a plan, change the mode with Shift-Tab."
+	case a.mode == agentproto.ModePlan && result.Usage.OutputTokens > 0:
+		a.say(paint.Dim, "To carry out a plan, change the mode with Shift-Tab.")
 	}
 	if len(result.Changes) > 0 {
 		a.say(paint.Dim, "Changed "+count(agentproto.CountFiles(result.Changes), "file")+separator+"/diff"+separator+"/undo")
