@@ -11,7 +11,6 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
 	"agent-ls/internal/llm/models"
-	"agent-ls/internal/prompt/review"
 	"agent-ls/internal/prompt/slash"
 	"agent-ls/internal/store"
 	"agent-ls/internal/store/history"
@@ -177,6 +176,7 @@ func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopRe
 		Model: t.model.ID, Mode: t.recordedMode, Message: o.Message, Attachments: t.labelsOf(attachments), Local: isLocal,
 	})
 	t.warnOfIgnored(o.ignored)
+	t.pointToNamesake(o.Message)
 	if isLocal {
 		return agentproto.StopEnd, t.answerLocally(ctx, o, e)
 	}
@@ -196,7 +196,7 @@ func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopRe
 		t.removeInstruction(ctx, o.Instruction)
 	}
 	if stop == agentproto.StopEnd && e.isReview {
-		t.findings = review.Findings(t.agent.ws, t.stepTexts[len(t.stepTexts)-1])
+		t.readFindings()
 	}
 	return stop, t.explainOverflow(err)
 }

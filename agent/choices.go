@@ -56,6 +56,10 @@ func holdAfter(held history.Held, said slash.Message, typed bool) history.Held {
 	return held
 }
 
+func info(code, message string) agentproto.Event {
+	return agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelInfo, Code: code, Message: message}
+}
+
 func (t *turn) warnOfIgnored(grants []string) {
 	if len(grants) > 0 {
 		t.warn(agentproto.NoticeCommand, strings.Join(grants, " and ")+" had no effect: only a message that a person types in a chat "+

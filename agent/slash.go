@@ -17,6 +17,9 @@ import (
 	"agent-ls/internal/text"
 )
 
+// reasonCommand is the reason of an Error for a command file or an MCP prompt that cannot be used.
+const reasonCommand = "command"
+
 // Commands lists what a message can begin with. It starts the MCP servers, for their prompts.
 func (a *Agent) Commands(ctx context.Context) []agentproto.Command {
 	current, release := a.hold()
@@ -85,7 +88,7 @@ func (t *turn) expand(ctx context.Context, said string) (expansion, error) {
 		}
 	default:
 		if err := t.expandOwn(ctx, &e, name, words); err != nil && ctx.Err() == nil {
-			return e, failure(ReasonInvalid, "", "%s", t.setup.catalog.Redact(err.Error()))
+			return e, failure(reasonCommand, "", "%s", t.setup.catalog.Redact(err.Error()))
 		}
 	}
 	return e, ctx.Err()
@@ -116,6 +119,28 @@ func (t *turn) expandOwn(ctx context.Context, e *expansion, name, words string) 
 		e.attachments = append(e.attachments, Attachment{Image: image})
 	}
 	return err
+}
+
+// readFindings takes a review's findings from the last step that has any. A hook or a steering message may have made the model go on.
+func (t *turn) readFindings() {
+	for _, said := range slices.Backward(t.stepTexts) {
+		t.findings = review.Findings(t.agent.ws, said)
+		if len(t.findings) > 0 {
+			return
+		}
+	}
+}
+
+// pointToNamesake says how to run a file such as review.md, whose author would otherwise take the built-in command for it.
+func (t *turn) pointToNamesake(message string) {
+	name, _ := slash.Invocation(message)
+	builtIn, found := slash.Find(name)
+	if !found {
+		return
+	}
+	if entry, found := t.agent.finder().Library().Namesake(builtIn.Name); found {
+		t.show(info(agentproto.NoticeCommand, fmt.Sprintf("/%s is built in. To run %s, write /%s.", builtIn.Name, text.Printable(entry.File), entry.Name)))
+	}
 }
 
 func suggestCommand(name string, commands []agentproto.Command) string {

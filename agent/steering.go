@@ -92,7 +92,7 @@ func (t *turn) addSteering(ctx context.Context, messages []steering) (added bool
 		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: s.message})
 		t.warnOfIgnored(s.ignored)
 		for _, line := range describeChoices(s.said, t.model.ID) {
-			t.show(agentproto.Event{Type: agentproto.EventNotice, Level: agentproto.LevelInfo, Code: agentproto.NoticeCommand, Message: line})
+			t.show(info(agentproto.NoticeCommand, line))
 		}
 	}
 	return added

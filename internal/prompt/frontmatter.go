@@ -20,6 +20,10 @@ func splitFrontMatter(content string) (fields map[string]string, body string) {
 	fields, key := map[string]string{}, ""
 	for i, line := range lines[1:] {
 		if mark := strings.TrimRight(line, " \t\u00a0"); mark == "---" || mark == "..." {
+			// With no field, these were two rules of Markdown, and the text between them counts.
+			if key == "" && fields[key] != "" {
+				return nil, content
+			}
 			for key, value := range fields {
 				fields[key] = scalar(value)
 			}
@@ -28,7 +32,7 @@ func splitFrontMatter(content string) (fields map[string]string, body string) {
 		name, value, hasColon := strings.Cut(line, ":")
 		name = strings.Trim(strings.TrimRight(name, " \t"), `"'`)
 		switch {
-		case strings.HasPrefix(line, "#"):
+		case strings.HasPrefix(line, "#") || strings.TrimSpace(line) == "":
 		case hasColon && name != "" && !strings.ContainsAny(name, " \t\u00a0"):
 			key = strings.ToLower(name)
 			fields[key] = value
@@ -56,8 +60,9 @@ func scalar(value string) string {
 	case '"':
 		if unquoted, err := strconv.Unquote(value); err == nil {
 			return oneLine(unquoted)
+		} else if !strings.Contains(inner, `"`) {
+			return inner
 		}
-		return inner
 	}
 	return value
 }

@@ -22,6 +22,8 @@ const (
 	maxCommandDepth = 3
 )
 
+const personalPrefix, projectPrefix = "user:", "project:"
+
 // Each of these holds a folder "skills" and a folder "commands". Of two entries with one name, the first is used.
 var conventions = []string{".agents", ".claude"}
 
@@ -99,6 +101,14 @@ func (l Library) Find(name string) (Entry, bool) {
 		}
 	}
 	return broken, broken.Problem != ""
+}
+
+// Namesake returns the entry that would have a name, if a built-in command did not.
+func (l Library) Namesake(name string) (Entry, bool) {
+	if entry, found := l.Find(personalPrefix + name); found {
+		return entry, true
+	}
+	return l.Find(projectPrefix + name)
 }
 
 type libraryReader struct {
@@ -180,9 +190,9 @@ func (r *libraryReader) add(p place, entry Entry) {
 
 // claimName gives an entry a name that no other has. It returns false for a copy of an earlier entry.
 func (r *libraryReader) claimName(entry *Entry) bool {
-	owner := "project:"
+	owner := projectPrefix
 	if entry.IsPersonal {
-		owner = "user:"
+		owner = personalPrefix
 	}
 	identity := fmt.Sprint(entry.IsSkill, owner, strings.ToLower(entry.Name))
 	if r.taken[identity] {

@@ -34,6 +34,8 @@ func (s *Session) setFindings(found []agentproto.Finding) {
 	for _, f := range found {
 		line := text.Range{Start: text.Position{Line: f.Line}, End: text.Position{Line: f.Line + 1}}
 		if span, err := s.ws.SpanOf(s.ws.Select(f.URI, &line)); err == nil {
+			span.End = len(withLF(span.Text[:span.End]))
+			span.Text = withLF(span.Text)
 			finding := Finding{URI: f.URI, Severity: f.Severity, Message: f.Message}
 			finding.moveTo(withoutSpace(span), s.ws.Unit())
 			placed = append(placed, finding)
@@ -48,6 +50,9 @@ func (s *Session) setFindings(found []agentproto.Finding) {
 	s.findings.mu.Unlock()
 	s.frontend.StateChanged()
 }
+
+// withLF evens out what may differ between a file and its buffer, and would make every line look changed.
+func withLF(content string) string { return text.WithEOL(strings.TrimPrefix(content, "\uFEFF"), "\n") }
 
 // withoutSpace narrows a line to its text. For a blank line, or one past the end, it takes the last line before that has any.
 func withoutSpace(span workspace.Span) workspace.Span {
@@ -74,9 +79,11 @@ func (s *Session) Findings() []Finding {
 			f.URI = s.ws.URI(f.span.Path.Real)
 			if rope, isOpen := s.opts.Buffers.Text(f.URI); isOpen && !rope.Equal(f.span.Text) {
 				if _, known := texts[f.URI]; !known {
-					texts[f.URI] = rope.String()
+					texts[f.URI] = withLF(rope.String())
 				}
-				f.moveTo(f.span.In(texts[f.URI]), s.ws.Unit())
+				if now := texts[f.URI]; now != f.span.Text {
+					f.moveTo(f.span.In(now), s.ws.Unit())
+				}
 			}
 		}
 		if f.span.Start < f.span.End {

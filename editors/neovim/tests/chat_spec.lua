@@ -177,6 +177,29 @@ T['goes ahead with a plan, and a new mode settles the open question'] = function
   t.same(t.read('x'), 'made')
 end
 
+T['follows the commands that are typed in the chat'] = function()
+  local bars = require('agent-ls.chat.bars')
+  t.keys(':Agent<CR>/plan<C-s>')
+  t.finish()
+  t.sees('The mode is now plan')
+  t.lacks(t.screen(), 'goahead')
+  t.has(bars.chat(), 'plan')
+  t.script(t.call('file_write', { path = 'x', content = 'made' }), { text = 'Written.' })
+  t.keys('/model test/other /auto write x<C-s>')
+  t.finish()
+  t.same(t.read('x'), 'made')
+  t.has(bars.chat(), 'auto')
+  t.has(bars.chat(), 'test/other')
+end
+
+T['shows the findings of a review as diagnostics'] = function()
+  t.open('a.txt', 'one\ntwo\n')
+  local buf = vim.api.nvim_get_current_buf()
+  t.turn('/review @a.txt', { text = '- a.txt:2: error: Too even.' })
+  local found = vim.diagnostic.get(buf)[1]
+  t.same({ found.lnum, found.message }, { 1, 'Too even.' })
+end
+
 T['compacts a conversation'] = function()
   t.turn('hi', { text = 'A long answer.' })
   t.script({ text = 'Summary: plum.' }, { text = 'On.' })

@@ -60,7 +60,11 @@ export function activate(context: vscode.ExtensionContext): void {
     server.onStart(() => attempt(() => chat.restore())),
     server.onLost(() => approvals.withdrawAll()),
     server.onStatus(({ model, mode: defaultMode = 'agent', failure }) => {
-      view.update({ model: chat.modelGiven(model), defaultMode, failure: failure ? { message: failure, fix: 'restart' } : undefined });
+      view.update({
+        model: chat.modelGiven(model),
+        defaultMode,
+        failure: failure ? { message: failure, fix: 'restart' } : undefined,
+      });
       if (failure) void offerFixes(failure);
     }),
     context.secrets.onDidChange(reconfigure),

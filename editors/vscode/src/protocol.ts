@@ -16,7 +16,8 @@ export interface Location {
 export type Mode = 'agent' | 'autoEdit' | 'auto' | 'plan';
 export type Risk = 'safe' | 'low' | 'medium' | 'high' | 'critical';
 export type Decision = 'deny' | 'allow' | 'allowConversation' | 'allowAlways';
-export type StopReason = 'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'costLimit' | 'loop' | 'cancelled' | 'error';
+export type StopReason =
+  'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'costLimit' | 'loop' | 'cancelled' | 'error';
 
 export type CallKind = 'read' | 'search' | 'edit' | 'move' | 'delete' | 'execute' | 'other';
 
