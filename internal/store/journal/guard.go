@@ -30,7 +30,8 @@ type guard struct {
 
 // lostOriginals names the files and folders that one command removed or overwrote, and that undo cannot restore.
 type lostOriginals struct {
-	// gone have no copy in the journal. blocked have one, but something else is in their place.
+	// gone have no copy in the journal. blocked have one, but something else is in their place, or they
+	// were restored before and have been removed again.
 	gone, blocked []string
 }
 
@@ -118,12 +119,17 @@ func (g *guard) lostIn(command int) lostOriginals {
 		}
 	}
 	for _, e := range g.entries {
-		if e.command != command || e.before.Kind != workspace.File || len(e.hunks) > 0 || g.status[e.id].undone {
+		if e.command != command || e.before.Kind != workspace.File || len(e.hunks) > 0 {
 			continue
 		}
 		path, err := g.currentPath(e)
 		switch {
 		case err != nil || sameStored(e.before, e.after):
+		case g.status[e.id].undone:
+			// An earlier undo brought it back. If it has gone again since, this one will not.
+			if now, _ := g.files.Stat(path); now.Kind == workspace.Absent {
+				lost.blocked = append(lost.blocked, path.Name)
+			}
 		case e.damaged || !isIntact(e.before):
 			lost.gone = append(lost.gone, path.Name)
 		case e.after.Kind == workspace.Absent && g.isTaken(path, e.before):

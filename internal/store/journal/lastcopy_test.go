@@ -84,13 +84,17 @@ func TestANewFileStaysIfItsOriginalHasNoCopy(t *testing.T) {
 
 func TestANewFileStaysIfItsOriginalCannotReturn(t *testing.T) {
 	for name, spoil := range map[string]func(desk, *lsptest.Turn){
-		"its place is taken":  func(d desk, _ *lsptest.Turn) { d.WriteDisk("a.txt", "mine\n") },
+		"its place is taken": func(d desk, _ *lsptest.Turn) { d.WriteDisk("a.txt", "mine\n") },
+		"it was restored and removed again": func(d desk, _ *lsptest.Turn) {
+			d.undo(which{URIs: []string{d.URI("a.txt")}})
+			d.must(os.Remove(d.Path("a.txt")))
+		},
 		"its copy is damaged": func(d desk, turn *lsptest.Turn) { d.rewrite(d.stored(turn, ".data"), "three", "thrEe") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := withNumbers(t)
 			spoil(d, d.turn(runs("tr a-z A-Z < a.txt > upper.txt && rm a.txt")))
-			d.wantConflicts(d.undo(which{}), "upper.txt", "a.txt")
+			wantIn(t, d.undo(which{}).Message, "upper.txt: it may hold the last copy of a.txt")
 			d.WantDisk("upper.txt", strings.ToUpper(numbers))
 		})
 	}
