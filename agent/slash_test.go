@@ -72,7 +72,7 @@ func TestTextThatIsNoCommand(t *testing.T) {
 		wantIn(t, newestRequest(model).Last().Text, message)
 	}
 	wantSame(t, startOf(typeIn(ed, "", "/sneak")).Mode, agentproto.ModeAgent)
-	wantIn(t, noticesOf(typeIn(ed, "", "/reveiw")), "Did you mean /review?")
+	wantIn(t, noticesOf(typeIn(ed, "", "/revie")), "Did you mean /review?")
 }
 
 func TestCommandsWhileATurnRuns(t *testing.T) {

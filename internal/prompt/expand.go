@@ -91,7 +91,9 @@ func Init(wishes string) string {
 If there is one, improve it in place, and keep what its authors wrote unless the repository proves it wrong. ` +
 		`If there is only a CLAUDE.md, improve that instead, as an AGENTS.md beside it would hide it.
 
-First read the README, the build and CI files, any rules for other agents (.cursor/rules, .github/copilot-instructions.md), and a few typical source files and tests. Then write down:
+First read the README, the build and CI files, any rules for other agents (.cursor/rules, .github/copilot-instructions.md),
+and a few typical source files and tests.
+Then write down:
 - the exact commands to build, lint, run all tests and run one test;
 - where things are, and how the main parts fit together;
 - the conventions and traps that a newcomer would get wrong.

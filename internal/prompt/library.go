@@ -127,7 +127,8 @@ func (r *libraryReader) namesIn(dir place) []string {
 	r.library.Problems.leftOut(dir.path, err)
 	if room := maxLibraryFiles - r.looked; len(names) > room {
 		names = names[:room]
-		r.library.Problems.add(fmt.Sprintf("Some skills and commands are left out, as their folders hold more than the limit of %d files.", maxLibraryFiles))
+		r.library.Problems.add(fmt.Sprintf(
+			"Some skills and commands are left out, as their folders hold more than the limit of %d files.", maxLibraryFiles))
 	}
 	r.looked += len(names)
 	return names

@@ -28,7 +28,8 @@ var (
 			`\[?(\S.*?)` + "[*`]*" + `:L?(\d{1,9})(?:[-–:]L?\d+)?(?:\]\([^)]*\))?` + decoration + `[\s:–—-]*(.*)$`)
 	})
 	severityWord = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^` + decoration + `[\[(]?(?i:(error|warning|note))(?:[\])]` + decoration + `:?|` + decoration + `\s*[:–—-])` + decoration + `\s*`)
+		return regexp.MustCompile(`^` + decoration + `[\[(]?(?i:(error|warning|note))` +
+			`(?:[\])]` + decoration + `:?|` + decoration + `\s*[:–—-])` + decoration + `\s*`)
 	})
 )
 
