@@ -48,8 +48,9 @@ type Agent struct {
 	survey  survey.Survey
 	tracker *snapshot.Tracker
 	// commandSlot is held by the one command that may run at a time.
-	commandSlot  chan struct{}
-	turnsRunning atomic.Int32
+	commandSlot     chan struct{}
+	turnsRunning    atomic.Int32
+	languageServers ownServers
 
 	mu      sync.Mutex
 	setup   *setup
@@ -72,9 +73,10 @@ func New(opts Options) *Agent {
 	}
 }
 
-// Close ends the background commands and the MCP servers. Turns end with their contexts.
+// Close ends the background commands, the language servers and the MCP servers. Turns end with their contexts.
 func (a *Agent) Close() {
 	a.opts.ShellJobs.Close()
+	a.languageServers.Close()
 	current := a.current()
 	current.mcp.Close()
 	current.catalog.Close()
@@ -91,6 +93,7 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 		status.AddProblems(agentproto.TopicModel, err.Error())
 	}
 	status.AddProblems(agentproto.TopicFiles, a.fileProblems()...)
+	a.describeServers(current, &status)
 	registry := current.registry(ctx, startMCP)
 	status.AddProblems(agentproto.TopicMCP, current.mcp.Problems()...)
 	if startMCP {
@@ -120,7 +123,7 @@ func (a *Agent) Models(ctx context.Context) (result agentproto.ListModelsResult)
 func (a *Agent) Tools(ctx context.Context) []agentproto.Tool {
 	current, release := a.hold()
 	defer release()
-	return current.registry(ctx, true).List(&tools.Env{Workspace: a.ws, Language: a.opts.Language})
+	return current.registry(ctx, true).List(&tools.Env{Workspace: a.ws, Language: a.languageOffer(current)})
 }
 
 // The reasons of an Error, beside those of llm.Reason.

@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sourcegraph/conc/iter"
 	"github.com/sourcegraph/conc/panics"
@@ -49,6 +50,8 @@ type runner struct {
 	hooks      hookState
 	ask        Asker
 	emit       func(agentproto.Event)
+	// askingAboutServer keeps calls that run side by side from asking about one language server twice.
+	askingAboutServer sync.Mutex
 }
 
 // call is one tool call on its way through the pipeline. Once it has a result, the later stages pass it by.
@@ -88,7 +91,7 @@ func (c *call) fail(err error) {
 
 func (a *Agent) newRunner(current *setup, ref journal.Ref, ask Asker, emit func(agentproto.Event)) *runner {
 	r := &runner{agent: a, setup: current, ref: ref, recorder: current.journal.Record(ref), ask: ask, emit: emit, live: &runningTurn{}}
-	r.env = tools.Env{Workspace: a.ws, Language: a.opts.Language}
+	r.env = tools.Env{Workspace: a.ws, Language: a.languageOffer(current)}
 	r.env.Shell = &tools.Shell{
 		Settings: current.settings.Shell, Journal: r.recorder, Survey: &a.survey, Tracker: a.tracker, Turn: a.commandSlot,
 		Environ: func() []string { return a.environWithoutKeys(current.catalog) },
@@ -178,6 +181,7 @@ func (r *runner) prepare(ctx context.Context, c *call) {
 func (r *runner) envUnderRules() tools.Env {
 	env, deny := r.env, r.denyRules(r.agent.refreshed())
 	env.Unreadable, env.Unchangeable = policy.Unreadable(deny), policy.Unchangeable(deny)
+	env.Language = r.languageFor(env, deny)
 	return env
 }
 

@@ -54,7 +54,7 @@ func (b *bench) command(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, program, args...)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "USERPROFILE=" + home,
-		"GOPROXY=off", "GOTOOLCHAIN=local"}
+		"GOPROXY=off", "GOTOOLCHAIN=local", "AGENT_LS_LANGUAGE_SERVERS=off"}
 	return cmd
 }
 

@@ -36,7 +36,7 @@ func newDesk(t *testing.T, steps ...llmtest.Step) *desk {
 	d := &desk{T: t, home: testenv.EditorDir(t), project: filepath.Join(testenv.EditorDir(t), "shop"), binary: testenv.Binary(t), model: llmtest.Start(t, steps...)}
 	d.env = []string{
 		"HOME=" + d.home, "LANG=C.UTF-8", "TERM=xterm-256color", "GOFLAGS=-buildvcs=false", "GOPROXY=off", "GO_TELEMETRY_CHILD=2",
-		"PATH=" + filepath.Dir(d.binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"PATH=" + filepath.Dir(d.binary) + string(os.PathListSeparator) + os.Getenv("PATH"), testenv.NoLanguageServers,
 	}
 	d.useSettings(d.model.Settings(llmtest.Anthropic))
 	d.write("go.mod", "module shop\n\ngo 1.21\n")

@@ -13,7 +13,7 @@ import (
 var layers = [][]string{
 	{"cmd"},
 	{"lsp", "internal/terminal"},
-	{"internal/chatfile", "internal/rpc"},
+	{"internal/chatfile"},
 	{"internal/session"},
 	{"agent"},
 	{"tools", "internal/prompt", "internal/hook"},
@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"internal/shell"},
 	{"internal/store"},
 	{"internal/workspace", "internal/llm"},
-	{"internal/agentproto", "internal/config"},
+	{"internal/agentproto", "internal/config", "internal/rpc"},
 	{"internal/text", "internal/json"},
 }
 

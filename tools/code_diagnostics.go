@@ -1,30 +1,27 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/language"
 	"agent-ls/internal/policy"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
-const (
-	maxDiagnostics = 100
-	// An edit waits this long for diagnostics, once before it and once after.
-	editCheckTimeout = 4 * time.Second
-	maxCheckedFiles  = 20
-)
+const maxDiagnostics = 100
 
 func codeDiagnostics() *Tool {
 	return define(Tool{
 		name:        "code_diagnostics",
 		title:       "Check diagnostics",
-		description: "Get the editor's errors and warnings.",
+		description: "Get language servers' errors.",
 		category:    "code",
 		tags:        []string{"code", "read", "diagnostics"},
 		action:      policy.Search,
@@ -58,16 +55,18 @@ func prepareDiagnostics(_ context.Context, env *Env, args diagnosticsArgs, plan 
 		}
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
-		files, err := askLanguage(ctx, func(ctx context.Context) ([]agentproto.FileDiagnostics, error) {
-			return env.Language.Diagnostics(ctx, uris)
-		})
-		if err != nil {
-			return Result{}, err
+		report := env.servers().Check(ctx, language.Query{URIs: uris, Below: scope, SkipImporters: true})
+		hasAnswer := len(report.Sources) > 0 || slices.ContainsFunc(report.Files, func(f agentproto.FileDiagnostics) bool { return !f.Pending })
+		if len(report.Failures) > 0 && !hasAnswer || ctx.Err() != nil {
+			return Result{}, errNoAnswer(ctx, errors.Join(report.Failures...))
 		}
-		files = slices.DeleteFunc(files, func(f agentproto.FileDiagnostics) bool {
+		if len(report.Files) == 0 && len(report.Sources) == 0 && !env.servers().Editor.Flags().Diagnostics {
+			return Result{}, failed("No language server covers %s, so nothing was checked. Run the build.", cmp.Or(oneLine(args.Path), "these files"))
+		}
+		report.Files = slices.DeleteFunc(report.Files, func(f agentproto.FileDiagnostics) bool {
 			return scope != "" && !workspace.Within(scope, workspace.RealOf(f.URI, true))
 		})
-		return showDiagnostics(env, files), nil
+		return showDiagnostics(env, report), nil
 	}
 	return nil
 }
@@ -113,68 +112,32 @@ func problemLines(problems []problem) []string {
 	return lines
 }
 
-func showDiagnostics(env *Env, files []agentproto.FileDiagnostics) Result {
-	problems, pending := problemsOf(env, files)
+func showDiagnostics(env *Env, report language.Report) Result {
+	problems, pending := problemsOf(env, report.Files)
 	lines, message := problemLines(problems), "Found "+count(len(problems), "diagnostic", "diagnostics")
 	switch {
 	case len(pending) > 0:
 		message = "No answer yet from a language server for " + workspace.ListNames(pending)
 		lines = append(lines, message+". Try again later, or run the build.")
+	case len(problems) == 0 && len(report.Sources) > 0:
+		message = "No diagnostics from " + strings.Join(report.Sources, ", ")
+		lines = []string{message + "."}
 	case len(problems) == 0:
 		message = "No diagnostics"
 		lines = []string{"No diagnostics. That covers only the files that the editor's language servers have looked at."}
 	}
+	if len(report.Failures) > 0 {
+		lines = append(lines, "Not all was checked: "+describeFailure(errors.Join(report.Failures...))+".")
+	}
+	lines = append(lines, omissionsOf(report)...)
 	return success(message, strings.Join(lines, "\n"), map[string]any{
 		"diagnostics": problems[:min(len(problems), maxDiagnostics)], "pending": pending, "wasTruncated": len(problems) > maxDiagnostics,
 	})
 }
 
-// WatchErrors notes the errors of the files that are about to change. The function that it
-// returns says, once they have, which errors are new.
-func WatchErrors(ctx context.Context, env *Env, changes []workspace.Change) func() string {
-	var existing, all []string
-	for _, c := range changes {
-		if c.After.Kind != workspace.File || len(all) == maxCheckedFiles || !env.MayQuote(c.Path) || c.Path.Rel() == "" {
-			continue
-		}
-		uri := env.Workspace.URI(c.Path.Real)
-		all = append(all, uri)
-		if c.Before.Kind == workspace.File {
-			existing = append(existing, uri)
-		}
+func omissionsOf(report language.Report) (lines []string) {
+	for _, omission := range report.Omissions {
+		lines = append(lines, oneLine(omission))
 	}
-	if len(all) == 0 || !env.Language.Flags().Diagnostics {
-		return func() string { return "" }
-	}
-	errorsIn := func(uris []string) (found []problem, settled bool) {
-		ctx, cancel := context.WithTimeout(ctx, editCheckTimeout)
-		defer cancel()
-		files, err := env.Language.Diagnostics(ctx, uris)
-		problems, pending := problemsOf(env, files)
-		return slices.DeleteFunc(problems, func(p problem) bool { return p.Severity != "error" }), err == nil && len(pending) == 0
-	}
-	before, knownBefore := errorsIn(existing)
-	return func() string {
-		after, known := errorsIn(all)
-		// An edit moves lines, so an old error is also recognised by its file and message alone.
-		for _, old := range before {
-			sameError := func(p problem) bool { return p.Path == old.Path && p.Message == old.Message }
-			i := slices.Index(after, old)
-			if i < 0 {
-				i = slices.IndexFunc(after, sameError)
-			}
-			if i >= 0 {
-				after = slices.Delete(after, i, i+1)
-			}
-		}
-		switch {
-		case len(after) > 0 && knownBefore:
-			return "This change introduced errors:\n" + strings.Join(problemLines(after), "\n")
-		case len(after) > 0:
-			return "Errors after this change, which may have been there before:\n" + strings.Join(problemLines(after), "\n")
-		case !known:
-			return "No answer yet from a language server, so this change is unchecked."
-		}
-		return ""
-	}
+	return lines
 }

@@ -41,9 +41,9 @@ func prepareLookup(_ context.Context, env *Env, args lookupArgs, plan *Plan) err
 	}
 	ask, err := prepare(env, args, plan)
 	plan.Run = func(ctx context.Context) (Result, error) {
-		findings, err := askLanguage(ctx, ask)
+		findings, err := ask(ctx)
 		if err != nil {
-			return Result{}, err
+			return Result{}, errNoAnswer(ctx, err)
 		}
 		return showFindings(env, findings), nil
 	}
@@ -67,7 +67,7 @@ func prepareAtSymbol(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 		return nil, missing
 	}
 	uri, at, err := symbolOnLine{args.Path, args.Line, args.Symbol}.locate(env, plan)
-	return func(ctx context.Context) ([]Finding, error) { return env.Language.Lookup(ctx, args.Kind, uri, at) }, err
+	return func(ctx context.Context) ([]Finding, error) { return env.servers().Lookup(ctx, args.Kind, uri, at) }, err
 }
 
 func prepareSymbols(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
@@ -89,7 +89,7 @@ func prepareSymbols(env *Env, args lookupArgs, plan *Plan) (lookup, error) {
 	if uri == "" && args.Symbol == "" {
 		return nil, fault("symbol", faultRequired, "is required for symbols, unless path names a file")
 	}
-	return func(ctx context.Context) ([]Finding, error) { return env.Language.Symbols(ctx, uri, args.Symbol) }, nil
+	return func(ctx context.Context) ([]Finding, error) { return env.servers().Symbols(ctx, uri, args.Symbol) }, nil
 }
 
 func showFindings(env *Env, findings []Finding) Result {

@@ -39,11 +39,9 @@ func prepareRename(ctx context.Context, env *Env, args renameArgs, plan *Plan) e
 		return err
 	}
 	textsWhenAsked := openTexts(env.Workspace)
-	files, err := askLanguage(ctx, func(ctx context.Context) ([]FileEdit, error) {
-		return env.Language.Rename(ctx, uri, at, args.NewName)
-	})
+	files, err := env.servers().Rename(ctx, uri, at, args.NewName)
 	if err != nil {
-		return err
+		return errNoAnswer(ctx, err)
 	}
 	result := success("", "", nil)
 	result.seen = map[string]history.Seen{}

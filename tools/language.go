@@ -10,6 +10,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/language"
+	"agent-ls/internal/shell"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -27,18 +28,33 @@ type (
 
 func canLookUp(env *Env) bool { return env.hasFolders() && env.Language.Flags().Lookup }
 
-// askLanguage puts a time limit on a request. A missing answer is an error, so that the model never takes it for "none found".
-func askLanguage[T any](ctx context.Context, ask func(context.Context) (T, error)) (T, error) {
-	bounded, cancel := context.WithTimeout(ctx, languageTimeout)
-	defer cancel()
-	answer, err := ask(bounded)
+// servers are the language servers, with the time limit of a code tool.
+func (e *Env) servers() language.Combined { return language.Within(e.Language, languageTimeout) }
+
+// errNoAnswer words the failure of a request. A missing answer is an error, so that the model never takes it for "none found".
+func errNoAnswer(ctx context.Context, err error) error {
 	switch {
-	case err == nil || ctx.Err() != nil:
-		return answer, err
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
-		return answer, failed("No answer yet from the editor's language servers. Try again later, or use another tool.")
+		return failed("No answer yet from the editor's language servers. Try again later, or use another tool.")
 	}
-	return answer, failed("No answer from the editor's language servers: %s. Use another tool.", oneLine(err.Error()))
+	return failed("No answer from a language server: %s. Use another tool.", describeFailure(err))
+}
+
+func describeFailure(err error) string {
+	return oneLine(strings.ReplaceAll(strings.TrimSuffix(err.Error(), "."), "\n", "; "))
+}
+
+// ReadingPolicy returns the sandbox's policy for a program that reads the workspace with no question asked.
+// The secrets are hidden from it, and so are the files that a rule forbids reading.
+func ReadingPolicy(ctx context.Context, env *Env) (shell.Policy, error) {
+	if env.Workspace.Unconfined() {
+		return shell.Policy{Folders: realFolders(env.Workspace), Env: shell.WithLoginPath(env.Shell.Environ())}, nil
+	}
+	run := &commandRun{Shell: env.Shell, ws: env.Workspace, unreviewed: true, unreadable: env.Unreadable}
+	err := run.setPolicy(ctx)
+	return run.command.Policy, err
 }
 
 // symbolOnLine names a place in the way that a model can: it knows lines, but cannot count columns.

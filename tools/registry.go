@@ -96,7 +96,7 @@ func (r Registry) Prepare(ctx context.Context, env *Env, name, arguments string)
 	switch {
 	case t.isAvailable(env):
 	case env.hasFolders():
-		return plan, failed("%s needs the agent-ls plugin of this editor. Use the other tools.", t.name)
+		return plan, failed("%s needs a language server, and neither the editor's agent-ls plugin nor the PATH has one. Use the other tools.", t.name)
 	default:
 		return plan, failed("%s needs a workspace. Ask the user to open a project's folder.", t.name)
 	}

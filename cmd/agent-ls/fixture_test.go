@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 // With asProgram set, the test binary is agent-ls.
@@ -38,7 +39,8 @@ type user struct {
 func newUser(t *testing.T, steps ...llmtest.Step) *user {
 	t.Parallel()
 	u := &user{T: t, home: t.TempDir(), project: filepath.Join(t.TempDir(), "my próject #1"), model: llmtest.Start(t, steps...)}
-	u.env = []string{asProgram + "=1", "HOME=" + u.home, "USERPROFILE=" + u.home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	u.env = []string{asProgram + "=1", "HOME=" + u.home, "USERPROFILE=" + u.home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
+		testenv.NoLanguageServers}
 	u.write(filepath.Join(u.project, "todo.txt"), "milk\n")
 	u.settings("")
 	return u

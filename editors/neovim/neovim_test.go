@@ -119,7 +119,7 @@ func runScenario(t testing.TB, nvim, bin, spec, name string) string {
 	cmd.Env = []string{
 		"HOME=" + home, "LANG=C.UTF-8", "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"SPEC=" + spec, "SCENARIO=" + name, "SERVER=" + filepath.Join(bin, "agent-ls"), "MODEL_URL=" + startModel(t, bin),
-		"GOPROXY=off", "GO_TELEMETRY_CHILD=2",
+		"GOPROXY=off", "GO_TELEMETRY_CHILD=2", testenv.NoLanguageServers,
 	}
 	// Go's own folders are shared, as filling them again would take minutes.
 	names := []string{"GOROOT", "GOCACHE", "GOMODCACHE"}

@@ -116,6 +116,8 @@ func environment(ctx context.Context, home string) ([]string, error) {
 		return nil, fmt.Errorf("the demo needs go on the PATH: %w", err)
 	}
 	environ := []string{"HOME=" + home, "USERPROFILE=" + home, "GOCACHE=" + strings.TrimSpace(string(cache))}
+	// The script is the same on every machine, whatever language servers it has.
+	environ = append(environ, "AGENT_LS_LANGUAGE_SERVERS=off")
 	for _, name := range []string{"PATH", "GOROOT", "TMPDIR", "TEMP", "SystemRoot"} {
 		if value, ok := os.LookupEnv(name); ok {
 			environ = append(environ, name+"="+value)

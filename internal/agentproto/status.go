@@ -17,6 +17,16 @@ type Status struct {
 	Problems         []string `json:"problems"`
 	// ProblemsByTopic holds the same messages, each under one of the Topic constants.
 	ProblemsByTopic map[string][]string `json:"problemsByTopic,omitempty"`
+	// LanguageServers are those that agent-ls would start itself.
+	LanguageServers []LanguageServer `json:"languageServers,omitempty"`
+}
+
+// LanguageServer is one that is installed. InWorkspace says that its program is the repository's own.
+type LanguageServer struct {
+	Name        string   `json:"name"`
+	Path        string   `json:"path"`
+	Extensions  []string `json:"extensions"`
+	InWorkspace bool     `json:"inWorkspace,omitzero"`
 }
 
 // What a problem of the Status is about.
@@ -26,6 +36,7 @@ const (
 	TopicFiles    = "files" // instruction files, skills and commands
 	TopicModel    = "model"
 	TopicMCP      = "mcp"
+	TopicLanguage = "language"
 )
 
 // AddProblems appends problems to the list, and files them under their topic.

@@ -46,6 +46,8 @@ func (m *merger) check(rule, value string) string {
 		return faultUnless(!strings.ContainsFunc(value, unicode.IsControl), "must be one line of text")
 	case "glob":
 		return faultUnless(value != "" && doublestar.ValidatePattern(value), `must be a glob, such as "config/*.yml"`)
+	case "extension":
+		return faultUnless(isName(strings.TrimLeft(value, "*."), "_-"), `must be the extension of a file, such as ".rb"`)
 	case "hookType":
 		return oneOf(value, "command")
 	case "matcher":

@@ -111,6 +111,8 @@ func (m *merger) set(into reflect.Value, k key, value any, path keyPath) (fault 
 		return m.setBudget(target, value)
 	case **float64:
 		return setPrice(target, value)
+	case **bool:
+		return setSwitch(target, value)
 	case *time.Duration:
 		return setDuration(target, value)
 	case *[]Hook:

@@ -26,6 +26,11 @@ func StateDir(getenv func(string) string) string {
 	return xdgPath(getenv, "XDG_STATE_HOME", ".local/state", "agent-ls")
 }
 
+// CacheDir returns the folder for what can be made again, or "" where there is no home folder.
+func CacheDir(getenv func(string) string) string {
+	return xdgPath(getenv, "XDG_CACHE_HOME", ".cache", "agent-ls")
+}
+
 // xdgPath ignores relative folders: they would resolve inside a repository, which is untrusted.
 func xdgPath(getenv func(string) string, variable, underHome, name string) string {
 	if dir := getenv(variable); filepath.IsAbs(dir) {

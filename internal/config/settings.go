@@ -30,6 +30,8 @@ type Settings struct {
 	Hooks     Hooks                `toml:"hooks" config:"restricts"`
 	// Format holds a formatter for each glob of files.
 	Format map[string]Formatter `toml:"format" config:"workspace"`
+	// LanguageServers is by the server's name.
+	LanguageServers map[string]LanguageServer `toml:"language_servers"`
 
 	// Broken says why a restriction or an endpoint could not be read. While it is set, nothing
 	// should run: it would have fewer restrictions, or another endpoint, than the user meant.

@@ -1,6 +1,10 @@
 // Package language is what the project's language servers know: diagnostics, definitions, symbols and renames.
 //
-// Tools use the Servers interface, below. Borrowed implements it with the servers that the editor already runs.
+// Tools use the Servers interface, below. Borrowed implements it with the servers that the editor already runs, and
+// Combined (combined.go, check.go) adds servers of our own for what those leave out.
+//
+// A server of our own is a row of catalog.go. The Pool (pool.go) starts it at first need, as a process in the sandbox
+// (process.go). Before each question it is told what has changed (documents.go). diagnostics.go knows when it has answered.
 package language
 
 import (

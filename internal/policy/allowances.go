@@ -32,6 +32,14 @@ func ForRepository(text string) Allowance {
 	return Allowance{Tool: fromRepository, Risk: agentproto.RiskHigh, Command: text}
 }
 
+// toStartServer is the Tool of an allowance for a language server. No call has this name either.
+const toStartServer = "language_server"
+
+// ForLanguageServer is the allowance to start a language server by exactly this command line.
+func ForLanguageServer(line string) Allowance {
+	return Allowance{Tool: toStartServer, Risk: agentproto.RiskHigh, Command: line}
+}
+
 // AllowancesFor returns what a lasting answer about a call would allow. It is empty where no answer can last.
 func AllowancesFor(call Effects) (allowances []Allowance) {
 	risk := call.Risk()
@@ -74,6 +82,8 @@ func (a Allowance) String() string {
 		return "writing, editing and moving files and making folders"
 	case a.Tool == fromRepository:
 		return "the repository's " + a.Command
+	case a.Tool == toStartServer:
+		return "starting the language server " + a.Command
 	case a.Host != "":
 		return a.Tool + " from " + a.Host + " alone"
 	case a.Path != "":

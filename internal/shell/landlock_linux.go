@@ -56,6 +56,9 @@ func (l landlock) confine(_ context.Context, j *job) error {
 	}
 	j.access.hidden = slices.DeleteFunc(j.access.hidden, func(path string) bool { return withinAny(path, j.access.writable) })
 	own := append([]string{temp}, j.access.writable...)
+	if j.Policy.OnlyWritable != "" {
+		own = []string{temp, j.Policy.OnlyWritable}
+	}
 	j.spec.Args = restriction{
 		ABI:       l.abi,
 		Files:     true,

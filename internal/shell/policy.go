@@ -27,6 +27,9 @@ type Policy struct {
 	// ReadOnly is for a command that runs unasked because it only looks. It can write nothing but its
 	// temporary folder, and does not see the user's files outside the workspace. It needs a full sandbox.
 	ReadOnly bool
+	// OnlyWritable, if set, is the one folder that may be written beside the temporary one. The workspace and the
+	// shared caches are then read-only. Unlike with ReadOnly, the toolchains in the home folder stay in sight.
+	OnlyWritable string
 	// Env is the command's whole environment.
 	Env []string
 }
@@ -47,6 +50,8 @@ func (p Policy) access() access {
 	if p.ReadOnly {
 		// The folders count as writable only so that they are mounted. Being read-only wins.
 		a.writable, a.readOnly, p.Readable = outermost(p.Folders), slices.Clone(p.Folders), nil
+	} else if p.OnlyWritable != "" {
+		a.writable, a.readOnly = outermost(append(slices.Clone(p.Folders), resolve(p.OnlyWritable))), slices.Clone(p.Folders)
 	} else {
 		a.writable = p.writable()
 	}

@@ -56,6 +56,8 @@ type Command struct {
 	Input []byte
 	// SplitStdout puts standard output into Result.Stdout, and leaves standard error for Result.Output.
 	SplitStdout bool
+	// Stdin and Stdout, if set, are given to the command as they are, for a program that speaks a protocol. The caller closes them.
+	Stdin, Stdout *os.File
 	// Console, if set, gives the command an input and takes its output. It rules out Timeout and Output.
 	Console *Console
 	// Loopback, if set, is the network of a sandboxed command that has no Network. Otherwise it gets one to itself.

@@ -20,6 +20,9 @@ type extraStreams struct {
 // connectStreams gives spec the pipes that the command asks for. The caller must call finish, also after an error.
 func (c Command) connectStreams(spec *process.Spec) (*extraStreams, error) {
 	s := &extraStreams{}
+	if c.Stdin != nil {
+		spec.Stdin, spec.Stdout = c.Stdin, c.Stdout
+	}
 	if c.Input != nil {
 		reader, writer, err := os.Pipe()
 		if err != nil {

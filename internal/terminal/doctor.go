@@ -45,6 +45,7 @@ func (c Client) Doctor(ctx context.Context, model string) error {
 		checks := &checkup{session: s}
 		checks.settings(status.ProblemsByTopic)
 		checks.sandbox(status.Sandbox)
+		checks.languageServers(status)
 		if err := checks.mcp(ctx); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ var choices = [...]choice{
 func (s *session) answer(ctx context.Context, question agentproto.Question) (agentproto.Answer, error) {
 	s.onQuestion(question)
 	if question.NeedsPerson && (s.Yes || !s.hasKeyboard()) {
-		s.warnOnce("Only you can approve a repository's hook or formatter. To be asked, run on a terminal and without --yes.")
+		s.warnOnce("Only you can approve a repository's hook or formatter, or its own language server. To be asked, run on a terminal and without --yes.")
 		return agentproto.Answer{Decision: agentproto.Deny}, nil
 	}
 	if s.Yes {

@@ -20,6 +20,7 @@ import (
 	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 	"agent-ls/internal/workspace"
 	"agent-ls/lsp"
 )
@@ -94,7 +95,7 @@ func Start(t testing.TB, config Config) *Editor {
 	for name, content := range config.Files {
 		e.WriteDisk(name, content)
 	}
-	e.connect(append([]string{"HOME=" + e.Home, "USERPROFILE=" + e.Home, "PATH=" + os.Getenv("PATH")}, config.Environ...))
+	e.connect(append([]string{"HOME=" + e.Home, "USERPROFILE=" + e.Home, "PATH=" + os.Getenv("PATH"), testenv.NoLanguageServers}, config.Environ...))
 	t.Cleanup(e.Stop)
 	params := e.initializeParams()
 	if config.Initialize != nil {

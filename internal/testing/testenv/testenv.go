@@ -11,6 +11,13 @@ import (
 	"testing"
 )
 
+// NoLanguageServers belongs in the environment of every agent-ls that a test runs, or else an edit would start this
+// machine's gopls. A test of that feature adds LanguageServers after it.
+const (
+	NoLanguageServers = "AGENT_LS_LANGUAGE_SERVERS=off"
+	LanguageServers   = "AGENT_LS_LANGUAGE_SERVERS="
+)
+
 // Program returns the path of a program, and calls Missing where it is not on the PATH.
 func Program(t testing.TB, name string) string {
 	t.Helper()
