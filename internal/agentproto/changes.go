@@ -24,7 +24,7 @@ type Change struct {
 	More int `json:"more,omitzero"`
 	// Observed is set where the change was only seen while a command ran, and so may be anyone's.
 	Observed bool `json:"observed,omitzero"`
-	// Before is the whole earlier text, in agent/changes and in a question; After only in a question.
+	// Before is the whole earlier text, in agent/changes and in a question; After in a question, and with WithAfter.
 	Before *string `json:"before,omitzero"`
 	After  *string `json:"after,omitzero"`
 	// Hunks are those not undone, in agent/changes.
@@ -33,7 +33,9 @@ type Change struct {
 
 // Hunk is a run of changed lines, located in the current text.
 type Hunk struct {
-	ID      string     `json:"id"`
+	ID string `json:"id"`
+	// TurnID is set in a Review.
+	TurnID  string     `json:"turnId,omitzero"`
 	Range   text.Range `json:"range"`
 	OldText string     `json:"oldText"`
 	NewText string     `json:"newText"`
@@ -54,6 +56,10 @@ type ChangesParams struct {
 	DryRun bool `json:"dryRun,omitzero"`
 	// KeepObserved makes an undo leave observed changes, without asking.
 	KeepObserved bool `json:"keepObserved,omitzero"`
+	// KeepRunning lets a turn go on while part of it is undone or redone. Its model is told.
+	KeepRunning bool `json:"keepRunning,omitzero"`
+	// WithAfter adds each file's text as the turn left it to the result of agent/changes.
+	WithAfter bool `json:"withAfter,omitzero"`
 	// AskFirst is set within the server. An undo of observed changes then fails with a journal.ConsentError.
 	AskFirst bool `json:"-"`
 }
@@ -69,6 +75,8 @@ type UndoResult struct {
 	TurnID    string     `json:"turnId,omitzero"`
 	Restored  []string   `json:"restored"`
 	Conflicts []Conflict `json:"conflicts"`
+	// Files says what is done to each file, with a large folder as one.
+	Files []RestoredFile `json:"files,omitzero"`
 	// Observed are those of Restored whose changes were only observed.
 	Observed []string `json:"observed,omitzero"`
 	// Unsaved are those of Restored whose buffers are restored, but whose files are not until they are saved.
@@ -77,6 +85,14 @@ type UndoResult struct {
 	Message string `json:"message,omitzero"`
 	// Notes say what an undo cannot take back, such as a commit.
 	Notes []string `json:"notes,omitzero"`
+}
+
+// RestoredFile is one line in the list of what an undo or a redo does. Action is one of the kinds of Change.
+type RestoredFile struct {
+	URI      string `json:"uri"`
+	Name     string `json:"name"`
+	Action   string `json:"action"`
+	Observed bool   `json:"observed,omitzero"`
 }
 
 // Conflict is a file that was left, whole or in part, as it is.

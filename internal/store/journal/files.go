@@ -193,5 +193,9 @@ func (t *turn) simulate() {
 		entriesAt[e.path]++
 	}
 	isReadAgain := func(path string) bool { return entriesAt[path] > 1 || len(t.moves) > 0 }
-	t.files = &simulatedFiles{ws: t.journal.ws, written: map[string]workspace.Node{}, namesIn: map[string][]string{}, isReadAgain: isReadAgain}
+	t.files = newSimulation(t.journal.ws, isReadAgain)
+}
+
+func newSimulation(ws *workspace.Workspace, isReadAgain func(path string) bool) *simulatedFiles {
+	return &simulatedFiles{ws: ws, written: map[string]workspace.Node{}, namesIn: map[string][]string{}, isReadAgain: isReadAgain}
 }

@@ -5,7 +5,8 @@
 // turn merges the steps into one entry for each file's net change (merge.go).
 //
 // Undo does not restore a snapshot. It finds each hunk in the file's current text (hunks.go), so that
-// later work stays. Start reading at Journal.Restore in restore.go.
+// later work stays. Start reading at Journal.Restore in run.go. unreviewed.go lists what the user has
+// yet to keep or revert.
 package journal
 
 import (
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"agent-ls/internal/store"
@@ -28,11 +30,13 @@ type Journal struct {
 	ws  *workspace.Workspace
 	// restoring is a lock, held by the undo or redo that is running in this process.
 	restoring chan struct{}
+	// recording holds the *Recorder of each turn that runs in this process and has a log, by its Ref.
+	recording sync.Map
 }
 
 // New returns the journal in dir. It does no I/O.
 func New(dir string, ws *workspace.Workspace) *Journal {
-	return &Journal{dir, ws, make(chan struct{}, 1)}
+	return &Journal{dir: dir, ws: ws, restoring: make(chan struct{}, 1)}
 }
 
 // Queue waits for this process's other undos and redos, so that two at once do not pick the same turn.

@@ -29,6 +29,8 @@ type turnLog struct {
 	copies map[string][]storedNode
 	// status sums up the marks, by id.
 	status map[string]status
+	// interjections holds every mark and split with its place among the steps.
+	interjections []interjection
 }
 
 // status is what has become of one hunk, or of one change that has no hunks.
@@ -90,6 +92,7 @@ func (l *turnLog) add(next line) {
 		l.steps = append(l.steps, *next.Step)
 	case next.Mark != nil:
 		l.addMark(*next.Mark)
+		l.interject(next.Mark.IDs, next.Mark.As == markKept)
 	case next.Command != nil:
 		l.inCommand = *next.Command
 	case next.Note != "":
@@ -100,6 +103,13 @@ func (l *turnLog) add(next line) {
 		l.summary = next.Summary
 	case next.Split != nil:
 		l.addSplit(*next.Split)
+		l.interject([]string{next.Split.ID}, false)
+	}
+}
+
+func (l *turnLog) interject(ids []string, onlyKeeps bool) {
+	if len(l.steps) > 0 {
+		l.interjections = append(l.interjections, interjection{l.steps[len(l.steps)-1].Number + 1, ids, onlyKeeps})
 	}
 }
 

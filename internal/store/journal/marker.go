@@ -16,6 +16,8 @@ type marker struct {
 	log    *store.Log
 	data   *dataWriter
 	err    error
+	// borrowsData says that data belongs to the recorder of a turn that is still running.
+	borrowsData bool
 }
 
 func (m *marker) mark(as string, ids []string, name string) {
@@ -127,7 +129,7 @@ func (m *marker) close() {
 	if m.log != nil {
 		_ = m.log.Close()
 	}
-	if m.data != nil {
+	if m.data != nil && !m.borrowsData {
 		m.data.close()
 	}
 }

@@ -126,7 +126,7 @@ func (t *turn) mergeAfresh(entries []*entry) []*entry {
 		if e.interrupted || e.damaged || slices.ContainsFunc(t.losses, func(l loss) bool { return l.Command == e.command }) {
 			continue
 		}
-		if before, continues := e.beforeBoth(earlier); continues {
+		if before, continues := e.beforeBoth(earlier); continues && !t.wasReviewedBefore(earlier, e.steps[0]) {
 			e.absorb(earlier)
 			e.before, absorbed[earlier] = before, true
 		}

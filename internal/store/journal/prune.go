@@ -78,6 +78,7 @@ func (j *Journal) remove(ref Ref) {
 func (j *Journal) discard(ref Ref, unlock func()) {
 	_ = os.Remove(j.path(ref, logSuffix))
 	_ = os.Remove(j.path(ref, dataSuffix))
+	_ = os.Remove(j.path(ref, reviewSuffix))
 	unlock()
 	_ = os.Remove(j.path(ref, lockSuffix))
 }

@@ -20,6 +20,9 @@ type Recorder struct {
 	data    *dataWriter
 	unlock  func()
 
+	// changing is held while the turn changes files, and while part of it is undone as it runs.
+	changing sync.Mutex
+
 	// begun holds the numbers of the steps that the last Begin recorded.
 	begun    span
 	commands int
@@ -42,7 +45,16 @@ func (r *Recorder) Open() (err error) {
 	if r.log == nil && err == nil {
 		r.log, err = store.OpenLog(r.journal.path(r.ref, logSuffix), header)
 	}
+	if err == nil {
+		r.journal.recording.Store(r.ref, r)
+	}
 	return err
+}
+
+// Hold keeps any undo of this turn waiting until release is called. The turn holds it from before Begin until after End.
+func (r *Recorder) Hold() (release func()) {
+	r.changing.Lock()
+	return r.changing.Unlock
 }
 
 // Used reports whether anything was recorded.
@@ -126,6 +138,7 @@ func (r *Recorder) RecordCommand(changes []workspace.Change, lost, taken []strin
 	if len(changes)+len(lost) == 0 {
 		return nil
 	}
+	defer r.Hold()()
 	r.commands++
 	var lines []any
 	if len(lost)+len(taken) > 0 {
@@ -149,6 +162,8 @@ func (r *Recorder) Note(note string) error {
 
 // Close stores the turn's hunks and releases its lock, after which the turn can be undone.
 func (r *Recorder) Close() {
+	defer r.Hold()()
+	defer r.journal.recording.Delete(r.ref)
 	if r.log != nil {
 		_ = r.log.Close()
 	}

@@ -18,6 +18,10 @@ type report struct {
 	// stayingFolders are implied folders that hold other files, without those inside one another.
 	stayingFolders []workspace.Change
 
+	// actions holds the net effect on each path, and actionAt its index by path.
+	actions  []workspace.Change
+	actionAt map[string]int
+
 	conflicts []plan
 	// leftAFile is set once a change other than a folder's has been left, or found missing.
 	leftAFile bool
@@ -51,6 +55,36 @@ func (r *report) add(e *entry, p plan, onDisk diskState) {
 	r.leftAFile = r.leftAFile || len(p.missing) > 0 || p.conflict != nil && !errors.Is(p.conflict, errNotEmpty)
 }
 
+func (r *report) addAction(e *entry, p plan, way Direction) {
+	if len(p.ids) == 0 || len(p.changes) == 0 {
+		return
+	}
+	source, target := e.sides(way)
+	if i, found := r.actionAt[p.path.Real]; found && !e.isMove() {
+		r.actions[i].After = target
+		return
+	}
+	if r.actionAt == nil {
+		r.actionAt = map[string]int{}
+	}
+	r.actionAt[p.path.Real] = len(r.actions)
+	r.actions = append(r.actions, workspace.Change{
+		Path: p.path, From: p.changes[len(p.changes)-1].From, Before: source, After: target, Implied: e.implied, Observed: e.observed,
+	})
+}
+
+func (r *report) files(ws *workspace.Workspace) (files []agentproto.RestoredFile) {
+	for _, row := range workspace.Fold(r.actions) {
+		// A file that one turn made and a later one deleted comes and goes again.
+		if row.From != nil || row.Before.Kind != workspace.Absent || row.After.Kind != workspace.Absent {
+			files = append(files, agentproto.RestoredFile{
+				URI: ws.URI(row.Path.Real), Name: ws.LabelOf(row.Path), Action: row.Kind(), Observed: row.Observed,
+			})
+		}
+	}
+	return files
+}
+
 // addFolderThatStays is called for inner folders first. A folder that is not implied is reported as a conflict.
 func (r *report) addFolderThatStays(e *entry, path workspace.Path) {
 	if !e.implied {
@@ -64,6 +98,7 @@ func (r *report) addFolderThatStays(e *entry, path workspace.Path) {
 func (r *report) result(ws *workspace.Workspace, ref Ref, way Direction, dryRun bool) agentproto.UndoResult {
 	result := agentproto.UndoResult{
 		TurnID: ref.Turn, Restored: urisOf(ws, r.restored), Observed: urisOf(ws, r.observed), Unsaved: urisOf(ws, r.unsaved), Notes: r.notes,
+		Files: r.files(ws),
 	}
 	note := func(changes []workspace.Change, format string) {
 		if names := namesOf(changes); names != "" {

@@ -16,72 +16,24 @@ import (
 // maxAttempts is how often a file is planned again if the user types just as it is being restored.
 const maxAttempts = 5
 
-// restoration is one undo or redo in progress.
+// restoration is the undo or redo of one turn, in progress.
 type restoration struct {
 	*turn
 	request request
 	guard   *guard
 	marker  *marker
-	report  report
+	report  *report
 }
 
-// Restore undoes or redoes the part of a turn that params selects. It fails with store.ErrBusy while
-// the turn runs. If it is interrupted, calling it again finishes the work.
-func (j *Journal) Restore(ctx context.Context, ref Ref, params agentproto.ChangesParams, way Direction) (agentproto.UndoResult, error) {
-	if !params.DryRun {
-		unlock, err := j.lock(ref)
-		if errors.Is(err, store.ErrBusy) {
-			return agentproto.UndoResult{TurnID: ref.Turn}, err
-		} else if err == nil {
-			defer unlock()
-		}
-	}
-	t, err := j.loadCurrent(ref, params.DryRun)
-	if err != nil {
-		return agentproto.UndoResult{TurnID: ref.Turn}, err
-	}
-	if params.AskFirst && slices.ContainsFunc(t.entries, func(e *entry) bool { return e.observed }) {
-		if err := j.checkConsent(ref, params); err != nil {
-			return agentproto.UndoResult{TurnID: ref.Turn}, err
-		}
-	}
-	r := &restoration{turn: t, request: newRequest(params, way), marker: &marker{turn: t, dryRun: params.DryRun}}
-	defer r.marker.close()
-	r.guard = t.newGuard(r.request)
-	if params.DryRun {
-		t.simulate()
-	}
-	r.marker.summarize()
-	if way == Undo && !r.request.isPartial() {
-		r.addTurnNotes()
-		r.cleanUpAfterCrash()
-	}
-	for _, e := range t.selectEntries(r.request) {
-		err = ctx.Err()
-		if err != nil {
-			break
-		}
-		if e.observed && way == Undo && params.KeepObserved {
-			r.decline(e)
-		} else {
-			r.restore(ctx, e)
-		}
-	}
-	if r.marker.err != nil {
-		r.report.notes = append(r.report.notes, "The undo journal could not be updated: "+r.marker.err.Error())
-	}
-	return r.report.result(j.ws, ref, way, params.DryRun), err
-}
-
-func (r *restoration) addTurnNotes() {
-	r.report.notes = slices.Clone(r.notes)
+func (r *restoration) addTurnNotes(isRunning bool) {
+	r.report.notes = append(r.report.notes, r.notes...)
 	for _, l := range r.losses {
 		if len(l.Names) > 0 {
 			r.report.notes = append(r.report.notes, fmt.Sprintf("Undo cannot bring back %s, as no copy was kept.", workspace.ListNames(l.Names)))
 		}
 	}
-	// Only a dry run can meet a command that is still running.
-	if r.inCommand && (!r.marker.dryRun || !store.IsLocked(r.journal.path(r.ref, lockSuffix))) {
+	isRunning = isRunning || r.marker.dryRun && store.IsLocked(r.journal.path(r.ref, lockSuffix))
+	if r.inCommand && !isRunning {
 		r.report.notes = append(r.report.notes, "agent-ls was killed while a command ran, so what that command changed is unknown, and stays.")
 	}
 }
@@ -118,6 +70,7 @@ func (r *restoration) restore(ctx context.Context, e *entry) {
 		p.path = workspace.Path{Name: e.path, Real: e.path}
 	}
 	r.report.add(e, p, r.stateOnDisk(e, p))
+	r.report.addAction(e, p, r.request.way)
 	// A folder that is kept in place only by files that the turn did not record leaves nothing to undo later.
 	if errors.Is(p.conflict, errNotEmpty) && r.request.way == Undo && !r.request.isPartial() && !r.report.leftAFile {
 		p.ids, p.left, name = p.left, nil, ""

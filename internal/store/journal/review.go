@@ -32,7 +32,11 @@ func (j *Journal) Changes(ref Ref, params agentproto.ChangesParams, forReview bo
 			row.Change = t.withTexts(e, row.Change)
 		}
 		view := describer.Describe(row)
-		view.After = nil
+		if !params.WithAfter {
+			view.After = nil
+		} else if view.Before != nil && row.Edits != nil {
+			view.After = new(text.Apply(*view.Before, row.Edits))
+		}
 		if size := max(e.before.Size, 0) + max(e.after.Size, 0); forReview && size <= room && row.Files == 0 {
 			view.Hunks, room = t.reviewHunks(e, row.Path, r), room-size
 		}
@@ -41,7 +45,7 @@ func (j *Journal) Changes(ref Ref, params agentproto.ChangesParams, forReview bo
 		}
 		// A file has several entries if the user changed the same lines between two of the agent's edits.
 		if i, seen := indexOf[view.URI]; seen && view.Kind == agentproto.ChangeEdit && row.Files == 0 {
-			shown[i].Diff += view.Diff
+			shown[i].Diff, shown[i].After = shown[i].Diff+view.Diff, view.After
 			shown[i].Observed = shown[i].Observed || view.Observed
 			shown[i].Hunks = append(shown[i].Hunks, view.Hunks...)
 			slices.SortStableFunc(shown[i].Hunks, func(a, b agentproto.Hunk) int { return a.Range.Start.Line - b.Range.Start.Line })
@@ -99,26 +103,32 @@ func (t *turn) reviewHunks(e *entry, path workspace.Path, r request) (hunks []ag
 	}
 	now, _ := t.files.Load(path)
 	current, _ := readText(now)
-	var placed []placedHunk
-	if len(e.hunks) > 0 {
-		placed, _, _ = t.placeHunks(e, current.content, Undo)
-	} else {
-		placed = e.asOneHunk(current.content)
-	}
-	rope, unit := text.NewRope(current.content, false), t.journal.ws.Unit()
-	for _, h := range placed {
+	rope := text.NewRope(current.content, false)
+	for _, h := range t.placeForReview(e, current.content) {
 		// A hunk is done if the user has taken it back by hand, or with the editor's own undo.
-		if h.State == text.Done || !r.covers(h.id) {
-			continue
+		if h.State != text.Done && r.covers(h.id) {
+			hunks = append(hunks, t.describeHunk(h, rope))
 		}
-		hunks = append(hunks, agentproto.Hunk{
-			ID: h.id, Range: text.Range{Start: rope.Position(h.Start, unit), End: rope.Position(h.End, unit)},
-			// The texts are copied, so that the result does not keep both versions of each file in memory.
-			OldText: strings.Clone(h.replacement), NewText: strings.Clone(h.expected),
-			Kept: t.isKept(h.id), Conflict: h.State == text.Conflicts,
-		})
 	}
 	return hunks
+}
+
+func (t *turn) placeForReview(e *entry, current string) []placedHunk {
+	if len(e.hunks) == 0 {
+		return e.asOneHunk(current)
+	}
+	placed, _, _ := t.placeHunks(e, current, Undo)
+	return placed
+}
+
+func (t *turn) describeHunk(h placedHunk, current text.Rope) agentproto.Hunk {
+	unit := t.journal.ws.Unit()
+	return agentproto.Hunk{
+		ID: h.id, Range: text.Range{Start: current.Position(h.Start, unit), End: current.Position(h.End, unit)},
+		// The texts are copied, so that the result does not keep both versions of each file in memory.
+		OldText: strings.Clone(h.replacement), NewText: strings.Clone(h.expected),
+		Kept: t.isKept(h.id), Conflict: h.State == text.Conflicts,
+	}
 }
 
 func (e *entry) asOneHunk(current string) []placedHunk {
