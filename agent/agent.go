@@ -32,6 +32,8 @@ type Options struct {
 	// RefreshSettings, if set, is called before each decision about a call. It should call Configure where the
 	// settings have changed, so that a new deny rule binds the turns that are already running.
 	RefreshSettings func()
+	// IsClosing, if set, reports whether the editor has gone, so that a turn which that ends does not count as stopped by the user.
+	IsClosing func() bool
 	// ShellJobs holds the background commands. If it is nil, the agent makes its own.
 	ShellJobs *background.Table
 	// Editor names the client, for the model.
@@ -55,7 +57,7 @@ type Agent struct {
 	mu      sync.Mutex
 	setup   *setup
 	running map[string]*runningTurn // by turn id
-	// granted holds the allowances that last for a conversation, by its id.
+	// granted holds the allowances for a conversation that could not be stored, by its id.
 	granted map[string][]policy.Allowance
 	// declined holds the hooks and formatters of repositories that the user has said no to, so that they are asked only once.
 	declined []policy.Allowance
@@ -89,6 +91,7 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	defer release()
 	model, err := current.catalog.DefaultID(ctx)
 	status := agentproto.Status{Model: model, Mode: current.modeFor(Request{}), Sandbox: agentproto.Sandbox(tools.Sandbox(a.ws))}
+	status.RememberedMode, status.Efforts = current.rememberedMode(), current.catalog.Efforts(model)
 	if err != nil {
 		status.AddProblems(agentproto.TopicModel, err.Error())
 	}
@@ -107,9 +110,10 @@ func (a *Agent) Status(ctx context.Context, startMCP bool) agentproto.Status {
 
 // Models lists the models of every provider that is set up.
 func (a *Agent) Models(ctx context.Context) (result agentproto.ListModelsResult) {
-	listed, failures := a.current().catalog.List(ctx)
+	catalog := a.current().catalog
+	listed, failures := catalog.List(ctx)
 	for _, model := range listed {
-		result.Models = append(result.Models, agentproto.Model(model))
+		result.Models = append(result.Models, agentproto.Model{ID: model.ID, Default: model.Default, Efforts: catalog.Efforts(model.ID)})
 	}
 	result.ProblemsByProvider = map[string]string{}
 	for _, provider := range slices.Sorted(maps.Keys(failures)) {

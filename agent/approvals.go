@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"agent-ls/internal/agentproto"
@@ -16,24 +17,37 @@ import (
 func (r *runner) allowances() []policy.Allowance {
 	// A file that cannot be read allows nothing; agent/status says why.
 	stored, _ := r.setup.approvals.read()
+	if r.ref.Conversation != "" {
+		own, _ := r.setup.approvalsOf(r.ref.Conversation).read()
+		stored = append(stored, own...)
+	}
 	r.agent.mu.Lock()
 	defer r.agent.mu.Unlock()
 	return append(stored, r.agent.granted[r.ref.Conversation]...)
 }
 
-// grant remembers allowances, on disk if always is set. Where that fails, they still hold for the conversation.
+// approvalsOf is the file of the allowances that last for one conversation. It is apart from the conversation's own
+// file, which is read leniently.
+func (s *stores) approvalsOf(conversationID string) approvalFile {
+	return approvalFile(filepath.Join(s.dir, "allowed", conversationID+".jsonl"))
+}
+
+// grant stores allowances, for the workspace if always is set and else for the conversation. Where that fails,
+// they still hold for the conversation until the server ends.
 func (r *runner) grant(lasting []policy.Allowance, always bool) {
-	if always {
-		var lines []any
-		for _, a := range lasting {
-			lines = append(lines, approvalLine{Allow: &a})
-		}
-		err := r.setup.approvals.append(lines...)
-		if err == nil {
-			return
-		}
-		r.emit(warning(agentproto.NoticeNotStored, "The allowance could not be stored: "+err.Error()))
+	file := r.setup.approvals
+	if !always {
+		file = r.setup.approvalsOf(r.ref.Conversation)
 	}
+	var lines []any
+	for _, a := range lasting {
+		lines = append(lines, approvalLine{Allow: &a})
+	}
+	err := file.append(lines...)
+	if err == nil {
+		return
+	}
+	r.emit(warning(agentproto.NoticeNotStored, "The allowance could not be stored: "+err.Error()))
 	if r.ref.Conversation != "" {
 		r.agent.mu.Lock()
 		defer r.agent.mu.Unlock()

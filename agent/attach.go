@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"agent-ls/internal/llm"
+	"agent-ls/internal/store/history"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -33,6 +34,11 @@ type Attachment struct {
 	Image       llm.Image
 	// Server names the MCP server whose resource Document.URI is.
 	Server string
+
+	// earlier is set, in place of all else, for an attachment of the turn that this one replaces.
+	earlier *history.Attachment
+	// isDerived marks one that follows from the message's words, such as an @ mention.
+	isDerived bool
 }
 
 func checkAttachments(attachments []Attachment) error {
@@ -68,6 +74,11 @@ func checkAttachments(attachments []Attachment) error {
 // withoutRepeats drops attachments that name the same document and range as an earlier one. They would
 // take twice the room and, for a secret, two questions.
 func withoutRepeats(attachments []Attachment) []Attachment {
+	return slices.DeleteFunc(attachments, repeatTest())
+}
+
+// repeatTest returns a function that reports whether it has been given the same document and range before.
+func repeatTest() func(Attachment) bool {
 	type place struct {
 		server  string
 		real    string
@@ -75,7 +86,7 @@ func withoutRepeats(attachments []Attachment) []Attachment {
 		within  text.Range
 	}
 	taken := map[place]bool{}
-	return slices.DeleteFunc(attachments, func(a Attachment) bool {
+	return func(a Attachment) bool {
 		if a.Document.URI == "" {
 			return false
 		}
@@ -88,12 +99,14 @@ func withoutRepeats(attachments []Attachment) []Attachment {
 		repeated := taken[key]
 		taken[key] = true
 		return repeated
-	})
+	}
 }
 
 // label names an attachment for the user, such as "main.go:3-9".
 func (a Attachment) label(ws *workspace.Workspace) string {
 	switch {
+	case a.isReused():
+		return a.earlier.Label
 	case a.Image.Data != "":
 		return "image"
 	case a.Server != "":
@@ -103,7 +116,7 @@ func (a Attachment) label(ws *workspace.Workspace) string {
 	}
 	name := a.Document.URI
 	if p, err := ws.ResolveDocument(name); err == nil {
-		name = p.Name
+		name = ws.LabelOf(p)
 	}
 	if a.Document.Range != nil {
 		name += ":" + lineNumbers(*a.Document.Range)

@@ -47,6 +47,9 @@ func (b *bundle) add(tag, attributes, content string, room int) {
 // attach adds one attachment, in at most room bytes.
 func (t *turn) attach(ctx context.Context, b *bundle, a Attachment, room int) error {
 	switch {
+	case a.isReused():
+		t.attachAgain(b, a.earlier)
+		return nil
 	case a.Image.Data != "":
 		b.images = append(b.images, a.Image)
 		return nil

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"agent-ls/internal/agentproto"
@@ -30,6 +30,10 @@ type Request struct {
 	Model                      string
 	Mode                       agentproto.Mode
 	Attachments                []Attachment
+	// Resume goes on with the latest turn, with no Message. ReuseContext sends the attachments of ReplaceTurnID again.
+	Resume, ReuseContext bool
+	// Effort is a reasoning effort in place of the settings'.
+	Effort string
 	// EditRange makes the turn an inline edit: the text in this range may be changed without a question.
 	EditRange *workspace.Selection
 	// Instruction is an ai: comment within EditRange. It is removed once the turn has carried it out.
@@ -50,11 +54,11 @@ func (r Request) check() error {
 	if err := checkMode(r.Mode); err != nil && r.Mode != "" {
 		return err
 	}
-	onlyAttachments := r.Message == "" && len(r.Attachments) > 0
-	if err := checkMessage(r.Message); err != nil && !onlyAttachments {
+	needsNoWords := r.Message == "" && (len(r.Attachments) > 0 || r.Resume || r.ReuseContext)
+	if err := checkMessage(r.Message); err != nil && !needsNoWords {
 		return err
 	}
-	return checkAttachments(r.Attachments)
+	return cmp.Or(r.checkTakingUp(), checkAttachments(r.Attachments))
 }
 
 // Chat runs one turn. It fails with ctx's error or an *Error, after which the conversation can go on.
@@ -112,11 +116,12 @@ func openConversation(ctx context.Context, current *setup, req Request) (*histor
 	if err != nil {
 		return nil, order{}, nil, conversationError(req.ConversationID, err)
 	}
+	req, errEarlier := takingUp(conversation, req)
 	parent, errParent := parentOf(conversation, req)
 	previous, _ := conversation.Start(parent)
 	o := current.orderFor(req, parent, previous.Held)
 	model, err := current.resolveModel(ctx, o.Model, req.ConversationID)
-	if err := cmp.Or(err, errParent); err != nil {
+	if err := cmp.Or(err, errParent, errEarlier); err != nil {
 		conversation.Release()
 		return nil, o, nil, err
 	}
@@ -129,7 +134,10 @@ func (s *setup) resolveModel(ctx context.Context, id, conversationID string) (*m
 		return nil, failure(string(llm.ReasonNoModel), conversationID, "%s", s.settings.Broken)
 	}
 	model, err := s.catalog.Resolve(ctx, id)
-	return model, turnError(conversationID, err)
+	if err != nil && id == "" {
+		id, _ = s.catalog.DefaultID(ctx)
+	}
+	return model, modelError(conversationID, id, err)
 }
 
 // parentOf returns the id of the turn that the new one follows, or "" where it is the first.
@@ -152,11 +160,7 @@ func newTurn(r *runner, conversation *history.Conversation, parent string, model
 	t := &turn{runner: r, conversation: conversation, known: conversation.Context(parent), model: model, window: model.ContextWindow}
 	t.env.Seen, t.wasUnstored = t.known.Seen, conversation.HasUnstored()
 	t.env.Model = &model.Traits
-	for _, stored := range t.known.Attached {
-		if p, err := t.agent.ws.ResolveRecorded(stored); err == nil {
-			t.env.Attached = append(t.env.Attached, p)
-		}
-	}
+	t.allowOutside(t.known.Attached)
 	return t
 }
 
@@ -165,7 +169,13 @@ func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopRe
 	isLocal := e.answer != nil || o.said.Text == "" && o.Message != ""
 	var attachments []Attachment
 	if !isLocal {
-		attachments = t.attachmentsOf(ctx, e.mentions, slices.Concat(o.Attachments, e.attachments))
+		attachments = t.attachmentsOf(ctx, e, o.Attachments)
+	}
+	if o.Effort != "" && slices.Contains(t.setup.catalog.Efforts(t.model.ID), o.Effort) {
+		t.effort = o.Effort
+	}
+	if o.EditRange != nil {
+		ctx = workspace.WithUndoGroup(ctx, t.ref.Turn)
 	}
 	start := history.Start{Parent: o.parent, At: time.Now().UTC(), Model: t.model.ID, Mode: t.recordedMode, Held: o.held, Local: isLocal}
 	if isLocal {
@@ -174,6 +184,7 @@ func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopRe
 	t.recordAndEmit(history.Record{Start: &start}, agentproto.Event{
 		Type: agentproto.EventStart, ConversationID: t.ref.Conversation, TurnID: t.ref.Turn,
 		Model: t.model.ID, Mode: t.recordedMode, Message: o.Message, Attachments: t.labelsOf(attachments), Local: isLocal,
+		Resumed: o.Resume, Effort: t.effort,
 	})
 	t.warnOfIgnored(o.ignored)
 	t.pointToNamesake(o.Message)
@@ -182,6 +193,9 @@ func (t *turn) run(ctx context.Context, o order, e expansion) (agentproto.StopRe
 	}
 	t.offerTools(t.setup.mcp.Tools(ctx))
 	t.warnOfProblems()
+	if t.effort != o.Effort {
+		t.warn(agentproto.NoticeEffort, fmt.Sprintf("%s is not known to take the reasoning effort %.40q, so it runs with its own.", t.model.ID, o.Effort))
+	}
 	t.ensureSystemPrompt()
 	t.warnOfOverhead()
 	if o.said.Compact {
@@ -215,69 +229,4 @@ func (t *turn) warnOfProblems() {
 	if damage := t.conversation.Damage(); damage != "" {
 		t.warn(agentproto.NoticeDamaged, damage)
 	}
-}
-
-// finish ends a turn, however it stopped, with its done event.
-func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error) (agentproto.ChatResult, error) {
-	// Steering messages that were accepted go into the conversation, though this turn can no longer act on them.
-	for steered := true; steered; {
-		steered = t.addSteeringOrClose(ctx)
-	}
-	t.recordModeChange(false)
-	t.showLastUsage()
-	t.awaitNotifications()
-	done := agentproto.Event{Type: agentproto.EventDone, StopReason: stop}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		done.StopReason, err = agentproto.StopCancelled, context.Canceled
-		t.record(history.Record{Untold: "The user stopped your last turn before it ended."})
-	case err != nil:
-		err = turnError(t.ref.Conversation, err)
-		done.StopReason, done.Message = agentproto.StopError, err.Error()
-	}
-	result := agentproto.ChatResult{
-		ConversationID: t.ref.Conversation, TurnID: t.ref.Turn, Text: joinStepTexts(t.stepTexts), StopReason: stop, Usage: t.usage,
-		Findings: t.findings,
-	}
-	if t.recorder.Used() {
-		result.Changes, _ = t.setup.journal.Changes(t.ref, agentproto.ChangesParams{}, false)
-		t.redactChanges(result.Changes)
-		t.warnOfUnsaved(result.Changes)
-	}
-	if t.storeErr != nil && !t.wasUnstored {
-		t.show(warning(agentproto.NoticeNotStored, "This conversation could not be stored, so it will not outlive the editor: "+t.storeErr.Error()))
-	}
-	t.show(done)
-	return result, err
-}
-
-// joinStepTexts puts a blank line between what the model said in one step and in the next.
-func joinStepTexts(texts []string) string {
-	texts = slices.DeleteFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
-	for i := 1; i < len(texts); i++ {
-		texts[i-1], texts[i] = strings.TrimRight(texts[i-1], " \r\n"), strings.TrimLeft(texts[i], "\r\n")
-	}
-	return strings.Join(texts, "\n\n")
-}
-
-// warnOfUnsaved names the buffers that the user has to save, in an editor that does not let us do it.
-func (t *turn) warnOfUnsaved(changes []agentproto.Change) {
-	unsaved := t.unsavedAmong(changes)
-	if len(unsaved) == 0 || t.agent.ws.CanSave() {
-		return
-	}
-	notice := warning(agentproto.NoticeUnsaved, "Edited in the editor, and still unsaved: "+namesOf(unsaved))
-	for _, buffer := range unsaved {
-		notice.Locations = append(notice.Locations, agentproto.CallLocation{URI: buffer.URI})
-	}
-	t.show(notice)
-}
-
-// turnError turns a provider's failure into an *Error, and returns any other error as it is.
-func turnError(conversationID string, err error) error {
-	if failed, ok := errors.AsType[*llm.Error](err); ok {
-		data := agentproto.Failure{Reason: string(failed.Reason), ConversationID: conversationID, NeedsSetup: failed.NeedsSetup}
-		return &Error{data, failed.Message}
-	}
-	return err
 }

@@ -63,7 +63,7 @@ func (a *Agent) Compact(ctx context.Context, id, turnID string) error {
 	case err == nil:
 		t.showUsage(llm.Usage{})
 	case !errors.Is(err, errNothingToCompact):
-		return turnError(id, err)
+		return modelError(id, model.ID, err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"os"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/shell/outputlog"
@@ -34,6 +35,7 @@ func (a *Agent) DeleteConversation(ctx context.Context, id string) error {
 	if err := a.current().conversations.Delete(id); err != nil {
 		return conversationError(id, err)
 	}
+	_ = os.Remove(string(a.current().approvalsOf(id)))
 	a.opts.ShellJobs.Forget(id)
 	outputlog.Delete(a.outputDir(), id)
 	a.mu.Lock()

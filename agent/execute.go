@@ -81,6 +81,7 @@ func (r *runner) runPlan(ctx context.Context, c *call) (result tools.Result, cha
 // apply journals changes and makes them.
 func (r *runner) apply(ctx context.Context, planned []workspace.Change) ([]workspace.Change, error) {
 	editedRange, withinRange := r.withinEditRange(planned)
+	defer r.recorder.Hold()()
 	landed, err := r.agent.ws.Apply(ctx, planned, r.applyOptions())
 	if err == nil && withinRange {
 		r.editRange = &editedRange
@@ -94,6 +95,7 @@ func (r *runner) applyOptions() workspace.ApplyOptions {
 
 // takeBack reverts what landed of a patch before it failed, even in a turn that was stopped. It returns the changes that remain.
 func (r *runner) takeBack(ctx context.Context, landed []workspace.Change, cause error) ([]workspace.Change, error) {
+	defer r.recorder.Hold()()
 	remaining := r.agent.ws.Revert(context.WithoutCancel(ctx), landed, r.applyOptions())
 	if len(remaining) > 0 {
 		return remaining, workspace.Errorf(agentproto.CodeFailed, "%v Not all of that could be taken back, so read those files again.", cause)

@@ -41,13 +41,14 @@ func (r *runner) admit(ctx context.Context, c *call) {
 }
 
 // decide puts a call to the policy, under the settings as they are now. It fails where the call cannot or may not run.
-func (r *runner) decide(c *call) (policy.Decision, error) {
+func (r *runner) decide(c *call) (policy.Decision, error) { return r.decideIn(r.mode(), c) }
+
+func (r *runner) decideIn(mode agentproto.Mode, c *call) (policy.Decision, error) {
 	now := r.agent.refreshed()
 	if broken := now.settings.Broken; broken != "" {
 		return policy.Decision{}, &workspace.Error{Code: agentproto.CodeFailed, Message: broken, Summary: broken}
 	}
 	_, withinInlineEdit := r.withinEditRange(c.plan.Changes)
-	mode := r.mode()
 	if r.isReview {
 		mode = agentproto.ModePlan
 	}
@@ -122,7 +123,7 @@ func (r *runner) questionAbout(c *call) agentproto.Question {
 	question := agentproto.Question{
 		ConversationID: r.ref.Conversation, CallID: c.ID, Tool: c.plan.Tool, Arguments: r.shownArguments(c), Summary: c.plan.Summary,
 		Risk: effects.Risk(), Kind: effects.Action.Kind(), Locations: r.shownLocations(c),
-		Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
+		Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow}, OffersAuto: r.offersAuto(c),
 	}
 	detail := slices.Clone(c.plan.Warnings)
 	// No allowance would spare the user a question that a hook asks for.

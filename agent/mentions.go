@@ -20,8 +20,8 @@ var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 // closingPunctuation may follow a mention without being part of it.
 const closingPunctuation = ".,;:!?)]'\""
 
-// attachmentsOf returns the attachments that came with a message, and those that it mentions, each once.
-func (t *turn) attachmentsOf(ctx context.Context, message string, given []Attachment) []Attachment {
+// attachmentsOf returns the attachments that came with a message, and those that its command brings or it mentions, each once.
+func (t *turn) attachmentsOf(ctx context.Context, e expansion, given []Attachment) []Attachment {
 	all := slices.Clone(given)
 	for i, a := range all {
 		// A client may give a resource by its URI or its mention alone.
@@ -35,7 +35,11 @@ func (t *turn) attachmentsOf(ctx context.Context, message string, given []Attach
 			all[i] = resource
 		}
 	}
-	return withoutRepeats(append(all, t.mentionsIn(ctx, message)...))
+	for _, derived := range slices.Concat(e.attachments, t.mentionsIn(ctx, e.mentions)) {
+		derived.isDerived = true
+		all = append(all, derived)
+	}
+	return t.withoutReplaced(withoutRepeats(all))
 }
 
 // mentionsIn returns an attachment for each @path, @"a path" or @path:3-9 that exists, and for each @server:uri.
@@ -74,11 +78,7 @@ func findMention(ws *workspace.Workspace, mention string) (workspace.Selection, 
 		name  string
 		lines *text.Range
 	}{{mention, nil}, {trimmed, nil}, {name, lines}, {strings.TrimSuffix(trimmed, "'s"), nil}} {
-		p, err := ws.Resolve(candidate.name)
-		if err != nil || candidate.name == "" {
-			continue
-		}
-		if node, err := ws.Stat(p); err == nil && node.Kind != workspace.Absent {
+		if p, found := ws.FindLabelled(candidate.name); found {
 			// Links stay unresolved, because a link named .env is a secret whatever it leads to.
 			return ws.Select(ws.SpelledURI(p), candidate.lines), true
 		}

@@ -2,14 +2,10 @@ package agent
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm"
 	"agent-ls/internal/prompt"
 	"agent-ls/internal/store/history"
 	"agent-ls/internal/workspace"
@@ -26,6 +22,7 @@ const (
 // that changed, travels with it as notes, so that the system prompt can stay the same. previous is the last turn that the model saw.
 func (t *turn) addUserMessage(ctx context.Context, e expansion, attachments []Attachment, req Request, previous history.Start) {
 	notes := slices.Clone(t.known.Untold)
+	t.toldAt = time.Now()
 	seen := map[string]history.Seen{}
 	notes = append(notes, prompt.Clock(t.setup.settings.Prompt, previous.At, time.Now()))
 	git := prompt.GitState(ctx, t.setup.settings.Prompt, t.agent.ws.Folders(), t.env.Shell.Environ())
@@ -39,6 +36,12 @@ func (t *turn) addUserMessage(ctx context.Context, e expansion, attachments []At
 	}
 	notes = append(notes, t.shellJobNotes()...)
 	notes = append(notes, modeNote(previous.Mode, t.recordedMode))
+	if req.Resume {
+		notes = append(notes, resumeNote)
+	}
+	if slices.ContainsFunc(attachments, Attachment.isReused) {
+		notes = append(notes, reusedNote)
+	}
 	if req.Unattended {
 		notes = append(notes, prompt.Unattended)
 	}
@@ -93,25 +96,4 @@ func (t *turn) changedSinceRead(seen map[string]history.Seen) []string {
 	}
 	slices.Sort(names)
 	return []string{"These files have changed since you saw them: " + workspace.ListNames(names)}
-}
-
-func asNotes(notes []string) string { return "<notes>\n" + strings.Join(notes, "\n") + "\n</notes>" }
-
-// compose builds a user message: notes, then attachments, then the user's own words.
-func (t *turn) compose(ctx context.Context, notes []string, attachments []Attachment, said string) history.Record {
-	b := bundle{room: t.stepRoom(), seen: map[string]history.Seen{}}
-	if len(notes) > 0 {
-		b.parts = append(b.parts, asNotes(notes))
-	}
-	for i, attachment := range attachments {
-		share := max(b.room/(len(attachments)-i), minResultRoom)
-		if err := t.attach(ctx, &b, attachment, share); err != nil && ctx.Err() == nil {
-			problem := fmt.Sprintf("%s was not attached: %v", attachment.label(t.agent.ws), err)
-			b.parts = append(b.parts, "["+problem+"]")
-			t.warn(agentproto.NoticeNotAttached, problem)
-		}
-	}
-	message := llm.Message{Role: llm.RoleUser, Text: strings.Join(append(b.parts, said), "\n\n"), Images: b.images}
-	t.redact(&message.Text)
-	return history.Record{Message: &message, Said: said, Seen: b.seen, Attached: b.outside}
 }

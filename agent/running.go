@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/store/journal"
@@ -21,6 +22,8 @@ type runningTurn struct {
 	ctx            context.Context
 	cancel         context.CancelFunc
 	done           chan struct{}
+	// hasNews says that the user has undone or redone some of the conversation's changes since the last step.
+	hasNews atomic.Bool
 
 	// Agent.mu guards these. steering holds the messages that wait for the turn's next
 	// step, and closed says that the turn is about to end and accepts no more of them.

@@ -12,8 +12,9 @@ import (
 
 // steering is a message that waits for a running turn's next step.
 type steering struct {
-	message string
-	typed   bool
+	message     string
+	attachments []Attachment
+	typed       bool
 	// said and ignored are as in order.
 	said    slash.Message
 	ignored []string
@@ -23,19 +24,16 @@ type steering struct {
 // no error where no turn runs, the turn is about to end, or the message is a command that needs a turn of its own.
 // A command that sets the mode does so at once, unless it would loosen it.
 func (a *Agent) Steer(conversationID, message string) (bool, error) {
-	return a.steer(conversationID, message, false)
+	return a.SteerWith(Request{ConversationID: conversationID, Message: message})
 }
 
-// SteerTyped is Steer for a message that a person typed, which may loosen the mode.
-func (a *Agent) SteerTyped(conversationID, message string) (bool, error) {
-	return a.steer(conversationID, message, true)
-}
-
-func (a *Agent) steer(conversationID, message string, typed bool) (bool, error) {
-	if err := checkMessage(message); err != nil {
+// SteerWith is Steer for a request's Message, Attachments and Typed. A typed message may loosen the mode.
+func (a *Agent) SteerWith(req Request) (bool, error) {
+	if err := req.check(); err != nil {
 		return false, err
 	}
-	s := steering{message: message, typed: typed, said: slash.Read(message)}
+	conversationID, typed := req.ConversationID, req.Typed
+	s := steering{message: req.Message, attachments: req.Attachments, typed: typed, said: slash.Read(req.Message)}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, r := range a.running {
@@ -79,17 +77,19 @@ func needsOwnTurn(said slash.Message) bool {
 func (t *turn) addSteering(ctx context.Context, messages []steering) (added bool) {
 	for _, s := range messages {
 		var record history.Record
+		var attachments []Attachment
 		e, err := t.expand(ctx, s.said.Text)
 		if err != nil && ctx.Err() == nil {
 			t.warn(agentproto.NoticeCommand, err.Error())
-		} else if s.said.Text != "" {
-			record, added = t.composeExpanded(ctx, t.known.Untold, t.attachmentsOf(ctx, e.mentions, e.attachments), e), true
+		} else if s.said.Text != "" || len(s.attachments) > 0 {
+			attachments = t.attachmentsOf(ctx, e, s.attachments)
+			record, added = t.composeExpanded(ctx, t.known.Untold, attachments, e), true
 		}
 		if s.said.Mode != "" {
 			start, _ := t.conversation.Start(t.ref.Turn)
 			record.Held = new(holdAfter(start.Held, s.said, s.typed))
 		}
-		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: s.message})
+		t.recordAndEmit(record, agentproto.Event{Type: agentproto.EventSteered, Message: s.message, Attachments: t.labelsOf(attachments)})
 		t.warnOfIgnored(s.ignored)
 		for _, line := range describeChoices(s.said, t.model.ID) {
 			t.show(info(agentproto.NoticeCommand, line))

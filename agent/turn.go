@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
@@ -26,6 +27,11 @@ type turn struct {
 	window int
 	// compactedTo is the tokens that were left after this turn's last compaction.
 	compactedTo int
+
+	// effort is the reasoning effort that the user chose, or "".
+	effort string
+	// toldAt is when the model was last told of what the user has undone.
+	toldAt time.Time
 
 	// recordedMode is the mode that the model and the stored conversation know of.
 	recordedMode agentproto.Mode
@@ -60,6 +66,7 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	}
 	for step := range t.setup.settings.MaxSteps {
 		t.recordModeChange(true)
+		t.tellOfUndos()
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
 		if errors.Is(err, errOverBudget) {
@@ -170,7 +177,7 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 		streamed = false
 	}
 	request := llm.Request{System: t.known.Prefix.System, Tools: t.offeredTools, Messages: t.known.Messages, CacheKey: t.ref.Conversation}
-	request.RefusedImages = t.known.RefusedImages
+	request.RefusedImages, request.Effort = t.known.RefusedImages, t.effort
 	reply, err := t.model.Provider.Stream(ctx, request, func(chunk llm.Chunk) {
 		switch chunk.Kind {
 		case llm.ChunkText:
@@ -200,11 +207,18 @@ func (t *turn) stream(ctx context.Context) (llm.Reply, error) {
 		prefix := t.known.Prefix
 		t.record(history.Record{Prefix: &prefix})
 	}
-	if err == nil && reply.Stop != llm.StopRefusal {
+	switch seen := visible.String(); {
+	case err == nil && reply.Stop != llm.StopRefusal:
 		t.keepReply(reply)
-	} else if visible.Len() > 0 {
-		// The user saw it, but a failed reply is no part of the model's history.
-		t.record(history.Record{}.WithEvent(agentproto.Event{Type: agentproto.EventText, Text: visible.String()}))
+	case err != nil && strings.TrimSpace(seen) != "":
+		// The user may answer what they saw, so the model has to know it. Its calls and signed reasoning are incomplete.
+		t.record(history.Record{
+			Message: &llm.Message{Role: llm.RoleAssistant, Text: seen},
+			Untold:  "Your last answer broke off before its end. The user has seen it as far as it goes.",
+		})
+	case seen != "":
+		// The user saw it, but providers go on refusing while a refused reply is in the history.
+		t.record(history.Record{}.WithEvent(agentproto.Event{Type: agentproto.EventText, Text: seen}))
 	}
 	if len(reply.RefusedImages) > 0 {
 		t.record(history.Record{RefusedImages: reply.RefusedImages})

@@ -22,11 +22,11 @@ func (a *Agent) Changes(params agentproto.ChangesParams) (agentproto.ChangesResu
 	return agentproto.ChangesResult{TurnID: ref.Turn, Changes: changes}, err
 }
 
-// Restore undoes or redoes a turn, or part of it. A turn that runs is stopped first, unless this is a dry run.
+// Restore undoes or redoes a turn, or part of it. A turn that runs is stopped first, unless params has DryRun or KeepRunning.
 func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, way journal.Direction) (agentproto.UndoResult, error) {
 	current := a.current()
 	stop := func(turnID string) error {
-		if params.DryRun {
+		if params.DryRun || params.KeepRunning {
 			return nil
 		}
 		return a.stop(ctx, turnID)
@@ -52,14 +52,7 @@ func (a *Agent) Restore(ctx context.Context, params agentproto.ChangesParams, wa
 	if err := stop(ref.Turn); err != nil {
 		return agentproto.UndoResult{}, err
 	}
-	result, err := current.journal.Restore(ctx, ref, params, way)
-	if errors.Is(err, store.ErrBusy) {
-		return result, failure(reasonBusy, ref.Conversation, "That turn is running or being undone in another window. Stop it there first.")
-	}
-	if len(result.Restored) > 0 && !params.DryRun {
-		a.opts.FilesChanged(ref.Turn, result.Restored)
-	}
-	return result, err
+	return a.restoreParts(ctx, current, []journal.Part{{Ref: ref, URIs: params.URIs, HunkIDs: params.HunkIDs}}, params, way)
 }
 
 // Keep marks hunks as reviewed. They can still be undone.

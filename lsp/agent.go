@@ -20,6 +20,26 @@ func (s *server) listCommands(ctx context.Context, _ none) (any, error) {
 	return agentproto.ListCommandsResult{Commands: s.session.Commands(ctx)}, nil
 }
 
+func (s *server) listProviders(context.Context, none) (any, error) {
+	return agentproto.ListProvidersResult{Providers: s.session.Providers()}, nil
+}
+
+func (s *server) checkProvider(ctx context.Context, params agentproto.CheckProviderParams) (any, error) {
+	if err := required("name", params.Name); err != nil {
+		return nil, err
+	}
+	return s.session.CheckProvider(ctx, params), ctx.Err()
+}
+
+func (s *server) describeContext(_ context.Context, params agentproto.DescribeContextParams) (any, error) {
+	items, err := s.session.DescribeAttachments(s.attachmentsIn(params.Context))
+	return agentproto.DescribeContextResult{Items: items}, err
+}
+
+func (s *server) resolvePath(_ context.Context, params agentproto.ResolvePathParams) (any, error) {
+	return s.session.ResolvePath(params.Reference), nil
+}
+
 func (s *server) listTools(ctx context.Context, _ none) (any, error) {
 	return agentproto.ListToolsResult{Tools: s.session.Tools(ctx)}, nil
 }

@@ -14,12 +14,7 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 	req := session.Request{
 		Message: params.Message, ConversationID: params.ConversationID, ReplaceTurnID: params.ReplaceTurnID,
 		Model: params.Model, Mode: params.Mode, Unattended: params.Unattended, NoCommands: params.NoCommands, Typed: params.Typed,
-	}
-	for _, item := range params.Context {
-		req.Attachments = append(req.Attachments, session.Attachment{
-			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
-			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server,
-		})
+		Attachments: s.attachmentsIn(params.Context), Resume: params.Resume, ReuseContext: params.ReuseContext, Effort: params.Effort,
 	}
 	if params.EditRange != nil {
 		if err := required("editRange.uri", params.EditRange.URI); err != nil {
@@ -41,18 +36,35 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 	}), nil
 }
 
+func (s *server) attachmentsIn(items []agentproto.ContextItem) (attachments []session.Attachment) {
+	for _, item := range items {
+		attachments = append(attachments, session.Attachment{
+			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
+			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server,
+		})
+	}
+	return attachments
+}
+
 func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, error) {
 	if err := required("conversationId", params.ConversationID); err != nil {
 		return nil, err
 	}
-	accepted, err := s.session.Steer(params.ConversationID, params.Message, params.Typed)
+	accepted, err := s.session.SteerWith(session.Request{
+		ConversationID: params.ConversationID, Message: params.Message, Attachments: s.attachmentsIn(params.Context), Typed: params.Typed,
+	})
 	return agentproto.SteerResult{Accepted: accepted}, err
 }
 
 func (s *server) setMode(_ context.Context, params agentproto.SetModeParams) (any, error) {
-	if err := required("conversationId", params.ConversationID); err != nil {
+	if err := required("conversationId", params.ConversationID); err != nil && !params.Remember {
 		return nil, err
 	}
 	accepted, err := s.session.SetMode(params.ConversationID, params.Mode)
-	return agentproto.SteerResult{Accepted: accepted}, err
+	result := agentproto.SteerResult{Accepted: accepted}
+	if err != nil || !params.Remember {
+		return result, err
+	}
+	// This short write stays on the read loop, so that of two quick choices the later one is stored last.
+	return result, s.session.RememberMode(params.Mode)
 }

@@ -35,6 +35,7 @@ func (s *server) didOpen(params documentParams) error {
 	}
 	s.publishDiagnostics()
 	s.session.LoadUndoState()
+	s.session.DocumentsChanged()
 	return nil
 }
 
@@ -48,6 +49,7 @@ func (s *server) didChange(params documentParams) error {
 		s.warnTooLarge(doc.URI)
 		return nil
 	}
+	s.session.DocumentChanged(doc.URI)
 	// While an answer streams into the document, only its writer can tell the user's changes from its own.
 	if s.chats.Get(doc.URI).Job() == nil && looksTyped(params.ContentChanges) {
 		s.NoteTyping(doc.URI)
@@ -70,11 +72,13 @@ func (s *server) warnTooLarge(docURI string) {
 
 func (s *server) didSave(params documentParams) error {
 	s.docs.DidSave(params.TextDocument.URI)
+	s.session.DocumentsChanged()
 	return nil
 }
 
 func (s *server) didClose(params documentParams) error {
 	s.docs.DidClose(params.TextDocument.URI)
+	s.session.DocumentsChanged()
 	s.chats.DidClose(params.TextDocument.URI)
 	s.publishDiagnostics()
 	return nil

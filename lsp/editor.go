@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/mirror"
@@ -92,7 +93,11 @@ func (e editor) apply(ctx context.Context, changes ...protocol.DocumentChange) (
 	if !e.takesDocumentChanges {
 		params.Edit = plainEdit(changes)
 	}
-	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, params, &result)
+	var sent any = params
+	if group := workspace.UndoGroup(ctx); group != "" && e.flags != (agentproto.ClientFlags{}) {
+		sent = map[string]any{"edit": json.RawMessage(encode(params.Edit)), "undoGroup": group}
+	}
+	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, sent, &result)
 	if err == nil && !result.Applied && result.FailureReason != "" {
 		err = errors.New(shorten(result.FailureReason))
 	}

@@ -47,7 +47,7 @@ func (s *server) initialize(_ context.Context, params initializeParams) (any, er
 	started, err := session.New(s.life, session.Options{
 		Frontend: s, Buffers: s.docs, Language: language.Borrowed{Offered: s.client.flags, Call: s.conn.Call},
 		Unit: s.client.unit, Version: s.opts.Version, Editor: params.ClientInfo.Name, Environ: s.opts.Environ,
-		Unconfined: s.opts.Unconfined,
+		Unconfined: s.opts.Unconfined, ReviewChanged: s.reviewListener(), IsGone: s.conn.HasEnded,
 	})
 	if err != nil {
 		return nil, err

@@ -19,14 +19,19 @@ func (s *server) keep(_ context.Context, params agentproto.ChangesParams) (any, 
 }
 
 func (s *server) undo(ctx context.Context, params agentproto.ChangesParams) (any, error) {
+	return s.session.UndoAsking(ctx, params, s.undoAsker())
+}
+
+// undoAsker returns how this client is asked about observed changes. One with no way to ask, such as a script,
+// gets nil, as it must not be left waiting for a code action.
+func (s *server) undoAsker() func(context.Context, agentproto.Question) (agentproto.Answer, error) {
 	switch {
 	case s.client.flags.Approve:
-		return s.session.Undo(ctx, params)
+		return s.Ask
 	case s.client.showsPrompts:
-		return s.session.UndoAsking(ctx, params, s.askOnce)
+		return s.askOnce
 	}
-	// A client with no way to ask, such as a script, must not be left waiting for a code action.
-	return s.session.UndoAsking(ctx, params, nil)
+	return nil
 }
 
 // askOnce asks a question in a single prompt. Dismissing the prompt denies.

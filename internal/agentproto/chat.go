@@ -33,6 +33,12 @@ type ChatParams struct {
 	ReplaceTurnID  string          `json:"replaceTurnId,omitzero"`
 	StreamToken    json.RawMessage `json:"streamToken,omitzero"`
 	WorkDoneToken  json.RawMessage `json:"workDoneToken,omitzero"`
+	// Resume goes on with the conversation's last turn, with no Message.
+	Resume bool `json:"resume,omitzero"`
+	// ReuseContext sends the attachments of ReplaceTurnID again, with the content that they had.
+	ReuseContext bool `json:"reuseContext,omitzero"`
+	// Effort is one of the model's Efforts.
+	Effort string `json:"effort,omitzero"`
 	// Unattended says that nobody will answer a question that the model asks in its reply.
 	Unattended bool `json:"unattended,omitzero"`
 	// NoCommands refuses every command, also one that only looks.
@@ -67,6 +73,8 @@ type ChatResult struct {
 	StopReason     StopReason `json:"stopReason"`
 	Usage          Usage      `json:"usage"`
 	Changes        []Change   `json:"changes"`
+	// Remark is the end of Text: what the model said after its last call.
+	Remark string `json:"remark,omitzero"`
 	// Findings is nil unless the turn was a /review.
 	Findings []Finding `json:"findings,omitzero"`
 }
@@ -87,6 +95,11 @@ const (
 	StopCancelled StopReason = "cancelled"
 	StopError     StopReason = "error"
 )
+
+// CanResume reports whether a turn that ended so has left its work unfinished, and could go on.
+func (r StopReason) CanResume() bool {
+	return slices.Contains([]StopReason{StopError, StopCancelled, StopLength, StopStepLimit}, r)
+}
 
 // Usage counts a turn's tokens so far, and how full the model's context is.
 type Usage struct {
@@ -134,6 +147,7 @@ const (
 	NoticeNotStored    = "notStored"    // the conversation or an allowance could not be written
 
 	NoticeCommand         = "command" // what a slash command did, or why it did nothing
+	NoticeEffort          = "effort"  // the model does not take the effort that was asked for
 	NoticeRetry           = "retry"
 	NoticeCompacted       = "compacted"
 	NoticeNotCompacted    = "notCompacted"
@@ -182,12 +196,21 @@ type Event struct {
 	StopReason     StopReason      `json:"stopReason,omitzero"`
 	// Local marks the start of a turn that agent-ls answers itself, such as a bare /plan.
 	Local bool `json:"local,omitzero"`
+	// Resumed marks the start of a turn that goes on with the one before, and has no Message.
+	Resumed bool   `json:"resumed,omitzero"`
+	Effort  string `json:"effort,omitzero"`
+	// These are for done. Interrupted says that the server ended during the turn. Reason and Provider are as in Failure.
+	CanResume   bool   `json:"canResume,omitzero"`
+	Interrupted bool   `json:"interrupted,omitzero"`
+	Reason      string `json:"reason,omitzero"`
+	Provider    string `json:"provider,omitzero"`
 }
 
 // SteerParams adds a message to a running turn.
 type SteerParams struct {
-	ConversationID string `json:"conversationId"`
-	Message        string `json:"message"`
+	ConversationID string        `json:"conversationId"`
+	Message        string        `json:"message"`
+	Context        []ContextItem `json:"context,omitzero"`
 	// Typed is as in ChatParams.
 	Typed bool `json:"typed,omitzero"`
 }
@@ -196,6 +219,8 @@ type SteerParams struct {
 type SetModeParams struct {
 	ConversationID string `json:"conversationId"`
 	Mode           Mode   `json:"mode"`
+	// Remember stores the mode for this workspace. ConversationID may then be empty.
+	Remember bool `json:"remember,omitzero"`
 }
 
 // SteerResult answers agent/steer and agent/setMode. It is false where the turn has ended.
@@ -213,6 +238,8 @@ type Conversation struct {
 	ConversationID string    `json:"conversationId"`
 	Title          string    `json:"title"`
 	UpdatedAt      time.Time `json:"updatedAt"`
+	// Running says that a turn of it runs, in this window or another.
+	Running bool `json:"running,omitzero"`
 }
 
 // ListConversationsResult is newest first.

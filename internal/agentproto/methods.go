@@ -25,6 +25,15 @@ const (
 	MethodUndo               = "agent/undo"
 	MethodRedo               = "agent/redo"
 	MethodKeep               = "agent/keep"
+	MethodReview             = "agent/review"
+	MethodKeepChanges        = "agent/keepChanges"
+	MethodRevertChanges      = "agent/revertChanges"
+	MethodReviewBase         = "agent/reviewBase"
+	MethodRewind             = "agent/rewind"
+	MethodListProviders      = "agent/listProviders"
+	MethodCheckProvider      = "agent/checkProvider"
+	MethodDescribeContext    = "agent/describeContext"
+	MethodResolvePath        = "agent/resolvePath"
 	MethodListApprovals      = "agent/listApprovals"
 	MethodRevokeApproval     = "agent/revokeApproval"
 	MethodListShellJobs      = "agent/listShellJobs"
@@ -40,6 +49,7 @@ const (
 	MethodLookup         = "agent/lookup"
 	MethodDidChangeFiles = "agent/didChangeFiles"
 
+	MethodDidChangeReview     = "agent/didChangeReview"
 	MethodDidWithdrawQuestion = "agent/didWithdrawQuestion"
 )
 
@@ -49,12 +59,15 @@ type ClientFlags struct {
 	Save        bool `json:"save,omitzero"`
 	Diagnostics bool `json:"diagnostics,omitzero"`
 	Lookup      bool `json:"lookup,omitzero"`
+	Review      bool `json:"review,omitzero"`
 }
 
 // Failure is the data of error -32803.
 type Failure struct {
 	Reason         string `json:"reason"`
 	ConversationID string `json:"conversationId,omitzero"`
+	// Provider names the one that failed, where the reason is its.
+	Provider string `json:"provider,omitzero"`
 	// NeedsSetup says that no model has been set up at all, so that a client can offer its own way to do that.
 	NeedsSetup bool `json:"needsSetup,omitzero"`
 }

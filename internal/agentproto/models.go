@@ -4,6 +4,8 @@ package agentproto
 type Model struct {
 	ID      string `json:"id"`
 	Default bool   `json:"default"`
+	// Efforts are the reasoning efforts that a turn can ask for, lowest first.
+	Efforts []string `json:"efforts,omitzero"`
 }
 
 // ListModelsResult has the models of the providers that answered, and a message for each that did not.

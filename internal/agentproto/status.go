@@ -15,6 +15,9 @@ type Status struct {
 	WorkspaceFolders []string `json:"workspaceFolders"`
 	Sandbox          Sandbox  `json:"sandbox"`
 	Problems         []string `json:"problems"`
+	// RememberedMode is the one that the user chose for this workspace, if any. Efforts are those of Model.
+	RememberedMode Mode     `json:"rememberedMode,omitzero"`
+	Efforts        []string `json:"efforts,omitzero"`
 	// ProblemsByTopic holds the same messages, each under one of the Topic constants.
 	ProblemsByTopic map[string][]string `json:"problemsByTopic,omitempty"`
 	// LanguageServers are those that agent-ls would start itself.

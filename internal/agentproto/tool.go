@@ -128,6 +128,8 @@ type Question struct {
 	Command   string     `json:"command,omitzero"`
 	Changes   []Change   `json:"changes,omitzero"`
 	Decisions []Decision `json:"decisions"`
+	// OffersAuto says that the mode auto would run the call unasked, and that the user has chosen no mode for this workspace.
+	OffersAuto bool `json:"offersAuto,omitzero"`
 	// NeedsPerson says that a client must not allow this by itself, as under --yes: it is about a repository's own code.
 	NeedsPerson bool `json:"needsPerson,omitzero"`
 }

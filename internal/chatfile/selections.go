@@ -77,7 +77,10 @@ func (c *Chats) reference(selection workspace.Selection) (string, error) {
 	return fmt.Sprintf("%q, lines %s:\n\n%s", span.Path.Name, lines, markdown.Quote(language, text.Printable(selected))), nil
 }
 
-// runUnwatched runs a turn that has no chat file. If the model answers in words and changes nothing, the answer opens in one.
+// longestToldRemark is the bytes of a closing remark that still fit a status line beside the names of the changed files.
+const longestToldRemark = 160
+
+// runUnwatched runs a turn that has no chat file. If the model changes nothing, or ends with a long remark, its answer opens in one.
 func (c *Chats) runUnwatched(req session.Request, title string) (changed bool, err error) {
 	job := c.session.StartJob(c.session.Context(), nil)
 	defer job.End()
@@ -96,13 +99,19 @@ func (c *Chats) runUnwatched(req session.Request, title string) (changed bool, e
 	result, err := job.Chat(req)
 	// Helix clears its status line when progress ends, so the job must end before the closing message.
 	job.End()
+	changed = len(result.Changes) > 0
+	remark := strings.Join(strings.Fields(result.Remark), " ")
 	switch {
 	case err != nil:
 		return false, err
-	case len(result.Changes) > 0 || result.StopReason == agentproto.StopDenied:
-		// The message is short, as Neovim waits for a key after one that is wider than its window.
-		c.session.Tell(session.LevelInfo, fmt.Sprintf("%s changed %s.", model, c.namesOfChanged(result.Changes)))
-		return len(result.Changes) > 0, nil
+	case changed || result.StopReason == agentproto.StopDenied:
+		// It is one message, as Helix shows only the last, and Neovim waits for a key after two.
+		closing := fmt.Sprintf("%s changed %s.", model, c.namesOfChanged(result.Changes))
+		if len(remark) <= longestToldRemark || len(c.ws.Folders()) == 0 {
+			c.session.Tell(session.LevelInfo, strings.TrimSpace(closing+" "+remark))
+			return changed, nil
+		}
+		c.session.Tell(session.LevelInfo, closing)
 	case len(c.ws.Folders()) == 0:
 		c.session.Tell(session.LevelInfo, result.Text)
 		return false, nil
@@ -111,7 +120,7 @@ func (c *Chats) runUnwatched(req session.Request, title string) (changed bool, e
 	if err == nil {
 		c.show(uri)
 	}
-	return false, err
+	return changed, err
 }
 
 func (c *Chats) namesOfChanged(changes []agentproto.Change) string {

@@ -26,6 +26,8 @@ type Request struct {
 	CacheKey string
 	// RefusedImages collects Reply.RefusedImages of the conversation so far. Those images are left out.
 	RefusedImages []string
+	// Effort replaces the reasoning effort of the settings.
+	Effort string
 }
 
 // Tool describes one tool to the model.

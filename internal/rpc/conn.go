@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -52,6 +53,8 @@ type Later func() (any, error)
 
 // Conn is one end of a connection.
 type Conn struct {
+	serving atomic.Pointer[context.Context]
+
 	stream *stream
 	conn   jsonrpc2.Conn
 
@@ -75,6 +78,7 @@ func (c *Conn) Serve(ctx context.Context, handle Handler) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c.stream.onEnd = cancel
+	c.serving.Store(&ctx)
 	var writer conc.WaitGroup
 	writer.Go(c.stream.out.drain)
 	c.conn.Go(context.Background(), func(pooled context.Context, r *jsonrpc2.Request) (any, error) {
@@ -199,6 +203,12 @@ func (c *Conn) Notify(method string, params any) {
 	if err := c.conn.Notify(markNotResponse(context.Background()), method, params); err != nil {
 		slog.Debug("notification not sent", "method", method, "error", err)
 	}
+}
+
+// HasEnded reports whether Serve has stopped taking messages. That is true before it cancels any handler.
+func (c *Conn) HasEnded() bool {
+	ctx := c.serving.Load()
+	return ctx != nil && (*ctx).Err() != nil
 }
 
 // Pace waits while the peer is far behind in reading, so that a stream cannot fill the memory.

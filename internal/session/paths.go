@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"agent-ls/internal/agentproto"
 	"agent-ls/internal/workspace/pathmatch"
 	"agent-ls/internal/workspace/search"
 )
@@ -28,19 +29,31 @@ func (s *Session) CompletePath(ctx context.Context, query string) []string {
 	return append(resources, pathmatch.Best(s.allPaths(ctx), query, maxCompletions-len(resources))...)
 }
 
+// ResolvePath finds the file or folder that a user or a model means by "path" or "path:3-9".
+func (s *Session) ResolvePath(reference string) agentproto.ResolvePathResult {
+	return s.agent.ResolvePath(reference)
+}
+
+// DescribeAttachments names attachments for the user, each once.
+func (s *Session) DescribeAttachments(attachments []Attachment) ([]agentproto.DescribedItem, error) {
+	return s.agent.DescribeAttachments(attachments)
+}
+
 func (s *Session) allPaths(ctx context.Context) []string {
 	if cached := s.paths.Load(); cached != nil {
 		return *cached
 	}
 	folders := s.ws.Folders()
 	var trees []search.Tree
+	var prefixes []string
 	for _, folder := range folders {
+		prefixes = append(prefixes, s.ws.LabelPrefix(folder))
 		trees = append(trees, search.Tree{Dir: folder.Real, Start: ".", Hidden: s.ws.PrivateIn(folder)})
 	}
 	files, _, err := search.Find(ctx, trees, "*", false, maxKnownPaths)
 	var paths []string
 	for _, file := range files {
-		paths = append(paths, s.ws.NameOf(folders[file.Tree], file.Path))
+		paths = append(paths, prefixes[file.Tree]+file.Path)
 	}
 	paths = pathmatch.WithFolders(paths)
 	if err == nil && len(paths) > 0 {

@@ -3,129 +3,158 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"reflect"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/store"
 	"agent-ls/internal/store/journal"
-	"agent-ls/internal/workspace"
 )
 
-// undoState remembers whether there is anything to undo or redo, so that a menu can be built without reading the disk.
-type undoState struct {
-	firstRead        sync.Once
-	canUndo, canRedo atomic.Bool
-	// generation counts changes of files. A read of the journal that began before the latest change is thrown away.
-	generation atomic.Int64
-	override   atomic.Pointer[agentproto.ChangesParams]
+// The review is worked out again after these pauses, so that a burst of edits or keystrokes costs one reading of the journal.
+const (
+	pauseAfterChange = 20 * time.Millisecond
+	pauseAfterTyping = 150 * time.Millisecond
+)
+
+// review keeps a front end's list of unreviewed changes up to date.
+type review struct {
+	starting sync.Once
+	// due fires when the list has to be worked out again.
+	due *time.Timer
+	// concerned holds the URIs in which typing can change the list. It is nil while that is not known.
+	concerned atomic.Pointer[map[string]bool]
+
+	mu   sync.Mutex // held while the list is worked out and sent, so that revisions are in order
+	sent agentproto.Review
 }
 
-// Changes returns those of a turn's changes that have not been undone, for review.
-func (s *Session) Changes(params agentproto.ChangesParams) (agentproto.ChangesResult, error) {
-	return s.agent.Changes(params)
-}
-
-// Keep marks hunks as reviewed. They can still be undone.
-func (s *Session) Keep(params agentproto.ChangesParams) error { return s.agent.Keep(params) }
-
-// Undo takes back a turn's changes, or some of them. A turn that is running is stopped first.
-// If some changes were only observed, the user is asked about those through Frontend.Ask.
-func (s *Session) Undo(ctx context.Context, params agentproto.ChangesParams) (agentproto.UndoResult, error) {
-	return s.UndoAsking(ctx, params, s.frontend.Ask)
-}
-
-// UndoAsking is Undo with another way to ask. If ask is nil, observed changes are taken back unasked.
-func (s *Session) UndoAsking(ctx context.Context, params agentproto.ChangesParams, ask agent.Asker) (agentproto.UndoResult, error) {
-	ctx, cancel := s.bound(ctx)
-	defer cancel()
-	params.AskFirst = ask != nil && !params.DryRun && !params.KeepObserved
-	result, err := s.restore(ctx, params, journal.Undo)
-	if needed, mustAsk := errors.AsType[*journal.ConsentError](err); mustAsk {
-		answer, errAsk := ask(ctx, s.questionAbout(result.TurnID, needed.Changes))
-		if errAsk != nil {
-			return result, errAsk
+// Review lists the changes that are neither kept nor reverted. addTurnID, if given, is taken under review first.
+func (s *Session) Review(addTurnID string) (agentproto.Review, error) {
+	if addTurnID != "" {
+		if err := s.agent.Journal().StartReview(addTurnID); err != nil && !errors.Is(err, journal.ErrNoTurn) {
+			return agentproto.Review{}, err
 		}
-		params.TurnID, params.AskFirst, params.KeepObserved = result.TurnID, false, answer.Decision != agentproto.Allow
-		result, err = s.restore(ctx, params, journal.Undo)
 	}
-	if !params.DryRun {
-		s.undo.override.Store(overrideOf(result))
-		s.frontend.StateChanged()
+	return s.updateReview(), nil
+}
+
+// updateReview works the list out, and gives it to the front end if it differs from the last.
+func (s *Session) updateReview() agentproto.Review {
+	state := &s.review
+	state.mu.Lock()
+	defer state.mu.Unlock()
+	state.concerned.Store(nil)
+	unreviewed := s.agent.Journal().Unreviewed()
+	concerned := map[string]bool{}
+	for path := range unreviewed.Concerned {
+		concerned[s.ws.URI(path)] = true
 	}
+	state.concerned.Store(&concerned)
+	list := unreviewed.List()
+	list.Revision = state.sent.Revision
+	if reflect.DeepEqual(list, state.sent) {
+		return list
+	}
+	list.Revision++
+	state.sent = list
+	if s.opts.ReviewChanged != nil {
+		s.opts.ReviewChanged(list)
+	}
+	return list
+}
+
+// updateReviewAfter returns at once. It does nothing for a front end that draws no review.
+func (s *Session) updateReviewAfter(pause time.Duration) {
+	if s.opts.ReviewChanged == nil {
+		return
+	}
+	s.review.starting.Do(func() {
+		s.review.due = time.NewTimer(pause)
+		s.Go(func() {
+			for {
+				select {
+				case <-s.review.due.C:
+					s.updateReview()
+				case <-s.life.Done():
+					return
+				}
+			}
+		})
+	})
+	s.review.due.Reset(pause)
+}
+
+// DocumentChanged says that the user has typed in a document. It does no I/O.
+func (s *Session) DocumentChanged(uri string) {
+	if concerned := s.review.concerned.Load(); concerned == nil || (*concerned)[uri] {
+		s.updateReviewAfter(pauseAfterTyping)
+	}
+}
+
+// DocumentsChanged says that a document was opened, saved or closed. Its URI may not be the one that the review has for it.
+func (s *Session) DocumentsChanged() {
+	if concerned := s.review.concerned.Load(); concerned == nil || len(*concerned) > 0 {
+		s.updateReviewAfter(pauseAfterTyping)
+	}
+}
+
+// reviewChangesOf takes a turn under review once it has changed files.
+func (s *Session) reviewChangesOf(turnID string) {
+	if s.opts.ReviewChanged != nil {
+		// Where the journal cannot be written, the turn has already said so.
+		_ = s.agent.Journal().StartReview(turnID)
+		s.updateReviewAfter(pauseAfterChange)
+	}
+}
+
+// KeepChanges marks unreviewed changes as reviewed, and reports whether the selection held any.
+func (s *Session) KeepChanges(chosen agentproto.ReviewSelection) (found bool, err error) {
+	defer s.updateReview()
+	return s.agent.Journal().Unreviewed().Keep(chosen)
+}
+
+// RevertChanges takes back unreviewed changes, of whichever turns, and stops no turn. ask is as in UndoAsking.
+func (s *Session) RevertChanges(ctx context.Context, chosen agentproto.ReviewSelection, ask agent.Asker) (agentproto.RevertChangesResult, error) {
+	defer s.updateReview()
+	var result agentproto.RevertChangesResult
+	choose := func() []journal.Part {
+		parts := s.agent.Journal().Unreviewed().Select(chosen)
+		result.Found = len(parts) > 0
+		return parts
+	}
+	params := paramsFor(chosen.UndoOptions)
+	params.HunkIDs = chosen.HunkIDs
+	// Pointing at a hunk is as explicit as naming it.
+	if chosen.Range != nil {
+		ask = nil
+	}
+	undone, err := s.withConsent(ctx, params, ask, func(ctx context.Context, params agentproto.ChangesParams) (agentproto.UndoResult, error) {
+		return s.agent.Revert(ctx, choose, params)
+	})
+	result.UndoResult = undone
 	return result, err
 }
 
-func (s *Session) questionAbout(turnID string, observed []workspace.Change) agentproto.Question {
-	return agentproto.Question{
-		CallID: "undo-" + store.NewID(), Tool: "undo", Arguments: fmt.Appendf(nil, `{"turnId":%q}`, turnID),
-		Kind: agentproto.KindEdit, Risk: agentproto.RiskMedium,
-		Summary: "Also undo the changes to " + workspace.ListNames(workspace.FoldedNames(observed)),
-		Detail:  "These changed while a command ran, so they may be yours. If you say no, they stay and the rest is undone.",
-		Changes: s.ws.Describe(observed, false), Decisions: []agentproto.Decision{agentproto.Deny, agentproto.Allow},
-	}
+// ReviewBase returns a file's text without its unreviewed changes.
+func (s *Session) ReviewBase(ctx context.Context, uri string) (string, error) {
+	return s.agent.Journal().Unreviewed().Base(ctx, uri)
 }
 
-// overrideOf returns the request that would force an undo through its conflicts, or nil if none can be forced.
-func overrideOf(result agentproto.UndoResult) *agentproto.ChangesParams {
-	if !slices.ContainsFunc(result.Conflicts, func(c agentproto.Conflict) bool { return c.CanForce }) {
-		return nil
-	}
-	override := &agentproto.ChangesParams{TurnID: result.TurnID, Force: true}
-	for _, conflict := range result.Conflicts {
-		override.HunkIDs = append(override.HunkIDs, conflict.HunkIDs...)
-	}
-	return override
+// Rewind takes a conversation and its files back to just before one of its turns. ask is as in UndoAsking.
+func (s *Session) Rewind(ctx context.Context, to agentproto.RewindParams, ask agent.Asker) (result agentproto.RewindResult, err error) {
+	params := paramsFor(to.UndoOptions)
+	params.ConversationID = to.ConversationID
+	_, err = s.withConsent(ctx, params, ask, func(ctx context.Context, params agentproto.ChangesParams) (_ agentproto.UndoResult, err error) {
+		params.TurnID = to.TurnID
+		result, err = s.agent.Rewind(ctx, params, to.KeepFiles)
+		return result.UndoResult, err
+	})
+	return result, err
 }
 
-// RevertAnyway returns the request for Undo that overrides the conflicts of the last undo. It returns nil
-// if there were none, or if the agent or a redo has changed files since.
-func (s *Session) RevertAnyway() *agentproto.ChangesParams { return s.undo.override.Load() }
-
-// Redo makes again what Undo took back.
-func (s *Session) Redo(ctx context.Context, params agentproto.ChangesParams) (agentproto.UndoResult, error) {
-	return s.restore(ctx, params, journal.Redo)
-}
-
-func (s *Session) restore(ctx context.Context, params agentproto.ChangesParams, way journal.Direction) (agentproto.UndoResult, error) {
-	if params.DryRun {
-		return s.agent.Restore(ctx, params, way)
-	}
-	// Redo is offered in advance, as the user may open the menu the moment that a buffer changes back.
-	s.undo.generation.Add(1)
-	s.undo.canRedo.Store(true)
-	defer s.readUndoState()
-	return s.agent.Restore(ctx, params, way)
-}
-
-// CanUndo reports whether any turn has changes to undo. It does no I/O; see LoadUndoState.
-func (s *Session) CanUndo() bool { return s.undo.canUndo.Load() }
-
-// CanRedo is CanUndo for redo.
-func (s *Session) CanRedo() bool { return s.undo.canRedo.Load() }
-
-// LoadUndoState reads the journal in the background, once, so that CanUndo and CanRedo know of earlier sessions' turns.
-func (s *Session) LoadUndoState() {
-	s.undo.firstRead.Do(func() { s.Go(s.readUndoState) })
-}
-
-func (s *Session) readUndoState() {
-	generation := s.undo.generation.Load()
-	canUndo, canRedo := s.agent.CanRestore(journal.Undo), s.agent.CanRestore(journal.Redo)
-	if s.undo.generation.Load() == generation {
-		s.undo.canUndo.Store(canUndo)
-		s.undo.canRedo.Store(canRedo)
-	}
-	s.frontend.StateChanged()
-}
-
-func (s *Session) filesChanged(turnID string, uris []string) {
-	s.undo.generation.Add(1)
-	s.undo.canUndo.Store(true)
-	s.undo.override.Store(nil)
-	s.paths.forget()
-	s.frontend.FilesChanged(turnID, uris)
+func paramsFor(options agentproto.UndoOptions) agentproto.ChangesParams {
+	return agentproto.ChangesParams{Force: options.Force, DryRun: options.DryRun, KeepObserved: options.KeepObserved}
 }

@@ -59,6 +59,10 @@ type Options struct {
 	// Buffers and Language may be nil, where the editor shares no documents and lends no language servers.
 	Buffers  workspace.Buffers
 	Language language.Servers
+	// ReviewChanged is set by a front end that draws unreviewed changes, and gets each new list of them. It must not block.
+	ReviewChanged func(agentproto.Review)
+	// IsGone, if set, reports whether the connection to the editor has ended.
+	IsGone func() bool
 	// Unit is what the editor's columns count.
 	Unit text.Unit
 	// Version is that of agent-ls. Editor is the client's name, which the model is told.
@@ -83,6 +87,7 @@ type Session struct {
 	shellJobs background.Table
 	questions questions
 	undo      undoState
+	review    review
 	findings  findings
 	paths     pathCache
 	// shownNotices holds the lasting warnings that Tell has shown, for turns whose events nobody watches.
@@ -121,6 +126,7 @@ func New(ctx context.Context, opts Options) (*Session, error) {
 	s.agent = agent.New(agent.Options{
 		Workspace: s.ws, Language: opts.Language, FilesChanged: s.filesChanged, RefreshSettings: s.refreshSettings,
 		ShellJobs: &s.shellJobs, Editor: opts.Editor, StateDir: stateDir, Environ: opts.Environ, Getenv: s.getenv,
+		IsClosing: func() bool { return s.life.Err() != nil || opts.IsGone != nil && opts.IsGone() },
 	})
 	return s, nil
 }

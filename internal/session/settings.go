@@ -46,6 +46,8 @@ func (s *Session) ChangeFolders(added, removed []string) {
 	kept := slices.DeleteFunc(s.settings.dirs, func(dir string) bool { return slices.Contains(removed, dir) })
 	s.settings.dirs = append(kept, added...)
 	s.loadSettings()
+	s.paths.forget()
+	s.updateReviewAfter(pauseAfterChange)
 }
 
 // ChangeSettings replaces the settings that the client last changed.

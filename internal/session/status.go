@@ -27,6 +27,18 @@ func (s *Session) Models(ctx context.Context) agentproto.ListModelsResult {
 	return s.agent.Models(ctx)
 }
 
+// Providers lists what a first run can offer.
+func (s *Session) Providers() []agentproto.Provider {
+	s.refreshSettings()
+	return s.agent.Providers()
+}
+
+// CheckProvider tries an address and a key, and saves neither.
+func (s *Session) CheckProvider(ctx context.Context, params agentproto.CheckProviderParams) agentproto.CheckProviderResult {
+	s.refreshSettings()
+	return s.agent.CheckProvider(ctx, params)
+}
+
 // Tools describes every tool, those of MCP servers included.
 func (s *Session) Tools(ctx context.Context) []agentproto.Tool {
 	s.refreshSettings()

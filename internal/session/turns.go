@@ -66,11 +66,14 @@ func (s *Session) TellIfWarning(event agentproto.Event) {
 
 // Steer adds a message to a conversation's running turn, and reports whether that took it. typed is as in Request.
 func (s *Session) Steer(conversationID, message string, typed bool) (accepted bool, err error) {
-	if typed {
-		return s.agent.SteerTyped(conversationID, message)
-	}
-	return s.agent.Steer(conversationID, message)
+	return s.SteerWith(Request{ConversationID: conversationID, Message: message, Typed: typed})
 }
+
+// SteerWith is Steer for a request's Message, Attachments and Typed.
+func (s *Session) SteerWith(req Request) (accepted bool, err error) { return s.agent.SteerWith(req) }
+
+// RememberMode stores the mode in which the user wants to start in this workspace. Status reports it.
+func (s *Session) RememberMode(mode agentproto.Mode) error { return s.agent.RememberMode(mode) }
 
 // Commands lists what a message can begin with, after a slash.
 func (s *Session) Commands(ctx context.Context) []agentproto.Command {

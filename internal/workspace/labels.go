@@ -51,7 +51,7 @@ func folderLabel(folders []Folder, folder Folder) string {
 
 // FindLabelled returns the file or folder that a user means by a name, if it exists. The name is tried as a label, then
 // as Resolve takes it, and then within each further folder.
-func (w *Workspace) FindLabelled(name string) (Path, Node, bool) {
+func (w *Workspace) FindLabelled(name string) (Path, bool) {
 	folders := w.Folders()
 	var asLabel, inOthers []string
 	for i, folder := range folders {
@@ -68,8 +68,8 @@ func (w *Workspace) FindLabelled(name string) (Path, Node, bool) {
 			continue
 		}
 		if node, err := w.Stat(p); err == nil && node.Kind != Absent {
-			return p, node, true
+			return p, true
 		}
 	}
-	return Path{}, Node{}, false
+	return Path{}, false
 }

@@ -86,8 +86,8 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 		// thinking. Asking for summaries is what lets the user read those remarks.
 		body["thinking"] = wire.Object{"type": "adaptive", "display": "summarized"}
 	}
-	if p.client.ReasoningEffort != "" {
-		body["output_config"] = wire.Object{"effort": p.client.ReasoningEffort}
+	if p.client.EffortFor(req) != "" {
+		body["output_config"] = wire.Object{"effort": p.client.EffortFor(req)}
 	}
 	return body
 }

@@ -54,7 +54,7 @@ func New(client *wire.Client, dialect Dialect) *Provider {
 func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Chunk)) (llm.Reply, error) {
 	warned := false
 	warnOfNoReasoning := func() {
-		if p.noReasoning.Load() && !warned {
+		if p.noReasoning.Load() && req.Effort == "" && !warned {
 			warned = true
 			emit(llm.Chunk{Kind: llm.ChunkWarning, Text: fmt.Sprintf("%s/%s runs with its reasoning turned off, as Chat Completions takes tools "+
 				`for it only that way. If the server has the Responses API, set providers.%[1]s.api = "openai-responses".`, p.client.Name, p.client.Model)})
@@ -71,7 +71,7 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 		DroppableFields: []string{"stream_options"},
 		CorrectRequest: func(failure *wire.Failure) bool {
 			defer warnOfNoReasoning()
-			return p.correctRequest(failure)
+			return p.correctRequest(req, failure)
 		},
 	}
 	if p.dialect == Mistral {
@@ -82,12 +82,12 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request, emit func(llm.Ch
 }
 
 // correctRequest sets the flag that a failure asks for, and reports whether that flag was not yet set.
-func (p *Provider) correctRequest(failure *wire.Failure) bool {
+func (p *Provider) correctRequest(req llm.Request, failure *wire.Failure) bool {
 	missing := failure.Mentions("missing", "must be passed back")
 	return missing && failure.Mentions("reasoning_content", "reasoning content") && !p.needsReasoning.Swap(true) ||
 		missing && failure.Mentions("thought_signature") && !p.needsSignature.Swap(true) ||
 		failure.Mentions("max_completion_tokens") && !p.completionTokens.Swap(true) ||
-		failure.Mentions("reasoning_effort") && p.client.ReasoningEffort == "" && !p.noReasoning.Swap(true) ||
+		failure.Mentions("reasoning_effort") && p.client.EffortFor(req) == "" && !p.noReasoning.Swap(true) ||
 		p.sentReasoning.Load() && blamesReasoningField(failure) && !p.refusesReasoning.Swap(true)
 }
 
@@ -106,8 +106,8 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 	} else if limit > 0 {
 		body["max_tokens"] = limit
 	}
-	if p.client.ReasoningEffort != "" {
-		body["reasoning_effort"] = p.client.ReasoningEffort
+	if p.client.EffortFor(req) != "" {
+		body["reasoning_effort"] = p.client.EffortFor(req)
 	} else if p.noReasoning.Load() {
 		body["reasoning_effort"] = "none"
 	}

@@ -49,8 +49,8 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 	if !p.noSummary.Load() {
 		reasoning["summary"] = "auto"
 	}
-	if p.client.ReasoningEffort != "" {
-		reasoning["effort"] = p.client.ReasoningEffort
+	if p.client.EffortFor(req) != "" {
+		reasoning["effort"] = p.client.EffortFor(req)
 	}
 	body := wire.Object{
 		"model": p.client.Model, "stream": true, "store": false, "input": encodeHistory(req.Messages),
@@ -59,7 +59,7 @@ func (p *Provider) encode(req llm.Request) wire.Object {
 	if len(reasoning) > 0 {
 		body["reasoning"] = reasoning
 	}
-	if p.NoReasoning && p.client.ReasoningEffort == "" {
+	if p.NoReasoning && p.client.EffortFor(req) == "" {
 		delete(body, "include")
 		delete(body, "reasoning")
 	}

@@ -61,3 +61,9 @@ func (f family) covers(rest string) bool {
 	}
 	return hasVariant && (v.major > f.from.major || v.major == f.from.major && v.minor >= f.from.minor)
 }
+
+// TakesExtraHighEffort reports whether a model takes the reasoning effort "xhigh", as OpenAI's do from GPT-5.2 on.
+func TakesExtraHighEffort(model string) bool {
+	_, rest, isGPT := strings.Cut(plainName(strings.ToLower(model)), "gpt")
+	return isGPT && family{from: version{5, 2}}.covers(rest) && !strings.Contains(rest, "-chat") && !strings.Contains(rest, "-pro")
+}

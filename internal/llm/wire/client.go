@@ -5,6 +5,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"agent-ls/internal/json"
+	"agent-ls/internal/llm"
 	"agent-ls/internal/text"
 )
 
@@ -64,6 +66,9 @@ type Client struct {
 
 	refused sync.Map // optional fields that this model has refused
 }
+
+// EffortFor returns the reasoning effort of a request, or "" to leave it to the model.
+func (c *Client) EffortFor(req llm.Request) string { return cmp.Or(req.Effort, c.ReasoningEffort) }
 
 // NewHTTPClient returns a client that obeys the proxy variables, and trusts the authorities in
 // certFile, if any, beside the system's.

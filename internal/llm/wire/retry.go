@@ -65,7 +65,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 			case failure.blamesOpaque() && dropOpaque(req.Messages):
 				opaqueRejected = true
 				continue
-			case c.dropField(format, fields, failure):
+			case c.dropField(format, req, fields, failure):
 				continue
 			}
 		}
@@ -100,7 +100,7 @@ func (c *Client) Stream(ctx context.Context, format *Format, req llm.Request, em
 func (c *Client) fields(format *Format, req llm.Request) Object {
 	fields := format.Encode(req)
 	for _, name := range format.DroppableFields {
-		if _, refused := c.refused.Load(name); refused {
+		if _, refused := c.refused.Load(name); refused && (name != "reasoning" || req.Effort == "") {
 			delete(fields, name)
 		}
 	}
@@ -108,10 +108,10 @@ func (c *Client) fields(format *Format, req llm.Request) Object {
 }
 
 // dropField stops sending an optional field that the failure names, and reports whether there was one.
-func (c *Client) dropField(format *Format, sent Object, failure *Failure) bool {
+func (c *Client) dropField(format *Format, req llm.Request, sent Object, failure *Failure) bool {
 	for _, name := range format.DroppableFields {
 		// A field that comes from the user's settings is never dropped silently.
-		chosen := c.ExtraBody[name] != nil || name == "reasoning" && c.ReasoningEffort != ""
+		chosen := c.ExtraBody[name] != nil || name == "reasoning" && c.EffortFor(req) != ""
 		if sent[name] != nil && !chosen && failure.Mentions(name) {
 			c.refused.Store(name, true)
 			return true

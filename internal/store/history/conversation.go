@@ -17,7 +17,7 @@ import (
 // Conversation is a tree of turns, read from its file. It is not safe for concurrent use.
 type Conversation struct {
 	ID string
-	// Head is the latest turn.
+	// Head is the latest turn, or "" if the user has gone back to before the first.
 	Head string
 
 	store  *Store
@@ -88,6 +88,9 @@ func (c *Conversation) add(r *Record) {
 		c.turns[r.Turn], c.Head = t, r.Turn
 	}
 	t.records = append(t.records, r)
+	if r.Rewound {
+		c.Head = t.start.Parent
+	}
 }
 
 // matchesDisk reports whether the file is as this process left it.

@@ -37,7 +37,7 @@ func (t *turn) events(conversationID string, running bool) []agentproto.Event {
 		return events
 	} else if end < 0 {
 		end = len(events)
-		events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled})
+		events = append(events, agentproto.Event{Type: agentproto.EventDone, StopReason: agentproto.StopCancelled, Interrupted: true, CanResume: true})
 	}
 	return slices.Insert(events, end, missingResults(events)...)
 }
@@ -61,7 +61,7 @@ func missingResults(events []agentproto.Event) (results []agentproto.Event) {
 		}
 	}
 	for _, id := range open {
-		result := &agentproto.ToolResult{Code: agentproto.CodeFailed, Message: interrupted}
+		result := &agentproto.ToolResult{Code: agentproto.CodeFailed, Message: interrupted, Summary: "Interrupted, so it may or may not have run"}
 		results = append(results, agentproto.Event{Type: agentproto.EventToolResult, CallID: id, Result: result})
 	}
 	return results

@@ -56,6 +56,10 @@ type Record struct {
 	Seen map[string]Seen `json:"seen,omitempty"`
 	// Attached are the documents outside the workspace that came with Message.
 	Attached []string `json:"attached,omitempty"`
+	// Sent says where in Message each attachment lies.
+	Sent []Sent `json:"sent,omitempty"`
+	// Rewound says that the user went back to just before this turn, so its parent is the latest turn again.
+	Rewound bool `json:"rewound,omitzero"`
 	// Tokens is the size of the context after Message, as the provider counted it.
 	Tokens int `json:"tokens,omitzero"`
 	// Cost is the US dollars of one request. Unpriced marks a request of unknown cost in a turn that has costs.

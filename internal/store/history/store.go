@@ -223,7 +223,10 @@ func (s *Store) describe(id string) agentproto.Conversation {
 	if err != nil || info.Size() == 0 {
 		return agentproto.Conversation{}
 	}
-	return agentproto.Conversation{ConversationID: id, Title: s.title(id), UpdatedAt: info.ModTime().UTC().Truncate(time.Microsecond)}
+	return agentproto.Conversation{
+		ConversationID: id, Title: s.title(id), UpdatedAt: info.ModTime().UTC().Truncate(time.Microsecond),
+		Running: store.IsLocked(s.path(id, lockSuffix)),
+	}
 }
 
 func (s *Store) title(id string) string {
