@@ -274,6 +274,18 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await mode.selectOption('agent');
   });
 
+  story('the mode and the model follow the commands that are typed', async () => {
+    await newConversation();
+    const mode = w.chat.getByLabel('Mode', { exact: true });
+    await w.send('/auto /model custom/other');
+    await w.answered('The model is now custom/other.');
+    assert.equal(await mode.inputValue(), 'auto');
+    await w.button('Model: custom/other').waitFor();
+    await mode.selectOption('agent');
+    await newConversation();
+    await w.button('Model: custom/scripted').waitFor();
+  });
+
   story('a hidden question shows as a badge; output is live; a message steers; Stop stops', async () => {
     await newConversation();
     await lenses('Keep').waitFor({ state: 'hidden' });
