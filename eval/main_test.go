@@ -18,7 +18,12 @@ import (
 
 // The scripted models of these tests prove the runner. What they solve says nothing about the agent.
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// The runner passes its own environment on to agent-ls.
+	name, value, _ := strings.Cut(testenv.NoLanguageServers, "=")
+	_ = os.Setenv(name, value)
+	testenv.Main(m)
+}
 
 type object = map[string]any
 

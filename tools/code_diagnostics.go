@@ -56,7 +56,7 @@ func prepareDiagnostics(_ context.Context, env *Env, args diagnosticsArgs, plan 
 	}
 	plan.Run = func(ctx context.Context) (Result, error) {
 		report := env.servers().Check(ctx, language.Query{URIs: uris, Below: scope, SkipImporters: true})
-		hasAnswer := len(report.Sources) > 0 || slices.ContainsFunc(report.Files, func(f agentproto.FileDiagnostics) bool { return !f.Pending })
+		hasAnswer := len(report.Sources) > 0 || slices.ContainsFunc(report.Files, func(f agentproto.FileDiagnostics) bool { return len(f.Diagnostics) > 0 })
 		if len(report.Failures) > 0 && !hasAnswer || ctx.Err() != nil {
 			return Result{}, errNoAnswer(ctx, errors.Join(report.Failures...))
 		}

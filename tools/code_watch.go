@@ -36,6 +36,8 @@ func WatchErrors(ctx context.Context, env *Env, changes []workspace.Change) func
 			lines = append([]string{"Errors after this change, which may have been there before:"}, problemLines(added)...)
 		}
 		switch err := errors.Join(after.Failures...); {
+		case err != nil && !errors.Is(err, context.DeadlineExceeded) && len(lines) > 0:
+			lines = append(lines, "Not all was checked: "+describeFailure(err)+".")
 		case err != nil && !errors.Is(err, context.DeadlineExceeded):
 			lines = append(lines, "This change is unchecked: "+describeFailure(err)+".")
 		case !after.isComplete && len(lines) == 0:

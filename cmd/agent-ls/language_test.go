@@ -102,3 +102,10 @@ func TestDoctorListsLanguageServersAndStartsNone(t *testing.T) {
 		t.Errorf("a server was started, or one that is off is listed:\n%s", got.stdout)
 	}
 }
+
+func TestAGoModuleThatDoesNotLoadIsNotCalledClean(t *testing.T) {
+	u := newUser(t)
+	u.withServer("gopls", map[string]string{"go.mod": "module shop\n\nnonsense here\n", "main.go": "package main\n"})
+	got := u.run(1, "tool", "code_diagnostics", `{"path": "main.go"}`)
+	wantParts(t, got.stdout+got.stderr, "cannot load the project", "nonsense")
+}

@@ -42,8 +42,14 @@ func kinds() []kind {
 	return []kind{
 		{
 			name: "gopls", command: []string{"gopls"}, extensions: []string{".go"}, projectFiles: strings.Fields("go.mod go.sum go.work"),
-			// With verboseWorkDoneProgress, gopls says when it has finished checking a change.
-			options: object{"verboseWorkDoneProgress": true, "diagnosticsDelay": "0s"}, checksClosedFiles: true,
+			checksClosedFiles: true,
+			options: object{
+				// With verboseWorkDoneProgress, gopls says when it has finished checking a change. With any
+				// delay, it reports on the changed package before it checks the rest.
+				"verboseWorkDoneProgress": true, "diagnosticsDelay": "20ms",
+				// These only warn, and would analyse every dependency first.
+				"staticcheck": false, "analyses": object{"printf": false, "lostcancel": false, "deprecated": false, "gofix": false, "inline": false, "nilness": false, "unusedwrite": false},
+			},
 		},
 		{
 			name: "rust-analyzer", command: []string{"rust-analyzer"}, extensions: []string{".rs"}, projectFiles: []string{"Cargo.toml", "Cargo.lock"},

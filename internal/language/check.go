@@ -47,7 +47,7 @@ type share struct {
 	Program
 	// named are the files that the query names, and others those that are checked with them.
 	named, others []string
-	// found is nil unless the server answered.
+	// found may hold a part of the answer even beside an error.
 	found map[string][]agentproto.Diagnostic
 	err   error
 }
@@ -206,14 +206,17 @@ func (c Combined) merge(fromEditor []agentproto.FileDiagnostics, shares []*share
 		if part.found == nil {
 			continue
 		}
-		report.Sources = append(report.Sources, part.name)
-		if left := len(part.others) - maxOtherFiles; left > 0 && !part.checksClosedFiles {
+		isComplete := part.err == nil
+		if isComplete {
+			report.Sources = append(report.Sources, part.name)
+		}
+		if isComplete && len(part.others) > maxOtherFiles && !part.checksClosedFiles {
 			report.Omissions = append(report.Omissions, fmt.Sprintf("%s checked %d of %d related files. The build checks all.", part.name, maxOtherFiles, len(part.others)))
 		}
 		for _, real := range part.named {
 			if answered[real] {
 				delete(part.found, real)
-			} else if _, wasChecked := part.found[real]; !wasChecked && exists(real) {
+			} else if _, wasChecked := part.found[real]; isComplete && !wasChecked && exists(real) {
 				report.Failures = append(report.Failures, errors.New(part.name+" is not given secret, binary or very large files"))
 			}
 		}

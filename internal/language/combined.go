@@ -103,7 +103,7 @@ func (c Combined) askAbout(ctx context.Context, real string, work func(context.C
 		if s.open[real] == nil {
 			return errors.New("it is not given secret, binary or very large files")
 		}
-		if err := s.awaitLoaded(ctx); err != nil {
+		if err := s.awaitProject(ctx, c.Own, real); err != nil {
 			return err
 		}
 		return work(ctx, s)

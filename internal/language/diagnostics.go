@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -21,6 +20,7 @@ const settleTime = 250 * time.Millisecond
 const tsserverRequest = "typescript.tsserverRequest"
 
 // diagnose returns the diagnostics of those of the files that exist, and of any other that the server reports unasked, by Path.Real.
+// Beside an error it returns those that it has got so far.
 func (s *server) diagnose(ctx context.Context, h *Host, files []string) (map[string][]agentproto.Diagnostic, error) {
 	if err := s.sync(ctx, h, files); err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (s *server) diagnose(ctx context.Context, h *Host, files []string) (map[str
 	for _, real := range files {
 		diagnostics, err := ask(ctx, real)
 		if err != nil {
-			return nil, err
+			return found, err
 		}
 		found[real] = diagnostics
 	}
@@ -50,6 +50,20 @@ func (s *server) diagnose(ctx context.Context, h *Host, files []string) (map[str
 // awaitLoaded waits for the work in progress. A server that is still loading the project answers as if it were empty.
 func (s *server) awaitLoaded(ctx context.Context) error {
 	return s.inbox.await(ctx, 0, func() bool { return true })
+}
+
+// awaitProject is awaitLoaded before a lookup in a file.
+func (s *server) awaitProject(ctx context.Context, h *Host, real string) error {
+	if s.checksClosedFiles {
+		return nil // Its work in progress is the check of the whole workspace, and it holds a lookup back by itself.
+	}
+	if !s.hasAnswered.Load() {
+		// Pyright shows no progress while it lists the project's files, but checks none before that is done.
+		bounded, cancel := context.WithTimeout(ctx, startTimeout)
+		defer cancel()
+		_, _ = s.diagnose(bounded, h, []string{real})
+	}
+	return s.awaitLoaded(ctx)
 }
 
 // request is a requester. It asks again where the server says that a change has overtaken the request.
@@ -115,27 +129,26 @@ func (s *server) awaitPublished(ctx context.Context, h *Host, files []string) (m
 			return nil, err
 		}
 	}
-	var published map[string]publication
+	isMissing := func(published map[string]publication, real string) bool {
+		p, found := published[real]
+		return !found || p.Version != 0 && p.Version != s.open[real].version
+	}
 	err := s.inbox.await(ctx, silence, func() bool {
-		published = maps.Clone(s.inbox.published)
-		return !slices.ContainsFunc(files, func(real string) bool {
-			p, found := published[real]
-			return !found || p.Version != 0 && p.Version != s.open[real].version
-		})
+		return len(s.inbox.loadErrors) > 0 || !slices.ContainsFunc(files, func(real string) bool { return isMissing(s.inbox.published, real) })
 	})
-	if err != nil {
+	if err := s.inbox.loadError(); err != nil {
 		return nil, err
 	}
-	found := map[string][]agentproto.Diagnostic{}
+	found, published := map[string][]agentproto.Diagnostic{}, s.inbox.snapshot()
 	for real, p := range published {
 		_, isOnDisk := s.onDisk[real]
 		// What it said of a document that is left open from an earlier question may be out of date.
-		isCurrent := s.checksClosedFiles || s.open[real] == nil
-		if slices.Contains(files, real) || isOnDisk && isCurrent {
+		isCurrent := err == nil && (s.checksClosedFiles || s.open[real] == nil)
+		if slices.Contains(files, real) && !isMissing(published, real) || isOnDisk && isCurrent {
 			found[real] = p.Diagnostics
 		}
 	}
-	return found, nil
+	return found, err
 }
 
 // reopenOutdated has the server look again at the documents that it last saw before another file changed.

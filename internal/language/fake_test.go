@@ -106,7 +106,7 @@ func (s toy) check(uri string) (found []args) {
 		case line == "die":
 			fmt.Fprintln(os.Stderr, "panic: out of toys")
 			os.Exit(2)
-		case line == "hang":
+		case line == "hang", line == "hang if private" && strings.Contains(s.read("a.toy"), "private"):
 			time.Sleep(time.Hour)
 		case strings.Contains(line, "bad"):
 			report(line)

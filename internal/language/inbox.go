@@ -2,6 +2,8 @@ package language
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"sync"
 	"time"
 
@@ -17,8 +19,10 @@ type inbox struct {
 	// published is by Path.Real.
 	published map[string]publication
 	// working holds the tokens of the work that is in progress.
-	working   map[string]bool
-	lastHeard time.Time
+	working map[string]bool
+	// loadErrors is by token too.
+	loadErrors map[string]string
+	lastHeard  time.Time
 	// changed is closed, and replaced, with each message.
 	changed chan struct{}
 }
@@ -30,14 +34,14 @@ type publication struct {
 }
 
 func newInbox() inbox {
-	return inbox{published: map[string]publication{}, working: map[string]bool{}, changed: make(chan struct{})}
+	return inbox{published: map[string]publication{}, working: map[string]bool{}, loadErrors: map[string]string{}, changed: make(chan struct{})}
 }
 
 func (in *inbox) receive(msg rpc.Message) error {
 	var params struct {
 		publication
 		Token     json.RawMessage
-		Value     struct{ Kind string }
+		Value     struct{ Kind, Title, Message string }
 		Quiescent bool
 	}
 	var apply func()
@@ -48,7 +52,9 @@ func (in *inbox) receive(msg rpc.Message) error {
 		// The work counts from here, as its first report may come after the answer to our next request.
 		apply = func() { in.setWorking(string(params.Token), true) }
 	case "$/progress":
-		apply = func() { in.setWorking(string(params.Token), params.Value.Kind != "end") }
+		apply = func() {
+			in.noteProgress(string(params.Token), params.Value.Kind, params.Value.Title, params.Value.Message)
+		}
 	case "experimental/serverStatus":
 		// This is how rust-analyzer says that it is between two stages of loading.
 		apply = func() { in.setWorking(msg.Method, !params.Quiescent) }
@@ -67,12 +73,40 @@ func (in *inbox) receive(msg rpc.Message) error {
 	return nil
 }
 
+// loadErrorTitle is that of the progress by which gopls shows an error, for as long as the error lasts.
+const loadErrorTitle = "Error loading workspace"
+
+func (in *inbox) noteProgress(token, kind, title, message string) {
+	isLoadError := kind != "end" && (title == loadErrorTitle || in.loadErrors[token] != "")
+	in.setWorking(token, kind != "end" && !isLoadError)
+	delete(in.loadErrors, token)
+	if isLoadError {
+		in.loadErrors[token] = "it cannot load the project: " + message
+	}
+}
+
+// loadError returns why the server cannot check the project, or nil.
+func (in *inbox) loadError() error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, message := range in.loadErrors {
+		return errors.New(message)
+	}
+	return nil
+}
+
 func (in *inbox) setWorking(token string, isWorking bool) {
 	if isWorking {
 		in.working[token] = true
 	} else {
 		delete(in.working, token)
 	}
+}
+
+func (in *inbox) snapshot() map[string]publication {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return maps.Clone(in.published)
 }
 
 // forget drops what was published about a file.

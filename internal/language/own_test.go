@@ -143,6 +143,12 @@ func TestASlowServerHoldsUpNeitherAnEditNorOurExit(t *testing.T) {
 	ed.Stop()
 }
 
+func TestWhatASlowServerHasSaidInTimeIsKept(t *testing.T) {
+	t.Parallel()
+	ed := start(t, "pull", lsptest.Config{Files: files{"a.toy": "export", "b.toy": "import a", "c.toy": "import a\nhang if private"}})
+	wantIn(t, edit(ed, "a.toy", "export", "private"), "b.toy:1: error: a exports nothing\nNot all was checked: toy gave no answer")
+}
+
 func TestAMissingServerIsNeverNoErrors(t *testing.T) {
 	t.Parallel()
 	ed := start(t, "pull", lsptest.Config{Files: files{"a.go": "a", "a.toy": "", "notes.md": ""}})
