@@ -36,7 +36,8 @@ func reports(result Result) func(context.Context) (Result, error) {
 	return func(context.Context) (Result, error) { return result, nil }
 }
 
-// Failure turns an error into a result. The model gets all of the error, and the user its first sentence.
+// Failure turns an error into a result. The model gets all of the error, and the user its Summary or else
+// its first clause, which by convention says what happened and holds no advice.
 func Failure(err error) Result {
 	firstLine, _, hasMoreLines := strings.Cut(err.Error(), "\n")
 	result := agentproto.ToolResult{Code: workspace.CodeOf(err), Message: oneLine(firstLine)}
@@ -44,6 +45,7 @@ func Failure(err error) Result {
 		result.Content = err.Error()
 	}
 	result.Summary, _, _ = strings.Cut(result.Message, ". ")
+	result.Summary, _, _ = strings.Cut(result.Summary, "; ")
 	result.Summary = strings.TrimSuffix(result.Summary, ".")
 	if invalid, ok := errors.AsType[faults](err); ok {
 		result.Code, result.Errors = agentproto.CodeInvalidArguments, invalid
@@ -58,6 +60,11 @@ func Failure(err error) Result {
 // failed makes an error for the model: a sentence that says what happened, then what to try next.
 func failed(format string, args ...any) error {
 	return workspace.Errorf(agentproto.CodeFailed, format, args...)
+}
+
+// withSummary gives an error its line for the user. It is for an error whose first clause addresses the model.
+func withSummary(summary string, err error) error {
+	return &workspace.Error{Code: workspace.CodeOf(err), Message: err.Error(), Summary: summary}
 }
 
 // isWorded reports whether an error is already in the words that the model gets.

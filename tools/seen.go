@@ -49,23 +49,23 @@ func (e *Env) afterEditing(f textFile, after string) map[string]history.Seen {
 // checkOverwrite refuses to replace a whole file of which the model has read nothing, only a part, or an older text.
 func (e *Env) checkOverwrite(f textFile) error {
 	seen, known := e.Seen[f.path.Real]
+	refuse := func(forUser, forModel string) error {
+		return withSummary(f.path.Name+" was not overwritten, as "+forUser,
+			workspace.Errorf(agentproto.CodeConflict, forModel, f.path.Name, e.Model.EditTool()))
+	}
 	switch {
 	case e.Model == nil, !known && strings.Trim(f.text, " \t\r\n\uFEFF") == "":
 		return nil
 	case !known:
-		return workspace.Errorf(agentproto.CodeConflict,
-			"%s already exists and you have not read it, so it was not overwritten. Read it with file_read, then change it with %s or write all of it.",
-			f.path.Name, e.Model.EditTool())
+		return refuse("the model had not read it",
+			"%s already exists and you have not read it, so it was not overwritten. Read it with file_read, then change it with %s or write all of it.")
 	case e.JustRead[f.path.Real]:
-		return workspace.Errorf(agentproto.CodeConflict,
-			"You wrote %s before you saw the result of reading it, so it was not overwritten. Now use %s, or write all of it.",
-			f.path.Name, e.Model.EditTool())
+		return refuse("the model had not read it yet",
+			"You wrote %s before you saw the result of reading it, so it was not overwritten. Now use %s, or write all of it.")
 	case seen.Sum != "" && seen.Sum != SumOf(f.text):
-		return workspace.Errorf(agentproto.CodeConflict,
-			"%s changed since you read it, so it was not overwritten. Read it again, or use %s.", f.path.Name, e.Model.EditTool())
+		return refuse("it changed after the model read it", "%s changed since you read it, so it was not overwritten. Read it again, or use %s.")
 	case !seen.Whole:
-		return workspace.Errorf(agentproto.CodeConflict,
-			"You read only part of %s, so it was not overwritten. Use %s, or read the rest first.", f.path.Name, e.Model.EditTool())
+		return refuse("the model had read only part of it", "You read only part of %s, so it was not overwritten. Use %s, or read the rest first.")
 	}
 	return nil
 }

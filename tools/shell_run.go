@@ -182,8 +182,8 @@ func saveEdited(ctx context.Context, env *Env) error {
 			continue
 		}
 		if buffer.State == workspace.Diverged && ws.CanSave() {
-			return workspace.Errorf(agentproto.CodeConflict,
-				"The command was not run: %s has your unsaved edits and also changed on disk. Ask the user to save or reload it.", buffer.Path.Name)
+			return withSummary("Not run: save or reload "+buffer.Path.Name+", which also changed on disk", workspace.Errorf(agentproto.CodeConflict,
+				"The command was not run: %s has your unsaved edits and also changed on disk. Ask the user to save or reload it.", buffer.Path.Name))
 		}
 		uris = append(uris, buffer.URI)
 	}
@@ -203,7 +203,9 @@ func saveEdited(ctx context.Context, env *Env) error {
 		}
 	}
 	if left := unsavedNames(ws, true); len(left) > 0 && ctx.Err() == nil {
-		return failed("The command was not run, as it would miss your unsaved edits. Ask the user to save %s.", workspace.ListNames(left))
+		names := workspace.ListNames(left)
+		return withSummary("Not run: save "+names+" first",
+			failed("The command was not run, as it would miss your unsaved edits. Ask the user to save %s.", names))
 	}
 	return ctx.Err()
 }

@@ -116,6 +116,7 @@ var documented = map[string]string{
 	"A workspace's journal":                                             "journal.MaxAge journal.maxBytes",
 	"Changes in a question or a result, and their diffs":                "workspace.maxShownChanges workspace.maxShownBytes",
 	"Text for which `agent/changes` gives hunks":                        "journal.maxHunkBytes",
+	"Text for which `agent/review` gives hunks":                         "journal.maxReviewBytes",
 	"Lines of a file that has hunks, and its hunks":                     "text.MaxDiffLines journal.maxHunks",
 	"Files of a created or deleted folder that are listed":              "workspace.maxUnfoldedFiles",
 	"A diff or output in a chat file":                                   "chatfile.maxCodeBlockBytes",

@@ -74,8 +74,21 @@ func (c Combined) Check(ctx context.Context, query Query) Report {
 	}
 	tasks.Wait()
 	report := c.merge(fromEditor, shares)
+	if !query.SkipImporters && c.missesClosedFiles(query.URIs, answeredFor(fromEditor)) {
+		report.Omissions = append(report.Omissions, "Only open files were checked, not closed ones that import this. The build checks all.")
+	}
 	report.Failures = slices.DeleteFunc(append(report.Failures, err, errEditor), func(err error) bool { return err == nil })
 	return report
+}
+
+// missesClosedFiles reports whether the editor answered for a file whose language's servers look only at open files,
+// and we have no server of our own for the rest.
+func (c Combined) missesClosedFiles(uris []string, answered map[string]bool) bool {
+	return slices.ContainsFunc(uris, func(uri string) bool {
+		real := workspace.RealOf(uri, true)
+		needsOpenFiles := slices.ContainsFunc(kinds(), func(k kind) bool { return k.covers(real) && !k.checksClosedFiles })
+		return answered[real] && needsOpenFiles && !c.HasOwnServerFor(real)
+	})
 }
 
 // divide gives each file of a query to its server.

@@ -50,7 +50,7 @@ func Helix(ctx context.Context, command, folder string, named []string) (string,
 	}
 	for _, name := range slices.Sorted(maps.Keys(current)) {
 		if servers := current[name]; entryFor(servers, server) == nil {
-			block, err := languageBlock(name, append(slices.Clone(servers), server))
+			block, err := languageBlock(name, withServer(name, servers, server))
 			if err != nil {
 				return "", err
 			}
@@ -63,6 +63,16 @@ func Helix(ctx context.Context, command, folder string, named []string) (string,
 			"Write its inline tables as [[language]] and [language-server.NAME] sections.", user.path, err)
 	}
 	return strings.TrimRight(addition, "\n") + "\n", nil
+}
+
+// withServer adds our server to a language's list. Helix shows code actions server by server, in that order, whatever
+// their kind. So ours goes first for chats, where Allow is then the first action, and last for code, where it would
+// otherwise push the language's own fixes down.
+func withServer(language string, servers []any, server string) []any {
+	if language == chatLanguage {
+		return slices.Concat([]any{server}, servers)
+	}
+	return append(slices.Clone(servers), server)
 }
 
 // currentServers picks the languages to set up, and returns the list of servers that each has so far.

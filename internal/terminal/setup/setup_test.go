@@ -98,7 +98,9 @@ func TestHelixKeepsEachLanguagesServers(t *testing.T) {
 			t.Fatal(err)
 		}
 		want[name] = before.servers
-		if name != "c" {
+		if name == "markdown" {
+			want[name] = append([]string{"agent-ls"}, want[name]...)
+		} else if name != "c" {
 			want[name] = append(want[name], "agent-ls")
 		}
 	}
