@@ -19,7 +19,7 @@ end, {
   end,
 })
 
-for name in ('toggle edit attach stop question allow deny next prev keep revert'):gmatch('%S+') do
+for name in ('toggle edit attach stop question allow deny next prev keep revert continue diff history'):gmatch('%S+') do
   vim.api.nvim_set_keymap('n', '<Plug>(agent-ls-' .. name .. ')', '<Cmd>Agent ' .. name .. '<CR>', { noremap = true })
 end
 for _, name in ipairs({ 'edit', 'attach' }) do

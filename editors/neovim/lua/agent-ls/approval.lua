@@ -31,8 +31,15 @@ local origin
 ---@return agent-ls.Row[]
 local function describe(question)
   local shown = rows.plain(question.summary, 'Title')
+  local asker = require('agent-ls.chat.switch').find(question.conversationId)
+  if asker and asker ~= require('agent-ls.chat.conversation').current then
+    table.insert(shown, { text = ('Asked in "%s"'):format(util.cut(asker.title or '', 50)), group = 'AgentLsWarning' })
+  end
   if question.command then
-    vim.list_extend(shown, rows.plain(question.command:gsub('\r', '^M'), 'AgentLsKey', '$ '))
+    for _, row in ipairs(rows.plain(question.command:gsub('\r', '^M'), nil, '$ ')) do
+      row.filetype, row.offset, row.background = 'sh', 2, 'AgentLsCode'
+      table.insert(shown, row)
+    end
   elseif not util.list(question.changes)[1] and type(question.arguments) == 'table' and next(question.arguments) then
     vim.list_extend(shown, rows.plain(vim.inspect(question.arguments)))
   end
@@ -45,6 +52,12 @@ local function describe(question)
     end
   end
   table.insert(shown, rows.join(keys))
+  if question.offersAuto then
+    table.insert(
+      shown,
+      rows.join({ { 'M', 'AgentLsKey' }, { ' mode auto: edit and run in the sandbox unasked, here from now on' } })
+    )
+  end
   return vim.list_extend(shown, (rows.diff(question.changes, '')))
 end
 
@@ -85,6 +98,16 @@ local function fit(win, share)
   require('agent-ls.chat.transcript').keep_end_in_view()
 end
 
+--- The server withdraws the question, and runs its call.
+local function switch_to_auto()
+  local question = queue[1] and queue[1].question
+  if question and question.offersAuto then
+    util.async(function()
+      require('agent-ls.chat.conversation').set_mode('auto', question.conversationId)
+    end)
+  end
+end
+
 ---@param new integer
 local function prepare(new)
   vim.bo[new].undolevels, vim.bo[new].tabstop = -1, 4
@@ -100,7 +123,12 @@ local function prepare(new)
     end, { buffer = new, nowait = true, desc = 'Agent: ' .. choice.label })
   end
   vim.keymap.set('n', 'q', close, { buffer = new, nowait = true, desc = 'Agent: hide the question' })
-  vim.keymap.set('n', '<C-c>', '<Cmd>Agent stop<CR>', { buffer = new, desc = 'Agent: stop' })
+  vim.keymap.set('n', 'M', switch_to_auto, { buffer = new, nowait = true, desc = 'Agent: mode auto' })
+  vim.keymap.set('n', '<C-c>', function()
+    require('agent-ls.turn').stop(function(turn)
+      return queue[1] and turn.conversation_id == queue[1].question.conversationId
+    end)
+  end, { buffer = new, desc = 'Agent: stop' })
 end
 
 local function fill()
@@ -121,9 +149,10 @@ function M.show()
   chat = chat and vim.api.nvim_win_get_width(chat) >= MIN_COLUMNS and chat or nil
   local opened, win = pcall(panel.window, buf, { split = 'below', win = chat or -1, height = 2 }, {
     winbar = "%{%v:lua.require'agent-ls.approval'.winbar()%}",
-    statusline = '%=%P ',
+    statusline = '%=',
+    fillchars = panel.RULED,
     winfixheight = true,
-    winhighlight = '',
+    winhighlight = 'WinBar:AgentLsFolded,WinBarNC:AgentLsFolded,' .. panel.RULE_COLOURS,
     foldenable = false,
   })
   if not opened then
@@ -146,7 +175,8 @@ function M.winbar()
     return ''
   end
   local risk = queue[1].question.risk
-  local title = (' Allow? %s risk%s'):format(risk, queue[2] and (' (1 of %d)'):format(#queue) or '')
+  local subject = queue[1].question.needsPerson and "the repository's own command" or risk .. ' risk'
+  local title = (' Allow? %s%s'):format(subject, queue[2] and (' (1 of %d)'):format(#queue) or '')
   local focused = vim.api.nvim_win_get_buf(tonumber(vim.g.actual_curwin) or 0)
   local in_chat = vim.bo[focused].filetype == 'agent-ls-input' and require('agent-ls.chat.input').is_empty()
   local hint = focused == buf and 'q hides' or in_chat and '<CR> answers' or ':Agent question'
@@ -183,6 +213,13 @@ function M.ask(question)
     if #queue == 1 then
       M.show()
     end
+  end)
+end
+
+---@param conversation_id string?
+function M.waits(conversation_id)
+  return vim.iter(queue):any(function(waiting)
+    return waiting.question.conversationId == conversation_id
   end)
 end
 

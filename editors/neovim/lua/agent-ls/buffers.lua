@@ -21,6 +21,22 @@ local function end_undo_step(buf)
   vim.bo[buf].undolevels = vim.bo[buf].undolevels
 end
 
+--- Edits of one group are one undo step, unless something else has changed the buffer between them.
+---@param buf integer
+---@param edits lsp.TextEdit[]
+---@param group string?
+local function edit(buf, edits, group)
+  end_undo_step(buf)
+  vim.api.nvim_buf_call(buf, function()
+    if group and vim.b.agent_ls_undo_step == group .. vim.fn.changenr() then
+      vim.cmd('silent! undojoin')
+    end
+  end)
+  vim.lsp.util.apply_text_edits(edits, buf, 'utf-8')
+  end_undo_step(buf)
+  vim.b[buf].agent_ls_undo_step = group and group .. vim.api.nvim_buf_call(buf, vim.fn.changenr)
+end
+
 --- Deleting a buffer would close its windows.
 ---@param buf integer?
 local function vacate(buf)
@@ -31,7 +47,7 @@ local function vacate(buf)
   end
 end
 
----@param params lsp.ApplyWorkspaceEditParams
+---@param params { edit: lsp.WorkspaceEdit, undoGroup?: string }
 ---@return lsp.ApplyWorkspaceEditResult
 function M.apply_edit(params)
   local changes = util.list(params.edit.documentChanges)
@@ -51,9 +67,7 @@ function M.apply_edit(params)
       if uri then
         local buf = M.load(uri)
         vim.bo[buf].buflisted = true
-        end_undo_step(buf)
-        vim.lsp.util.apply_text_edits(change.edits, buf, 'utf-8')
-        end_undo_step(buf)
+        edit(buf, change.edits, params.undoGroup)
       else
         vacate(change.kind == 'delete' and util.loaded_buffer(change.uri) or nil)
         vim.lsp.util.apply_workspace_edit({ documentChanges = { change } }, 'utf-8')

@@ -24,17 +24,39 @@ local function calls(module, name, argument)
   }
 end
 
----@param method string
+--- A subcommand that passes its argument on.
+---@param accepted { words?: string[], pattern?: string }
 ---@return agent-ls.Subcommand
-local function settles(method)
+local function passes(module, name, accepted)
+  return vim.tbl_extend('error', accepted, {
+    run = function(argument)
+      use(module)[name](argument)
+    end,
+  })
+end
+
+--- A subcommand that acts on the conversation, and opens the chat to show it.
+---@return agent-ls.Subcommand
+local function in_chat(name)
   return {
-    words = { 'hunk', 'file', 'turn', method == 'agent/undo' and 'anyway' or nil },
+    run = function()
+      use('chat.window').open()
+      use('chat.actions')[name]()
+    end,
+  }
+end
+
+---@param verb 'keep'|'revert'
+---@return agent-ls.Subcommand
+local function settles(verb)
+  return {
+    words = { 'hunk', 'file', 'turn', 'all', verb == 'revert' and 'anyway' or nil },
     ranged = true,
     run = function(scope, lines)
       if scope == 'anyway' then
-        return use('review.actions').revert_anyway()
+        return use('review.undo').anyway()
       end
-      use('review.actions').settle(method, scope, lines)
+      use('review').settle(verb, scope, lines)
     end,
   }
 end
@@ -42,31 +64,33 @@ end
 ---@param what string
 ---@param lines agent-ls.Lines?
 local function attach(what, lines)
-  local context, conversation = use('context'), use('chat.conversation')
+  local context, editing = use('context'), use('chat.conversation').current.editing
   if what == 'none' then
-    conversation.attachments = {}
-    return use('status').redraw()
+    if editing then
+      editing.attachments = nil
+    end
+    return context.take()
   end
-  local attachment = (what == 'diagnostics' and context.diagnostics or context.text)(context.buffer(), lines)
-  if not attachment then
+  local item = (what == 'diagnostics' and context.diagnostics or context.text)(context.buffer(), lines)
+  if not item then
     return util.notify('There are no diagnostics here.')
   end
-  table.insert(conversation.attachments, attachment)
+  context.add({ item }, context.buffer())
   use('chat.window').focus()
 end
 
 ---@param message string
 ---@param lines agent-ls.Lines?
 local function ask(message, lines)
-  local conversation = use('chat.conversation')
   if lines then
-    table.insert(conversation.attachments, use('context').text(vim.api.nvim_get_current_buf(), lines))
+    local buf = vim.api.nvim_get_current_buf()
+    use('context').add({ use('context').text(buf, lines) }, buf)
   end
   if message == '' then
     return use('chat.window').focus()
   end
   use('chat.window').open()
-  conversation.send(message)
+  use('chat.conversation').send(message)
 end
 
 ---@param instruction string
@@ -78,7 +102,7 @@ end
 ---@async
 local function restart()
   use('server').restart()
-  use('chat.conversation').greet()
+  use('chat.switch').greet()
   util.notify('The server is running.')
 end
 
@@ -90,39 +114,27 @@ local subcommands = {
   toggle = calls('chat.window', 'toggle'),
   new = {
     run = function()
-      use('chat.conversation').new()
+      use('chat.switch').new()
       use('chat.window').focus()
     end,
   },
-  retry = {
-    run = function()
-      use('chat.window').open()
-      use('chat.conversation').retry()
-    end,
-  },
-  goahead = {
-    run = function()
-      use('chat.window').open()
-      use('chat.conversation').go_ahead()
-    end,
-  },
-  compact = calls('chat.conversation', 'compact'),
-  stop = calls('turn', 'stop_all'),
-  model = {
-    pattern = '^%S+/%S+$',
-    run = function(id)
-      use('pickers').model(id)
-    end,
-  },
-  mode = {
-    words = { 'agent', 'autoEdit', 'auto', 'plan' },
-    run = function(mode)
-      use('pickers').mode(mode)
-    end,
-  },
+  detach = calls('context', 'detach'),
+  keys = calls('chat.keys', 'list'),
+  retry = in_chat('retry'),
+  continue = in_chat('continue'),
+  goahead = in_chat('go_ahead'),
+  resend = calls('chat.earlier', 'edit'),
+  rewind = calls('chat.earlier', 'rewind'),
+  compact = calls('chat.actions', 'compact'),
+  stop = calls('turn', 'stop'),
+  setup = calls('providers', 'setup'),
+  key = calls('providers', 'replace_key'),
+  model = passes('pickers', 'model', { pattern = '^%S+/%S+$' }),
+  effort = passes('pickers', 'effort', { pattern = '^%l+$' }),
+  mode = passes('pickers', 'mode', { words = { 'agent', 'autoEdit', 'auto', 'plan' } }),
   history = calls('pickers', 'history'),
   forget = calls('pickers', 'delete'),
-  jobs = calls('pickers', 'jobs'),
+  jobs = calls('jobs', 'pick'),
   revoke = calls('pickers', 'revoke'),
   question = {
     run = function()
@@ -134,12 +146,18 @@ local subcommands = {
   allow = calls('approval', 'decide', 'allow'),
   deny = calls('approval', 'decide', 'deny'),
   review = calls('review', 'open'),
-  next = calls('review.actions', 'go', 1),
-  prev = calls('review.actions', 'go', -1),
-  keep = settles('agent/keep'),
-  revert = settles('agent/undo'),
-  undo = calls('review.actions', 'restore', 'undo'),
-  redo = calls('review.actions', 'restore', 'redo'),
+  diff = calls('review.diff', 'open'),
+  next = calls('review', 'go', 1),
+  prev = calls('review', 'go', -1),
+  keep = settles('keep'),
+  revert = settles('revert'),
+  undo = {
+    words = { 'preview' },
+    run = function(how)
+      use('review.undo')[how == 'preview' and 'preview_turn' or 'latest']('undo')
+    end,
+  },
+  redo = calls('review.undo', 'latest', 'redo'),
   restart = { run = restart },
   build = {
     run = function()

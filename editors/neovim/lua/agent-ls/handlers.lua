@@ -27,7 +27,10 @@ return {
 
   ['agent/didChangeFiles'] = function(_, params)
     require('agent-ls.language.servers').files_changed(params.uris)
-    require('agent-ls.review').follow(params.turnId, params.uris)
+  end,
+
+  ['agent/didChangeReview'] = function(_, params)
+    require('agent-ls.review').update(params)
   end,
 
   ['$/progress'] = function(err, params, context)

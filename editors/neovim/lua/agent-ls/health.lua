@@ -16,7 +16,7 @@ local function report(status)
   if status.model ~= '' then
     vim.health.ok('Model: ' .. status.model)
   else
-    vim.health.error('No model is set up', 'See :help agent-ls-models')
+    vim.health.error('No model is set up', 'Run :Agent setup, or see :help agent-ls-models')
   end
   if status.sandbox.full then
     vim.health.ok('Sandbox: ' .. status.sandbox.name)

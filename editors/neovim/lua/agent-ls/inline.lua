@@ -13,15 +13,21 @@ local undelivered
 ---@param turn agent-ls.Turn
 ---@param result table?
 local function report(buf, turn, result)
+  local changed = result and util.list(result.changes)[1]
+  local words = result and (changed and result.remark or not changed and result.text) or ''
   if turn.failure then
     util.warn(turn.failure)
-  elseif result and not util.list(result.changes)[1] then
-    if result.text:find('%S') and vim.api.nvim_get_current_buf() == buf then
-      local syntax = require('agent-ls.painter').can_parse(result.text) and 'markdown' or ''
-      vim.lsp.util.open_floating_preview(util.lines(result.text), syntax, { border = 'rounded', title = ' Agent ' })
-    else
-      util.notify('Nothing was changed. :Agent history has the answer.')
-    end
+  elseif words:find('%S') and vim.api.nvim_get_current_buf() == buf then
+    local syntax = require('agent-ls.painter').can_parse(words) and 'markdown' or ''
+    local options = { border = 'rounded', title = ' Agent ', max_width = 80 }
+    -- The edit has moved the cursor, and Neovim would close the window when it notices.
+    vim.defer_fn(function()
+      vim.lsp.util.open_floating_preview(util.lines(words), syntax, options)
+    end, 10)
+  elseif words:find('%S') then
+    util.notify(words)
+  elseif result and not changed then
+    util.notify('Nothing was changed.')
   end
 end
 
@@ -38,6 +44,7 @@ local function run(buf, lines, instruction)
   })
   local conversation = require('agent-ls.chat.conversation')
   require('agent-ls.turn').start({
+    inline = true,
     on_event = function(event)
       local place = vim.api.nvim_buf_is_loaded(buf)
         and vim.api.nvim_buf_get_extmark_by_id(buf, namespace, mark, { details = true })
@@ -59,7 +66,8 @@ local function run(buf, lines, instruction)
     end,
   }, {
     message = instruction,
-    model = conversation.model,
+    model = conversation.current.model,
+    effort = conversation.current.effort,
     editRange = { uri = vim.uri_from_bufnr(buf), range = require('agent-ls.context').range(lines) },
   }, buf)
 end

@@ -3,6 +3,10 @@ require('agent-ls.highlights')
 
 local M = {}
 
+--- With these 'fillchars' and 'winhighlight', an empty statusline is a thin rule between two of our windows.
+M.RULED = 'eob: ,fold: ,stl:─,stlnc:─'
+M.RULE_COLOURS = 'StatusLine:AgentLsBorder,StatusLineNC:AgentLsBorder'
+
 local WINDOW_OPTIONS = {
   wrap = true,
   linebreak = true,

@@ -1,6 +1,7 @@
 local conversation = require('agent-ls.chat.conversation')
 local server = require('agent-ls.server')
 local status = require('agent-ls.status')
+local switch = require('agent-ls.chat.switch')
 local util = require('agent-ls.util')
 
 local M = {}
@@ -12,50 +13,41 @@ local MODES = {
   plan = 'only looks',
 }
 
---- Returns the user's choice, if any.
----@async
----@generic T
----@param items T[]?
----@param prompt string
----@param if_empty string
----@param format fun(item: T): string
----@return T?
-local function pick(items, prompt, if_empty, format)
-  if not util.list(items)[1] then
-    return util.notify(if_empty)
-  end
-  return (
-    util.await(function(done)
-      -- Pickers run coroutines of their own, so they start outside ours.
-      vim.schedule(function()
-        vim.ui.select(util.list(items), {
-          prompt = prompt,
-          kind = 'agent-ls',
-          format_item = function(item)
-            return util.one_line(format(item))
-          end,
-        }, done)
-      end)
-    end)
-  )
-end
-
 ---@async
 ---@param id string Empty to ask.
 function M.model(id)
+  local c = conversation.current
   if id == '' then
     local result = server.request('agent/listModels')
     local problems = table.concat(util.list(result.problems), '\n')
     if problems ~= '' then
       util.warn(problems)
     end
-    local model = pick(result.models, 'Model', 'No model is set up. See :help agent-ls-models.', function(model)
+    local model = util.pick(result.models, 'Model', 'No model is set up. Run :Agent setup.', function(model)
       return model.id .. (model.default and ' (default)' or '')
     end)
-    conversation.model = model and model.id or conversation.model
+    if model then
+      c.model, c.effort = model.id, vim.list_contains(util.list(model.efforts), c.effort) and c.effort or nil
+    end
   else
-    conversation.model = id
+    c.model = id
   end
+  status.redraw()
+end
+
+---@async
+---@param effort string Empty to ask.
+function M.effort(effort)
+  local c = conversation.current
+  if effort == '' then
+    local model = not c.model and server.request('agent/status')
+      or vim.iter(util.list(server.request('agent/listModels').models)):find(function(model)
+        return model.id == c.model
+      end)
+    local efforts = model and util.list(model.efforts)[1] and { 'default', unpack(model.efforts) }
+    effort = util.pick(efforts, 'Reasoning effort', 'This model has no choice of effort.', tostring) or c.effort or ''
+  end
+  c.effort = effort ~= 'default' and effort ~= '' and effort or nil
   status.redraw()
 end
 
@@ -63,7 +55,7 @@ end
 ---@param mode string Empty to ask.
 function M.mode(mode)
   local chosen = mode ~= '' and mode
-    or pick({ 'agent', 'autoEdit', 'auto', 'plan' }, 'Mode', '', function(name)
+    or util.pick({ 'agent', 'autoEdit', 'auto', 'plan' }, 'Mode', '', function(name)
       return name .. ': ' .. MODES[name]
     end)
   if chosen then
@@ -76,8 +68,10 @@ end
 ---@return string? id
 local function pick_conversation(prompt)
   local listed = server.request('agent/listConversations').conversations
-  local chosen = pick(listed, prompt, 'This workspace has no conversations yet.', function(item)
-    return ('%s (%s)'):format(item.title, item.updatedAt:sub(1, 10))
+  local chosen = util.pick(listed, prompt, 'This workspace has no conversations yet.', function(item)
+    local c = switch.find(item.conversationId)
+    local state = c and require('agent-ls.chat.bars').state(c) or item.running and 'working in another window'
+    return ('%s (%s)'):format(item.title, state or item.updatedAt:sub(1, 10))
   end)
   return chosen and chosen.conversationId
 end
@@ -86,9 +80,7 @@ end
 function M.history()
   local id = pick_conversation('Conversation')
   if id then
-    if id ~= conversation.id then
-      conversation.load(id)
-    end
+    switch.show(switch.find(id) or switch.read(id))
     require('agent-ls.chat.window').open()
   end
 end
@@ -98,8 +90,10 @@ function M.delete()
   local id = pick_conversation('Delete a conversation')
   if id then
     server.request('agent/deleteConversation', { conversationId = id })
-    if id == conversation.id then
-      conversation.new()
+    local c = switch.find(id) or {}
+    c.unseen = nil
+    if c == conversation.current then
+      switch.new()
     end
   end
 end
@@ -107,58 +101,12 @@ end
 ---@async
 function M.revoke()
   local listed = server.request('agent/listApprovals').approvals
-  local chosen = pick(listed, 'Revoke', 'Nothing is always allowed in this workspace.', function(item)
+  local chosen = util.pick(listed, 'Revoke', 'Nothing is always allowed in this workspace.', function(item)
     return item.detail
   end)
   if chosen then
     server.request('agent/revokeApproval', { id = chosen.id })
     util.notify('Revoked.')
-  end
-end
-
---- Lists what can be done with a background job.
----@param job table One of the result of agent/listShellJobs.
----@return { title: string, run: async fun() }[]
-local function job_actions(job)
-  local actions = {}
-  local function add(title, run)
-    table.insert(actions, { title = title, run = run })
-  end
-  for _, port in ipairs(util.list(job.ports)) do
-    add(('Open port %d in the browser'):format(port), function()
-      local url = server.request('agent/openShellJob', { id = job.id, port = port }).url
-      -- Over SSH there may be no browser to start.
-      util.notify(('%s is at %s'):format(job.id, url))
-      vim.ui.open(url)
-    end)
-  end
-  if job.outputUri then
-    add('Show its output', function()
-      vim.cmd.sview({ vim.fn.fnameescape(vim.uri_to_fname(job.outputUri)), mods = { split = 'botright' } })
-      vim.cmd('$')
-    end)
-  end
-  if job.running then
-    add('Stop it', function()
-      server.request('agent/stopShellJob', { id = job.id })
-      util.notify(('Stopped %s.'):format(job.id))
-    end)
-  end
-  return actions
-end
-
----@async
-function M.jobs()
-  local newest_first = vim.iter(util.list(server.request('agent/listShellJobs').jobs)):rev():totable()
-  local job = pick(newest_first, 'Background job', 'No command runs in the background.', function(item)
-    return ('%s (%s): %s'):format(item.id, item.running and 'running' or 'ended', item.command)
-  end)
-  local action = job
-    and pick(job_actions(job), job.id, 'That job has ended.', function(item)
-      return item.title
-    end)
-  if action then
-    action.run()
   end
 end
 

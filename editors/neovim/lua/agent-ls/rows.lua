@@ -6,8 +6,14 @@ local M = {}
 ---@class agent-ls.Row
 ---@field text string
 ---@field group? string The highlight of the whole line.
----@field spans? [integer, integer, string][] Byte ranges with their highlights.
----@field language? string What to parse it as, along with its neighbours.
+---@field spans? [integer, integer, string, string?][] Byte ranges with their highlights, and what conceals them.
+---@field background? string It fills the window's width.
+---@field filetype? string What to parse it as, along with its neighbours.
+---@field offset? integer How many bytes come before what is parsed.
+---@field is_code? boolean It is within a fence.
+---@field parts? [string, string?][] Those of a fold's first row. The second may be cut to fit.
+---@field start? agent-ls.Event The turn that begins here.
+---@field subcommand? string What <CR> runs.
 ---@field path? string Where it leads, if it holds no path itself.
 ---@field line? integer
 
@@ -35,29 +41,48 @@ function M.join(parts)
   return row
 end
 
---- Shows diffs, with each file's name in place of its two header lines.
+local SIGNS = {
+  ['+'] = { 'AgentLsAdded', 'AgentLsAddedLine' },
+  ['-'] = { 'AgentLsRemoved', 'AgentLsRemovedLine' },
+  [' '] = { 'AgentLsMuted', 'AgentLsCode' },
+}
+
+--- Shows diffs as code, with a file's name in place of its header, and a line's number in place of a hunk's.
 ---@param changes agent-ls.Change[]?
 ---@param indent string
 ---@return agent-ls.Row[] rows, integer added, integer removed
 function M.diff(changes, indent)
-  local rows, counts = {}, { ['+'] = 0, ['-'] = 0 }
-  local groups = { ['+'] = 'AgentLsAdded', ['-'] = 'AgentLsRemoved', ['@'] = 'AgentLsMuted', ['\\'] = 'AgentLsMuted' }
+  local rows, counts = {}, { ['+'] = 0, ['-'] = 0, [' '] = 0 }
   for _, change in ipairs(util.list(changes)) do
     local path, line = vim.uri_to_fname(change.uri), nil
-    local title = M.join({ { indent .. change.kind .. ' ', 'AgentLsMuted' }, { util.name(change.uri), 'Directory' } })
-    title.path = path
-    table.insert(rows, title)
+    local filetype = vim.filetype.match({ filename = path })
     local diff = change.diff:gsub('^%-%-%- [^\n]*\n%+%+%+ [^\n]*\n', '')
-    for _, text in ipairs(diff ~= '' and util.lines(diff) or {}) do
+    local function title(verb)
+      local place = util.name(change.uri) .. (line and line > 1 and ':' .. line or '')
+      local row = M.join({ { indent .. verb .. ' ', 'AgentLsMuted' }, { place, 'Directory' } })
+      row.path, row.line, row.background = path, line, 'AgentLsCode'
+      table.insert(rows, row)
+    end
+    line = tonumber(diff:match('^@@ %S+ %+(%d+)'))
+    title(change.kind)
+    for i, text in ipairs(diff ~= '' and util.lines(diff) or {}) do
       local sign = text:sub(1, 1)
-      line = tonumber(text:match('^@@ %S+ %+(%d+)')) or line
-      -- After the sign, a tab would indent by less than its neighbours' spaces.
-      text = sign .. text:sub(2):gsub('^\t+', function(tabs)
-        return ('    '):rep(#tabs)
-      end)
-      table.insert(rows, { text = indent .. text, group = groups[sign], path = path, line = line })
-      line = line and line + ((sign == '+' or sign == ' ') and 1 or 0)
-      counts[sign] = (counts[sign] or 0) + 1
+      if SIGNS[sign] then
+        -- After the sign, a tab would indent by less than its neighbours' spaces.
+        local code = text:sub(2):gsub('^\t+', function(tabs)
+          return ('    '):rep(#tabs)
+        end)
+        local row = M.join({ { indent .. sign, SIGNS[sign][1] }, { code } })
+        row.background, row.filetype, row.offset = SIGNS[sign][2], filetype, #indent + 1
+        row.path, row.line = path, line
+        table.insert(rows, row)
+        line, counts[sign] = line and line + (sign == '-' and 0 or 1), counts[sign] + 1
+      elseif sign ~= '@' then
+        table.insert(rows, { text = indent .. text, group = 'AgentLsMuted', background = 'AgentLsCode' })
+      elseif i > 1 then
+        line = tonumber(text:match('^@@ %S+ %+(%d+)'))
+        title('…')
+      end
     end
   end
   return rows, counts['+'], counts['-']

@@ -75,17 +75,21 @@ local function launch(cmd)
   workspace.join()
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.general.positionEncodings = { 'utf-8' }
-  capabilities.experimental = { agent = { approve = true, save = true, diagnostics = true, lookup = true } }
+  capabilities.experimental =
+    { agent = { approve = true, save = true, diagnostics = true, lookup = true, review = true } }
   local folders = workspace.describe(1)
   local id = vim.lsp.start({
     name = 'agent-ls',
     cmd = cmd,
     root_dir = workspace.folders[1],
     workspace_folders = folders[1] and folders,
-    init_options = require('agent-ls.config').settings,
+    init_options = require('agent-ls.saved').over(require('agent-ls.config').settings),
     capabilities = capabilities,
     flags = { debounce_text_changes = 0 },
     handlers = require('agent-ls.handlers'),
+    on_init = vim.schedule_wrap(function()
+      require('agent-ls.review').load()
+    end),
     on_exit = vim.schedule_wrap(exited),
   }, {
     attach = false,
@@ -114,6 +118,10 @@ function M.start_with_first_file()
   if not try() then
     vim.api.nvim_create_autocmd('BufWinEnter', { callback = try })
   end
+end
+
+function M.is_running()
+  return client ~= nil and not client:is_stopped()
 end
 
 --- Returns the running server, starting it if need be, or throws how to fix it.
@@ -148,13 +156,13 @@ function M.join(buf)
   vim.tbl_map(attach, vim.api.nvim_list_bufs())
 end
 
---- Returns a request's result, nothing if it was cancelled, or throws its error's message.
+--- Returns a request's error or result, or nothing if it was cancelled.
 ---@async
 ---@param method string
 ---@param params? table
 ---@param on_sent? fun(cancel: fun())
----@return any
-function M.request(method, params, on_sent)
+---@return lsp.ResponseError?, any
+function M.try(method, params, on_sent)
   local rpc = M.connect().rpc
   local reply
   local err, result = util.await(function(done)
@@ -172,6 +180,16 @@ function M.request(method, params, on_sent)
     end
   end)
   waiting[reply] = nil
+  return err, result
+end
+
+--- Returns a request's result, or throws its error's message.
+---@async
+---@param method string
+---@param params? table
+---@return any
+function M.request(method, params)
+  local err, result = M.try(method, params)
   if err then
     error(err.message, 0)
   end

@@ -28,10 +28,16 @@ end
 
 --- It holds only our own words, so it is safe wherever a statusline plugin puts it.
 function M.line()
+  local switch = package.loaded['agent-ls.chat.switch']
+  local done = #vim.tbl_filter(function(c)
+    return c.unseen
+  end, switch and switch.others or {})
   if M.questions > 0 then
     return 'Agent: ' .. util.count(M.questions, 'question')
   elseif M.turns > 0 then
-    return 'Agent: working ' .. M.frame()
+    return ('Agent: %sworking %s'):format(M.turns > 1 and M.turns .. ' ' or '', M.frame())
+  elseif done > 0 then
+    return ('Agent: %s done'):format(util.count(done, 'conversation'))
   end
   return M.hunks > 0 and ('Agent: %s to review'):format(util.count(M.hunks, 'hunk')) or ''
 end

@@ -8,10 +8,14 @@ local M = {}
 ---@class agent-ls.Turn
 ---@field on_event fun(event: agent-ls.Event)
 ---@field on_end fun(turn: agent-ls.Turn, result: table?)
+---@field prepare? async fun(): table Gives the params that need the server's help.
+---@field inline? boolean
+---@field started? integer
 ---@field id? string Set once the server has taken the message.
 ---@field conversation_id? string
 ---@field stop_reason? string Set by the server's last event.
 ---@field failure? string
+---@field failure_data? { reason?: string, provider?: string }
 ---@field stopped? boolean
 ---@field cancel? fun()
 
@@ -38,16 +42,20 @@ end
 function M.start(turn, params, buf)
   tokens = tokens + 1
   params.streamToken = 'agent-ls.turn.' .. tokens
-  running[params.streamToken] = turn
+  running[params.streamToken], turn.started = turn, vim.uv.now()
   status.set('turns', vim.tbl_count(running))
   util.async(function()
     local ok, result = pcall(function()
       server.join(buf)
-      return not turn.stopped
-          and server.request('agent/chat', params, function(cancel)
-            turn.cancel = cancel
-          end)
-        or nil
+      local all = vim.tbl_extend('force', params, turn.prepare and turn.prepare() or {})
+      if turn.stopped then
+        return nil
+      end
+      local err, answer = server.try('agent/chat', all, function(cancel)
+        turn.cancel = cancel
+      end)
+      turn.failure_data = err and type(err.data) == 'table' and err.data or nil
+      return err and error(err.message, 0) or answer
     end)
     running[params.streamToken] = nil
     status.set('turns', vim.tbl_count(running))
@@ -78,25 +86,29 @@ function M.receive(token, event)
     announce('AgentLsTurnStart', turn)
   elseif event.type == 'toolResult' then
     require('agent-ls.approval').withdraw({ conversationId = turn.conversation_id, callId = event.callId })
+    require('agent-ls.jobs').refresh()
   elseif event.type == 'done' then
     turn.stop_reason = event.stopReason
   end
   turn.on_event(event)
+  if event.type == 'start' or event.type == 'usage' or event.type == 'mode' or event.type == 'steered' then
+    status.redraw()
+  end
   return true
 end
 
----@param turn agent-ls.Turn
-function M.stop(turn)
-  turn.stopped = true
-  if turn.cancel then
-    turn.cancel()
-  end
-end
-
+--- Stops the turns that a test picks, or all.
+---@param picks? fun(turn: agent-ls.Turn): boolean?
 ---@return boolean any_was_running
-function M.stop_all()
-  vim.tbl_map(M.stop, running)
-  return next(running) ~= nil
+function M.stop(picks)
+  local picked = picks and vim.tbl_filter(picks, running) or vim.tbl_values(running)
+  for _, turn in ipairs(picked) do
+    turn.stopped = true
+    if turn.cancel then
+      turn.cancel()
+    end
+  end
+  return picked[1] ~= nil
 end
 
 return M

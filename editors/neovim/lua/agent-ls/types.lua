@@ -6,10 +6,23 @@
 ---@field range lsp.Range
 ---@field oldText string
 ---@field newText string
----@field kept? boolean
 ---@field conflict? boolean
 
+---@class agent-ls.Review
+---@field revision integer
+---@field files agent-ls.ReviewFile[]
+
+---@class agent-ls.ReviewFile: agent-ls.Change
+---@field name string
+---@field turnIds string[]
+
+---@alias agent-ls.Usage { inputTokens: integer, outputTokens: integer, contextTokens: integer, contextWindow: integer,
+--- cost?: number, conversationCost?: number }
+
 ---@class agent-ls.UndoResult
+---@field found? boolean
+---@field turns? integer How many messages a rewind drops.
+---@field files? { name: string, action: string, observed?: boolean }[]
 ---@field turnId? string
 ---@field restored string[]
 ---@field conflicts { uri: string, reason: string, hunkIds?: string[], canForce?: boolean }[]
@@ -23,6 +36,8 @@
 ---@field uri string
 ---@field kind 'create'|'edit'|'move'|'delete'
 ---@field diff string
+---@field before? string
+---@field after? string
 ---@field hunks? agent-ls.Hunk[]
 
 ---@class agent-ls.ToolResult
@@ -46,7 +61,14 @@
 ---@field locations? { uri: string, range?: lsp.Range }[]
 ---@field summary? string
 ---@field result? agent-ls.ToolResult
----@field usage? { contextTokens: integer, contextWindow: integer }
+---@field usage? agent-ls.Usage
+---@field kind? string
+---@field effort? string
+---@field resumed? boolean
+---@field canResume? boolean
+---@field interrupted? boolean
+---@field reason? string
+---@field provider? string
 ---@field level? string
 ---@field stopReason? string
 ---@field local? boolean The server answers this turn itself.
@@ -61,4 +83,6 @@
 ---@field detail? string
 ---@field command? string
 ---@field changes? agent-ls.Change[]
+---@field offersAuto? boolean
+---@field needsPerson? boolean
 ---@field decisions string[]

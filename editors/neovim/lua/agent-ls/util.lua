@@ -27,6 +27,30 @@ function M.count(n, noun)
   return ('%d %s%s'):format(n, noun, n == 1 and '' or 's')
 end
 
+--- Shortens text to a number of screen cells, with a sign that it was cut.
+---@param text string
+---@param width integer
+function M.cut(text, width)
+  if vim.api.nvim_strwidth(text) <= width then
+    return text
+  end
+  text = vim.fn.strcharpart(text, 0, math.max(0, width - 1), true)
+  while text ~= '' and vim.api.nvim_strwidth(text) >= width do
+    text = vim.fn.slice(text, 0, -1)
+  end
+  return text .. '…'
+end
+
+---@param n integer
+function M.tokens(n)
+  return n < 1000 and M.count(n, 'token') or ('%.1fk tokens'):format(n / 1000)
+end
+
+---@param cost number
+function M.dollars(cost)
+  return cost > 0 and cost < 0.0001 and 'under $0.0001' or (cost >= 1 and '$%.2f' or '$%.4f'):format(cost)
+end
+
 --- A file's path as the user would type it.
 ---@param uri string
 function M.name(uri)
@@ -95,6 +119,32 @@ function M.await(start)
     end
   end))
   return coroutine.yield()
+end
+
+--- Returns the user's choice, if any.
+---@async
+---@generic T
+---@param items T[]?
+---@param prompt string
+---@param if_empty string
+---@param format fun(item: T): string
+---@return T?
+function M.pick(items, prompt, if_empty, format)
+  if not M.list(items)[1] then
+    return M.notify(if_empty)
+  end
+  local options = { prompt = prompt, kind = 'agent-ls' }
+  function options.format_item(item)
+    return M.one_line(format(item))
+  end
+  return (
+    M.await(function(done)
+      -- Pickers run coroutines of their own, so they start outside ours.
+      vim.schedule(function()
+        vim.ui.select(M.list(items), options, done)
+      end)
+    end)
+  )
 end
 
 --- Lets the editor run until a condition holds, or the time is up.

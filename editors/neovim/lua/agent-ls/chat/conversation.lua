@@ -1,4 +1,5 @@
--- The conversation in the chat. The server stores it; this holds only its id and the user's choices.
+-- A conversation and its turns. The server stores it; this holds the user's choices, and the events to draw it from.
+local context = require('agent-ls.context')
 local input = require('agent-ls.chat.input')
 local render = require('agent-ls.chat.render')
 local server = require('agent-ls.server')
@@ -8,245 +9,243 @@ local util = require('agent-ls.util')
 
 ---@class agent-ls.Conversation
 ---@field id? string
----@field model? string The user's choice.
----@field known_model? string The one that answers where there is no choice.
----@field mode? string The user's choice.
----@field default_mode string The one that holds where there is no choice.
----@field usage? { contextTokens: integer, contextWindow: integer }
+---@field title? string
+---@field model? string The user's choice, as are the next two.
+---@field effort? string
+---@field mode? string
+---@field events agent-ls.Event[]
+---@field last? agent-ls.Event The start of the last turn that has a message.
+---@field ending? agent-ls.Event How the last turn ended.
+---@field planning? boolean The last turn ran in plan mode.
+---@field usage? agent-ls.Usage
 ---@field turn? agent-ls.Turn
----@field attachments agent-ls.Attachment[] For the next message.
----@field steering { message: string, typed?: boolean, sent?: boolean, refused?: boolean }[] Not yet seen by the model.
-local M = { default_mode = 'agent', attachments = {}, steering = {} }
+---@field steering { message: string, typed?: boolean, context?: table[], sent?: boolean, refused?: boolean }[]
+---@field editing? { turnId: string, attachments?: string[] } The turn that the next message replaces.
+---@field unseen? boolean Its turn ended out of sight.
 
---- What a retry sends again.
----@type { turn_id: string, message: string, context: table[]?, mode: string?, is_local: boolean? }?
-local last
+local M = {}
 
+---@type agent-ls.Conversation
+M.current = { events = {}, steering = {} }
+--- The result of agent/status.
+---@type { model: string, mode: string, rememberedMode?: string, efforts?: string[], problems?: string[] }?
+M.defaults = nil
+
+function M.default_mode()
+  return M.defaults and (M.defaults.rememberedMode or M.defaults.mode) or 'agent'
+end
+
+--- The next step that the conversation's end calls for: a label, and the subcommand that takes it.
+---@return string? label, string? subcommand
+function M.offer()
+  local c = M.current
+  local ending = c.ending or {}
+  if c.turn then
+    return
+  elseif ending.reason == 'auth' then
+    return 'Enter another key', 'key'
+  elseif ending.reason == 'noModel' then
+    return 'Set up a model', 'setup'
+  elseif ending.canResume then
+    return ending.stopReason == 'error' and 'Try again' or 'Continue', 'continue'
+  elseif c.planning and ending.stopReason == 'end' then
+    return 'Go ahead', 'goahead'
+  end
+end
+
+function M.redraw()
+  render.replay(M.current.events)
+  render.offer(M.offer())
+  status.redraw()
+end
+
+---@param c agent-ls.Conversation
 ---@param event agent-ls.Event
-local function apply(event)
+function M.add(c, event)
   if event.type == 'start' then
-    M.id, M.known_model = event.conversationId, event.model
-    last = { turn_id = event.turnId, message = event.message or '', mode = event.mode, is_local = event['local'] }
-  elseif event.type == 'mode' and last then
-    last.mode = event.mode
+    c.id, c.ending, c.last = event.conversationId, nil, event.resumed and c.last or event
+    c.title, c.planning = c.title or util.one_line(event.message or ''), event.mode == 'plan' and not event['local']
+  elseif event.type == 'mode' then
+    c.planning = event.mode == 'plan'
   elseif event.type == 'usage' then
-    M.usage = event.usage
-    status.redraw()
+    c.usage = event.usage
+  elseif event.type == 'done' then
+    c.ending = event
   elseif event.type == 'steered' then
-    for i, queued in ipairs(M.steering) do
+    for i, queued in ipairs(c.steering) do
       if not queued.refused then
-        table.remove(M.steering, i)
+        table.remove(c.steering, i)
         break
       end
     end
   end
-  render.event(event)
+  c.events[#c.events + 1] = event.type ~= 'toolOutput' and event or nil
+  if c == M.current then
+    render.event(event)
+  end
+end
+
+--- Drops a turn and all that follow it.
+---@param c agent-ls.Conversation
+---@param turn_id string
+local function cut(c, turn_id)
+  for i, event in ipairs(c.events) do
+    if event.type == 'start' and event.turnId == turn_id then
+      c.events = vim.list_slice(c.events, 1, i - 1)
+      return c == M.current and M.redraw()
+    end
+  end
 end
 
 --- A message that the turn turns down stays queued, and follows it as a turn of its own.
-local function steer()
-  for _, queued in ipairs(M.turn and M.turn.id and M.steering or {}) do
+---@param c agent-ls.Conversation
+local function steer(c)
+  for _, queued in ipairs(c.turn and c.turn.id and c.steering or {}) do
     if not queued.sent then
       queued.sent = true
       util.async(function()
-        local params = { conversationId = M.id, message = queued.message, typed = queued.typed }
+        local params = { conversationId = c.id, message = queued.message, typed = queued.typed }
+        params.context = queued.context
         queued.refused = not server.request('agent/steer', params).accepted
       end)
     end
   end
 end
 
----@return string
-local function take_steering()
-  local messages = vim.tbl_map(function(queued)
-    return queued.message
-  end, M.steering)
-  M.steering = {}
-  return table.concat(messages, '\n\n')
+--- Joins the queued messages into the params of one turn.
+---@param c agent-ls.Conversation
+---@return table?
+local function take_steering(c)
+  local messages, params = {}, { typed = true, context = {} }
+  for i, queued in ipairs(c.steering) do
+    messages[i], params.typed = queued.message, params.typed and queued.typed
+    vim.list_extend(params.context, queued.context or {})
+  end
+  c.steering, params.message = {}, table.concat(messages, '\n\n')
+  return messages[1] and params
 end
 
+--- Puts a message that was not delivered back in the input.
+---@param params table?
+local function give_back(params)
+  if params then
+    input.restore(params.message or '')
+    context.add(params.context or {})
+  end
+end
+
+--- Takes the conversation's undelivered steering back, once it is in view.
+---@param c agent-ls.Conversation
+function M.reclaim(c)
+  give_back(c == M.current and not c.turn and take_steering(c) or nil)
+end
+
+---@param c agent-ls.Conversation
 ---@param turn agent-ls.Turn
+---@param params table
 ---@param result table?
-local function ended(turn, result)
-  M.turn = nil
+local function ended(c, turn, params, result)
+  c.turn = nil
   if turn.failure and not turn.stop_reason then
-    if not M.id then
-      -- The greeting may have told of the same problem.
-      render.clear()
-    end
-    render.event({ type = 'done', stopReason = 'error', message = turn.failure })
+    -- The greeting, or an earlier try, may have told of the same problem.
+    c.events = c.id and c.events or {}
+    local done = { type = 'done', stopReason = 'error', message = turn.failure, canResume = turn.id or params.resume }
+    M.add(c, vim.tbl_extend('keep', done, turn.failure_data or {}))
   end
-  if turn.failure and turn.id then
-    render.note(':Agent retry sends the message again.', 'AgentLsMuted')
+  if result and c.steering[1] then
+    return M.start(c, assert(take_steering(c)))
   end
-  if turn.failure and not require('agent-ls.chat.window').is_open() then
-    util.warn(turn.failure)
+  c.unseen = c ~= M.current or not require('agent-ls.chat.window').is_open()
+  if c.unseen and not turn.stopped then
+    local outcome = turn.failure and 'failed: ' .. turn.failure or 'is done.'
+    util.notify(('"%s" %s'):format(util.cut(c.title or params.message or '', 30), outcome), turn.failure and 3)
   end
-  local changed = 0
-  for _, change in ipairs(util.list(result and result.changes)) do
-    changed = changed + (change.files or 1) + (change.more or 0)
+  M.reclaim(c)
+  if c == M.current and not c.id then
+    M.redraw()
   end
-  if changed > 0 then
-    render.note(('Changed %s. :Agent review'):format(util.count(changed, 'file')), 'AgentLsMuted')
-  end
-  if last and last.mode == 'plan' and not last.is_local and turn.stop_reason == 'end' then
-    render.note(':Agent goahead carries out this plan.', 'AgentLsMuted')
-  end
-  local typed = vim.iter(M.steering):all(function(queued)
-    return queued.typed
-  end)
-  local unseen = take_steering()
-  if unseen ~= '' and result then
-    M.send(unseen, typed)
-  else
-    input.restore(unseen)
-  end
+  render.offer(M.offer())
+  status.redraw()
 end
 
+--- Runs a turn. What the server does not take goes back to the input.
+---@param c agent-ls.Conversation
 ---@param params table Those of agent/chat that vary.
----@param on_refusal fun()
-local function start(params, on_refusal)
-  params.conversationId, params.model, params.mode = M.id, M.model, M.mode
-  local turn = {}
+---@param cursor? async fun(): table? Gives the context of a message that has none.
+function M.start(c, params, cursor)
+  local turn, asked_mode, editing = {}, c.mode, c.editing
+  params.conversationId, params.model, params.effort = c.id, c.model, c.effort
+  params.context = params.context and params.context[1] and params.context
+  ---@async
+  function turn.prepare()
+    M.defaults = M.defaults or server.request('agent/status')
+    return { mode = asked_mode or not params.resume and M.default_mode() or nil, context = cursor and cursor() }
+  end
   function turn.on_event(event)
-    if M.turn ~= turn then
-      return
-    elseif event.type == 'start' and params.replaceTurnId then
-      render.drop_last_turn()
+    if event.type == 'start' and params.replaceTurnId then
+      cut(c, params.replaceTurnId)
     end
-    apply(event)
-    if event.type == 'start' and last then
-      last.context = params.context
-      steer()
-      -- The user may have picked another mode before the turn had an id to send it to.
-      if M.mode ~= params.mode then
+    M.add(c, event)
+    if event.type == 'start' then
+      steer(c)
+      c.model = c.model and c.model == params.model and event.model or c.model
+      if c.mode ~= asked_mode then
+        -- The user picked another mode before the turn had an id to send it to.
         util.async(function()
-          M.set_mode(M.mode)
+          server.request('agent/setMode', { conversationId = c.id, mode = c.mode })
         end)
-      elseif event.mode ~= (M.mode or M.default_mode) then
+      elseif event.mode ~= (c.mode or M.default_mode()) then
         -- A command in the message, such as /plan, has changed it.
-        M.mode = event.mode
+        c.mode = event.mode
       end
-      if M.model and M.model == params.model then
-        M.model = event.model
-      end
-      status.redraw()
     elseif event.type == 'mode' then
-      M.mode = event.mode
-      status.redraw()
+      c.mode = event.mode
     end
   end
   function turn.on_end(_, result)
-    if M.turn == turn then
-      ended(turn, result)
-    end
+    ended(c, turn, params, result)
     if not turn.id then
-      on_refusal()
+      c.editing = editing
+      give_back(params)
     end
   end
-  M.turn = turn
-  require('agent-ls.chat.transcript').follow()
+  c.turn, c.editing = turn, nil
+  render.offer(M.offer())
   local win = require('agent-ls.panel').code_window()
   turns.start(turn, params, win and vim.api.nvim_win_get_buf(win))
 end
 
---- Starts a turn, or steers the one that runs. What the server does not take goes back to the input.
+--- Starts a turn of the conversation in view, or steers the one that runs.
 ---@param message string
 ---@param typed? boolean The user typed it in the chat, so its commands may loosen the mode or change the model.
 function M.send(message, typed)
-  if M.turn then
-    table.insert(M.steering, { message = message, typed = typed })
+  local c, params = M.current, { message = message, typed = typed, context = context.take() }
+  require('agent-ls.chat.transcript').follow()
+  if c.turn then
+    table.insert(c.steering, params)
     status.redraw()
-    return steer()
+    return steer(c)
+  elseif c.editing then
+    params.replaceTurnId, params.reuseContext = c.editing.turnId, c.editing.attachments ~= nil
   end
-  local attachments = M.attachments
-  M.attachments = {}
-  start({ message = message, typed = typed, context = require('agent-ls.context').items(attachments) }, function()
-    M.attachments = vim.list_extend(attachments, M.attachments)
-    input.restore(message)
-  end)
+  M.start(c, params, not params.context and not params.reuseContext and context.cursor() or nil)
 end
 
---- Sets the mode of the next turns, and of the one that runs.
+--- Sets the mode of a conversation, at once. All but plan mode are remembered for the workspace.
 ---@async
 ---@param mode string
-function M.set_mode(mode)
-  M.mode = mode
+---@param id? string Another conversation than the one in view.
+function M.set_mode(mode, id)
+  local c, remember = M.current, mode ~= 'plan'
+  c.mode = (id or c.id) == c.id and mode or c.mode
   status.redraw()
-  if M.turn and M.turn.id then
-    server.request('agent/setMode', { conversationId = M.id, mode = mode })
+  id = id or c.turn and c.turn.id and c.id
+  if id or remember then
+    server.request('agent/setMode', { conversationId = id, mode = mode, remember = remember })
   end
-end
-
---- Leaves plan mode for the user's default, and asks for the plan to be carried out.
-function M.go_ahead()
-  if M.turn or not last or last.mode ~= 'plan' then
-    return util.notify('The conversation does not end in a plan.')
+  if remember and M.defaults then
+    M.defaults.rememberedMode = mode
   end
-  M.mode = M.default_mode ~= 'plan' and M.default_mode or 'agent'
-  M.send('Go ahead with the plan.')
-end
-
-function M.retry()
-  if M.turn or not last then
-    return util.notify(M.turn and 'A turn is running.' or 'There is nothing to retry.')
-  end
-  start({ message = last.message, context = last.context, replaceTurnId = last.turn_id }, function() end)
-end
-
-function M.new()
-  if M.turn then
-    turns.stop(M.turn)
-  end
-  input.restore(take_steering())
-  M.id, M.turn, M.usage, last = nil, nil, nil, nil
-  render.clear()
-  status.redraw()
-end
-
----@async
----@param id string
-function M.load(id)
-  local events = util.list(server.request('agent/getConversation', { conversationId = id }).events)
-  M.new()
-  vim.tbl_map(apply, events)
-  -- A turn that a crash cut short has no last event.
-  render.event({ type = 'done' })
-  -- The mode on the screen must count, and not one that a command left on that conversation.
-  M.id, M.mode = id, M.mode or M.default_mode
-  require('agent-ls.chat.transcript').follow()
-end
-
----@async
-function M.compact()
-  if not M.id then
-    return util.notify('There is nothing to compact.')
-  end
-  util.notify('Compacting…')
-  local params = { conversationId = M.id }
-  server.request('agent/compact', params)
-  for _, event in ipairs(util.list(server.request('agent/getConversation', params).events)) do
-    if event.type == 'usage' and M.id == params.conversationId then
-      M.usage = event.usage
-    end
-  end
-  status.redraw()
-  util.notify('The conversation is compacted.')
-end
-
---- Learns which model would answer, or shows what stands in the way.
-function M.greet()
-  util.async(function()
-    local ok, result = pcall(server.request, 'agent/status')
-    if ok then
-      M.known_model, M.default_mode = result.model ~= '' and result.model or nil, result.mode or 'agent'
-      status.redraw()
-    end
-    if not (M.turn or M.id) and not (ok and (M.model or M.known_model)) then
-      render.clear()
-      render.note(ok and table.concat(util.list(result.problems), '\n') or result, 'AgentLsWarning')
-    end
-  end)
 end
 
 return M

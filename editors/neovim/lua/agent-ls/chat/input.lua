@@ -5,11 +5,13 @@ local M = {}
 
 local MIN_HEIGHT, MAX_HEIGHT = 3, 12
 
+local namespace = vim.api.nvim_create_namespace('agent-ls.input')
+
 ---@type integer?
 M.buf = nil
 --- Text that came back while there was no buffer.
 local unplaced = ''
---- The @ word that was last completed, so that a dismissed menu stays closed.
+--- The @ or / word that was last completed, so that a dismissed menu stays closed.
 ---@type string?
 local completed
 
@@ -60,34 +62,68 @@ function M.restore(message)
   end
 end
 
----@return string? word The @ word that ends at the cursor.
-local function mention()
+---@return string? word The @ word that ends at the cursor, or the / word among those that start the message.
+local function word_at_cursor()
   local before = ' ' .. vim.api.nvim_get_current_line():sub(1, vim.fn.col('.') - 1)
-  return vim.fn.mode() == 'i' and (before:match('%s(@"[^"]*)$') or before:match('[%s(](@[^%s"]*)$')) or nil
+  local command = vim.fn.line('.') == 1 and before:find('^ /') and before:match('%s(/[^%s/]*)$')
+  return vim.fn.mode() == 'i' and (command or before:match('%s(@"[^"]*)$') or before:match('[%s(](@[^%s"]*)$')) or nil
+end
+
+---@async
+---@param word string
+---@return table[] items None where the word is complete.
+local function candidates(word)
+  local request, query = require('agent-ls.server').request, word:gsub('^."?', '')
+  if word:find('^@') then
+    local paths = util.list(request('agent/completePath', { query = query }).paths)
+    return vim.tbl_map(function(path)
+      return { word = path:find('%s') and ('@"%s"'):format(path) or '@' .. path, abbr = path, equal = 1 }
+    end, paths[1] ~= query and paths or {})
+  end
+  local commands = util.list(request('agent/listCommands').commands)
+  return vim.tbl_map(function(command)
+    local abbr = util.cut(util.one_line(('/%s %s'):format(command.name, command.argumentHint or '')), 24)
+    return {
+      word = '/' .. command.name,
+      abbr = abbr,
+      menu = util.cut(util.one_line(command.description), 48),
+      equal = 1,
+    }
+  end, query == '' and commands or vim.fn.matchfuzzy(commands, query, { key = 'name' }))
 end
 
 local function complete()
-  local word = mention()
+  local word = word_at_cursor()
   if word == completed or vim.fn.complete_info({ 'selected' }).selected ~= -1 then
     return
   end
   completed = word
+  if not word then
+    return
+  end
   util.async(function()
-    local query = word and word:gsub('^@"?', '')
-    local ok, result = pcall(function()
-      return query and require('agent-ls.server').request('agent/completePath', { query = query })
-    end)
-    local paths = util.list(ok and result and result.paths or nil)
-    if word and vim.api.nvim_get_current_buf() == M.buf and mention() == word then
-      vim.fn.complete(
-        vim.fn.col('.') - #word,
-        vim.tbl_map(function(path)
-          return { word = path:find('%s') and ('@"%s"'):format(path) or '@' .. path, abbr = path, equal = 1 }
-        end, paths[1] ~= query and paths or {})
-      )
+    local ok, items = pcall(candidates, word)
+    if vim.api.nvim_get_current_buf() == M.buf and word_at_cursor() == word then
+      vim.fn.complete(vim.fn.col('.') - #word, ok and items or {})
     end
   end)
 end
+
+vim.api.nvim_set_decoration_provider(namespace, {
+  on_win = function(_, _, buf)
+    return buf == M.buf and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) <= 1
+  end,
+  on_line = function(_, _, buf)
+    local hint = { { '@ attaches, / runs a command, g? lists keys', 'AgentLsBorder' } }
+    vim.api.nvim_buf_set_extmark(
+      buf,
+      namespace,
+      0,
+      0,
+      { virt_text = hint, virt_text_pos = 'overlay', ephemeral = true }
+    )
+  end,
+})
 
 function M.refill()
   M.set(unplaced)

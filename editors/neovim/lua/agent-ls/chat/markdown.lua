@@ -3,14 +3,21 @@ local M = {}
 
 ---@class agent-ls.Fence
 ---@field marker string
----@field language? string
+---@field filetype? string
 
---- The parser for what follows an opening fence, which may be a language's name or its file extension.
+--- The filetype for what follows an opening fence, which may be a language's name or its file extension.
 ---@type table<string, string|false>
-local languages = vim.defaulttable(function(name)
-  local filetype = name:find('^[%w_+#-]+$') and (vim.filetype.match({ filename = 'code.' .. name }) or name:lower())
-  return filetype and vim.treesitter.language.get_lang(filetype) or false
+local filetypes = vim.defaulttable(function(name)
+  return name:find('^[%w_+#-]+$') and (vim.filetype.match({ filename = 'code.' .. name }) or name:lower()) or false
 end)
+
+--- A fence is the edge of its block's background. Only the language's name shows.
+---@param text string
+---@return agent-ls.Row
+local function edge(text)
+  local spans = { { 0, #text:match('^%s*[`~]+'), 'AgentLsMuted', '' } }
+  return { text = text, group = 'AgentLsMuted', background = 'AgentLsCode', spans = spans }
+end
 
 ---@param text string
 ---@param fence agent-ls.Fence? The one that is open before this line.
@@ -21,16 +28,13 @@ function M.row(text, fence)
     marker, rest = text:match('^%s*(~~~+)(.*)$')
   end
   if marker and not fence then
-    return { text = text, group = 'AgentLsMuted' }, {
-      marker = marker,
-      language = languages[rest:match('%S+') or ''] or nil,
-    }
+    return edge(text), { marker = marker, filetype = filetypes[rest:match('%S+') or ''] or nil }
   elseif not fence then
-    return { text = text, language = 'markdown' }
+    return { text = text, filetype = 'markdown' }
   elseif marker and vim.startswith(marker, fence.marker) and not rest:find('%S') then
-    return { text = text, group = 'AgentLsMuted' }
+    return edge(text)
   end
-  return { text = text, language = fence.language }, fence
+  return { text = text, filetype = fence.filetype, background = 'AgentLsCode', is_code = true }, fence
 end
 
 --- The last line may be unfinished, so the fence that is returned is the one open before it.

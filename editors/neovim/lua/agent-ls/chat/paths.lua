@@ -1,50 +1,39 @@
-local panel = require('agent-ls.panel')
+local server = require('agent-ls.server')
 
 local M = {}
 
----@param path string
----@return string?
-local function resolve(path)
-  local candidates = vim.tbl_map(function(folder)
-    return vim.fs.joinpath(folder, path)
-  end, require('agent-ls.workspace').folders)
-  table.insert(candidates, path)
-  return vim.iter(candidates):find(function(candidate)
-    return (vim.uv.fs_stat(candidate) or {}).type == 'file'
-  end)
-end
+local WORDS = { '()`([^`]+)`()', '()"([^"]+)"()', "()'([^']+)'()", '()([^%s`\'"()<>%[%],*]+)()' }
 
---- Finds the files that a line names, bare or quoted, and prefers the one at a column.
+--- The words of a line, quoted or bare, that may name a file. Those at a column come first.
 ---@param text string
 ---@param column integer
----@return string? path, integer? line
-local function find(text, column)
-  local first_path, first_line
-  for _, pattern in ipairs({ '()`([^`]+)`()', '()"([^"]+)"()', "()'([^']+)'()", '()([^%s`\'"()<>%[%],*]+)()' }) do
+---@return string[]
+local function references(text, column)
+  local near, far = {}, {}
+  for _, pattern in ipairs(WORDS) do
     for from, word, to in text:gmatch(pattern) do
-      local name, line = word:match('^(.-)[:#]L?(%d+)')
-      local path = resolve(((name or word):gsub('^@', ''):gsub('[.:;!?]+$', '')))
-      if path and from <= column and column < to then
-        return path, tonumber(line)
-      elseif path and not first_path then
-        first_path, first_line = path, tonumber(line)
-      end
+      word = word:gsub('^@', ''):gsub('[.:;!?]+$', ''):gsub('[:#]L?(%d+).*', ':%1')
+      table.insert(from <= column and column < to and near or far, word)
     end
   end
-  return first_path, first_line
+  return vim.list_extend(near, far)
 end
 
 --- Goes to the file that the chat's cursor is on.
+---@async
 function M.jump()
+  local jump = require('agent-ls.panel').jump
   local row = require('agent-ls.chat.transcript').rows[vim.fn.line('.')] or { text = '' }
-  local path, line = row.path and resolve(row.path), row.line
-  if not path then
-    path, line = find(row.text, vim.fn.col('.'))
+  if row.path and vim.fn.filereadable(row.path) == 1 then
+    return jump(row.path, row.line)
   end
-  if not path then
-    return require('agent-ls.util').notify('This line names no file.')
+  for _, reference in ipairs(references(row.text, vim.fn.col('.'))) do
+    local found = reference ~= '' and server.request('agent/resolvePath', { reference = reference }) or {}
+    if found.uri and not found.directory then
+      return jump(vim.uri_to_fname(found.uri), found.range and found.range.start.line + 1)
+    end
   end
-  panel.jump(path, line and math.floor(line))
+  require('agent-ls.util').notify('This line names no file.')
 end
 
 return M

@@ -8,12 +8,14 @@ local util = require('agent-ls.util')
 local M = {}
 
 local FRAME_MS = 25
+-- How much of the reasoning shows while it arrives.
+local THOUGHT_DELTAS, THOUGHT_CHARACTERS = 60, 100
 local ENDINGS = {
   cancelled = 'Stopped.',
   denied = 'Denied. Say how to go on.',
-  length = 'The answer reached its length limit. Ask it to go on.',
+  length = 'The answer reached its length limit.',
   refusal = 'The model refused.',
-  stepLimit = 'The turn reached max_steps. Ask it to go on.',
+  stepLimit = 'The turn reached max_steps.',
   loop = 'Stopped, as the model kept repeating itself.',
 }
 
@@ -27,12 +29,22 @@ local tentative = {}
 ---@type table<string, agent-ls.Call>, table<agent-ls.Call, true>
 local open_calls, stale_calls = {}, {}
 ---@type agent-ls.Block?, agent-ls.Block?
-local welcome, turn_start
+local welcome, offer
+--- What the line under the running turn will say.
+---@type { usage?: agent-ls.Usage, files: table<string, integer> }
+local totals = { files = {} }
+--- The subcommand that the chat's last line offers.
+---@type string?
+M.offered = nil
 local frame = assert(vim.uv.new_timer())
 
 local function flush()
   frame:stop()
-  if stream and stream.type == 'text' and stream.deltas[1] then
+  if stream and stream.type == 'reasoning' then
+    local latest = table.concat(stream.deltas, '', math.max(1, #stream.deltas - THOUGHT_DELTAS))
+    local tail = vim.fn.slice(util.one_line(latest), -THOUGHT_CHARACTERS)
+    transcript.replace(stream.block, stream.block.gap + 1, { { text = '  ' .. tail, group = 'AgentLsMuted' } })
+  elseif stream and stream.deltas[1] then
     local new, fence = markdown.rows(stream.last_line .. table.concat(stream.deltas), stream.fence)
     stream.deltas, stream.last_line, stream.fence = {}, new[#new].text, fence
     transcript.replace(stream.block, stream.block.count - 1, new)
@@ -57,8 +69,9 @@ local function end_stream()
   local block = stream.block
   if stream.type == 'reasoning' then
     local thought = rows.plain(vim.trim(table.concat(stream.deltas)), 'AgentLsMuted', '  ')
-    table.insert(thought, 1, { text = '▸ Thought', group = 'AgentLsMuted' })
-    block.folded = true
+    local parts = { { '◇', 'AgentLsMuted' }, { ' Thought', 'AgentLsMuted' } }
+    table.insert(thought, 1, { text = '◇ Thought', group = 'AgentLsMuted', parts = parts })
+    block.fold = { count = #thought }
     transcript.replace(block, block.gap, thought)
   else
     local kept = block.count
@@ -95,26 +108,32 @@ local function show_message(event)
   for _, label in ipairs(util.list(event.attachments)) do
     table.insert(shown, { text = '+ ' .. util.one_line(label), group = 'AgentLsMuted' })
   end
-  local block = transcript.append(shown)
-  local model = util.one_line(event.model or '')
+  for _, row in ipairs(shown) do
+    row.background = 'AgentLsMessage'
+  end
+  shown[1].start = event.type == 'start' and event or nil
+  transcript.append(shown)
+  local model = util.one_line((event.model or '') .. (event.effort and ' · ' .. event.effort or ''))
   transcript.append({
     rows.join({ { '▌Agent', 'AgentLsAgent' }, { model ~= '' and ' ' .. model or '', 'AgentLsMuted' } }),
   })
-  tentative = {}
-  return block
 end
 
 ---@param call agent-ls.Call
 ---@param result agent-ls.ToolResult
 local function finish_call(call, result)
   open_calls[call.event.callId], stale_calls[call] = nil, nil
-  call.block.folded = true
-  transcript.replace(call.block, call.block.gap, calls.finished(call, result))
+  local shown, fold = calls.finished(call, result)
+  call.block.fold = fold
+  transcript.replace(call.block, call.block.gap, shown)
+  for _, change in ipairs(util.list(result.changes)) do
+    totals.files[change.uri] = (change.files or 1) + (change.more or 0)
+  end
 end
 
 ---@param message string
 ---@param group string
-function M.note(message, group)
+local function note(message, group)
   end_stream()
   transcript.append(rows.plain(message, group))
 end
@@ -124,16 +143,23 @@ local draw = { text = take_delta, reasoning = take_delta }
 
 function draw.start(event)
   end_stream()
-  if welcome then
-    transcript.truncate()
-    welcome = nil
+  M.offer()
+  tentative, totals = {}, { files = {} }
+  if event.resumed then
+    transcript.append({ { text = '▌Agent goes on', group = 'AgentLsAgent', start = event } })
+  else
+    show_message(event)
   end
-  turn_start = show_message(event)
 end
 
 function draw.steered(event)
   end_stream()
+  tentative = {}
   show_message(event)
+end
+
+function draw.usage(event)
+  totals.usage = event.usage
 end
 
 function draw.toolCall(event)
@@ -167,49 +193,95 @@ function draw.reset()
 end
 
 function draw.notice(event)
-  M.note(event.message, event.level == 'warning' and 'AgentLsWarning' or 'AgentLsMuted')
+  note(event.message, event.level == 'warning' and 'AgentLsWarning' or 'AgentLsMuted')
+end
+
+--- Sums up a turn: its files, tokens and cost.
+local function show_totals()
+  local facts, usage, changed = {}, totals.usage, 0
+  for _, count in pairs(totals.files) do
+    changed = changed + count
+  end
+  facts[1] = changed > 0 and 'Changed ' .. util.count(changed, 'file') or nil
+  facts[#facts + 1] = usage and util.tokens(usage.inputTokens + usage.outputTokens)
+  facts[#facts + 1] = usage and usage.cost and util.dollars(usage.cost)
+  local parts = { { table.concat(facts, ' · '), 'AgentLsMuted' } }
+  for _, key in ipairs(changed > 0 and { { 'd', 'diff' }, { 'u', 'undo' } } or {}) do
+    vim.list_extend(parts, { { '  ' .. key[1], 'AgentLsKey' }, { '\u{a0}' .. key[2], 'AgentLsMuted' } })
+  end
+  if facts[1] then
+    transcript.append({ vim.tbl_extend('error', rows.join(parts), { subcommand = changed > 0 and 'diff' or nil }) })
+  end
+  totals = { files = {} }
 end
 
 function draw.done(event)
   end_stream()
   for _, call in pairs(open_calls) do
-    finish_call(call, { ok = false, message = 'Not finished', content = call.output })
+    finish_call(call, { ok = false, message = 'Not finished', content = '' })
   end
   if event.stopReason == 'error' then
-    M.note(event.message or 'The turn failed.', 'AgentLsError')
+    note(event.message or 'The turn failed.', 'AgentLsError')
+  elseif event.interrupted then
+    note('The turn was cut short when its server ended.', 'AgentLsWarning')
   elseif ENDINGS[event.stopReason] then
-    M.note(ENDINGS[event.stopReason], 'AgentLsWarning')
+    note(ENDINGS[event.stopReason], 'AgentLsWarning')
   end
+  show_totals()
 end
 
 ---@param event agent-ls.Event
 function M.event(event)
+  if welcome and event.type == 'start' then
+    transcript.clear()
+    welcome, offer = nil, nil
+  end
   if draw[event.type] then
     draw[event.type](event)
   end
 end
 
---- Makes way for a turn that replaces the last.
-function M.drop_last_turn()
-  transcript.truncate(turn_start)
+--- Ends the chat with a button for the next step, or takes it away.
+---@param label? string
+---@param subcommand? string
+function M.offer(label, subcommand)
+  if offer then
+    transcript.replace(offer, 0, {})
+  end
+  offer, M.offered = nil, subcommand
+  if label then
+    local hint = '  :Agent\u{a0}' .. subcommand
+    local row =
+      rows.join({ { (' %s '):format(label), 'AgentLsChip' }, { ' <C-g>', 'AgentLsKey' }, { hint, 'AgentLsMuted' } })
+    row.subcommand = subcommand
+    offer = transcript.append({ row })
+  end
 end
 
---- Starts an empty conversation.
-function M.clear()
-  stream, tentative, open_calls, stale_calls, turn_start = nil, {}, {}, {}, nil
-  transcript.truncate()
-  local shown = { { text = 'Ask about the code, or for a change.' }, { text = '' } }
+--- Draws a conversation from its start.
+---@param events agent-ls.Event[]
+function M.replay(events)
+  stream, tentative, open_calls, stale_calls, offer = nil, {}, {}, {}, nil
+  transcript.clear()
+  local shown =
+    { { text = '' }, { text = 'Ask about the code, or for a change.', group = 'AgentLsUser' }, { text = '' } }
   for _, key in ipairs({
     { '<C-s>', 'send; <CR> in Normal mode' },
     { '@', 'attach a file' },
+    { '/', 'run a command or a skill' },
     { '<C-c>', 'stop' },
+    { 'gm gM', 'pick a model, a mode' },
+    { 'gh', 'other conversations' },
     { 'g?', 'all keys, in Normal mode' },
   }) do
     table.insert(shown, rows.join({ { ('%-7s'):format(key[1]), 'AgentLsKey' }, { key[2], 'AgentLsMuted' } }))
   end
   welcome = transcript.append(shown)
+  vim.tbl_map(M.event, events)
+  flush()
+  transcript.follow()
 end
 
-M.clear()
+M.replay({})
 
 return M

@@ -10,7 +10,11 @@ local M = {}
 ---@field count integer
 ---@field gap integer 1 where it starts with a blank row.
 ---@field compact? boolean Compact neighbours have no blank row between them.
----@field folded? boolean
+---@field fold? agent-ls.Fold
+
+---@class agent-ls.Fold
+---@field count integer How many of the block's rows it holds.
+---@field open? boolean
 
 ---@type integer?
 M.buf = nil
@@ -61,12 +65,43 @@ end
 ---@param win integer
 ---@param block agent-ls.Block
 local function fold(win, block)
-  if block.folded and block.count - block.gap > 1 and vim.wo[win].foldmethod == 'manual' then
+  if block.fold and block.fold.count > 1 and block.count > 0 and vim.wo[win].foldmethod == 'manual' then
     vim.api.nvim_win_call(win, function()
       local view = vim.fn.winsaveview()
-      vim.cmd(('%d,%dfold'):format(block.first + block.gap + 1, block.first + block.count))
+      local first = block.first + block.gap + 1
+      vim.cmd(('%d,%dfold'):format(first, first + block.fold.count - 1))
+      if block.fold.open then
+        vim.cmd(first .. 'foldopen')
+      end
       vim.fn.winrestview(view)
     end)
+  end
+end
+
+--- A closed fold does not wrap, so its title is cut to fit, and its counts stay in view.
+---@return [string, string?][]
+function M.foldtext()
+  local row = M.rows[vim.v.foldstart] or { text = '' }
+  local parts = vim.deepcopy(row.parts or { { '' }, { row.text } })
+  local size = ' ▸ ' .. vim.v.foldend - vim.v.foldstart
+  local window = vim.fn.getwininfo(vim.api.nvim_get_current_win())[1]
+  local spare = window.width - window.textoff - vim.api.nvim_strwidth(row.text .. size) - 1
+  parts[2][1] = require('agent-ls.util').cut(parts[2][1], vim.api.nvim_strwidth(parts[2][1]) + spare)
+  table.insert(parts, { (' '):rep(spare) .. size, 'AgentLsMuted' })
+  return vim.tbl_map(function(part)
+    return { part[1], part[2] or 'AgentLsFolded' }
+  end, parts)
+end
+
+--- The start of the turn that the cursor is in, where that is in the chat.
+---@param accepts? fun(start: agent-ls.Event): boolean
+---@return agent-ls.Event?
+function M.turn_at_cursor(accepts)
+  for line = vim.api.nvim_get_current_buf() == M.buf and math.min(vim.fn.line('.'), #M.rows) or 0, 1, -1 do
+    local start = M.rows[line].start
+    if start and (not accepts or accepts(start)) then
+      return start
+    end
   end
 end
 
@@ -112,16 +147,11 @@ function M.append(rows, compact)
   return block
 end
 
---- Removes a block and all that follow it, or everything.
----@param from? agent-ls.Block
-function M.truncate(from)
-  while blocks[1] do
-    local block = blocks[#blocks]
-    M.replace(block, 0, {})
-    if table.remove(blocks) == from then
-      break
-    end
-  end
+function M.clear()
+  local everything = { first = 0, count = #M.rows, gap = 0 }
+  blocks = { everything }
+  M.replace(everything, 0, {})
+  blocks = {}
 end
 
 function M.refill()

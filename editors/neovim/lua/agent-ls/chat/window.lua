@@ -1,86 +1,14 @@
--- The chat's two windows, which open and close together, and their keys.
+-- The chat's two windows, which open and close together.
 local approval = require('agent-ls.approval')
 local conversation = require('agent-ls.chat.conversation')
 local input = require('agent-ls.chat.input')
+local keys = require('agent-ls.chat.keys')
 local panel = require('agent-ls.panel')
 local transcript = require('agent-ls.chat.transcript')
 
 local M = {}
 
 local MIN_WIDTH, MAX_WIDTH = 40, 100
-
----@param buf integer
----@param modes string|string[]
----@param key string
----@param action string|function
----@param description string
-local function map(buf, modes, key, action, description)
-  vim.keymap.set(modes, key, action, { buffer = buf, nowait = true, desc = 'Agent: ' .. description })
-end
-
----@param keys string
-local function type_unmapped(keys)
-  vim.api.nvim_feedkeys(vim.keycode(keys), 'in', false)
-end
-
-local function submit()
-  local message = vim.trim(input.text())
-  if message ~= '' then
-    input.set('')
-    conversation.send(message, true)
-  else
-    approval.focus()
-  end
-end
-
----@param buf integer
-local function prepare_both(buf)
-  map(buf, 'n', 'g?', '<Cmd>help agent-ls-keys<CR>', 'list the keys')
-  map(buf, 'n', 'gm', '<Cmd>Agent model<CR>', 'pick a model')
-  map(buf, 'n', 'gM', '<Cmd>Agent mode<CR>', 'pick a mode')
-  map(buf, 'n', 'gh', '<Cmd>Agent history<CR>', 'pick a conversation')
-  map(buf, 'n', 'q', M.close, 'close the chat')
-  map(buf, { 'n', 'i' }, '<C-c>', function()
-    if not require('agent-ls.turn').stop_all() then
-      vim.cmd.stopinsert()
-    end
-  end, 'stop')
-end
-
----@param buf integer
-local function prepare_transcript(buf)
-  transcript.attach(buf)
-  prepare_both(buf)
-  local jump = require('agent-ls.chat.paths').jump
-  map(buf, 'n', 'gf', jump, 'go to the file')
-  map(buf, 'n', '<CR>', function()
-    local line = vim.fn.line('.')
-    -- Only a fold's first line is not indented.
-    if vim.fn.foldclosed(line) ~= -1 or vim.fn.foldlevel(line) > 0 and not vim.fn.getline(line):find('^ ') then
-      vim.cmd('normal! za')
-    else
-      jump()
-    end
-  end, 'open the fold, or go to the file')
-  for _, key in ipairs({ 'i', 'a', 'o' }) do
-    map(buf, 'n', key, M.focus, 'write a message')
-  end
-end
-
----@param buf integer
-local function prepare_input(buf)
-  input.attach(buf)
-  prepare_both(buf)
-  map(buf, 'n', '<CR>', submit, 'send')
-  map(buf, { 'n', 'i' }, '<C-s>', submit, 'send')
-  map(buf, 'i', '<CR>', function()
-    if vim.fn.complete_info({ 'selected' }).selected ~= -1 then
-      type_unmapped('<C-y>')
-    elseif not (input.is_empty() and approval.focus()) then
-      type_unmapped('<CR>')
-    end
-  end, 'new line, or go to the question')
-end
 
 local function width()
   local wanted = require('agent-ls.config').width
@@ -111,26 +39,31 @@ function M.open()
     return
   end
   M.close()
-  for name, part in pairs({ chat = { transcript, prepare_transcript }, input = { input, prepare_input } }) do
-    if not (part[1].buf and vim.api.nvim_buf_is_loaded(part[1].buf)) then
-      panel.buffer(name, part[2], part[1].refill)
+  for name, part in pairs({ chat = transcript, input = input }) do
+    if not (part.buf and vim.api.nvim_buf_is_loaded(part.buf)) then
+      panel.buffer(name, function(buf)
+        part.attach(buf)
+        keys.attach(buf, name)
+      end, part.refill)
     end
   end
   local side = require('agent-ls.config').side
   local top = panel.window(transcript.buf, { split = side, win = -1, width = width() }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.chat()%}",
-    statusline = '%=%P ',
-    winhighlight = 'Folded:AgentLsFolded',
+    statusline = '%=',
+    fillchars = panel.RULED,
+    winhighlight = 'Folded:AgentLsFolded,' .. panel.RULE_COLOURS,
     conceallevel = 2,
     concealcursor = 'nc',
     foldenable = true,
     foldlevel = 0,
     foldminlines = 1,
-    foldtext = '',
+    foldtext = "v:lua.require'agent-ls.chat.transcript'.foldtext()",
   })
   local bottom = panel.window(input.buf, { split = 'below', win = top, height = 4 }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.input()%}",
-    statusline = ' agent-ls',
+    statusline = ' %<gm model  gM mode  gh conversations  gN new%= g? keys ',
+    winhighlight = 'WinBar:AgentLsFolded,WinBarNC:AgentLsFolded,StatusLine:StatusLineNC',
     winfixheight = true,
   })
   input.fit()
@@ -145,8 +78,9 @@ function M.open()
     end),
   })
   approval.rearrange()
-  if not conversation.known_model then
-    conversation.greet()
+  conversation.current.unseen = nil
+  if not conversation.defaults or conversation.defaults.model == '' then
+    require('agent-ls.chat.switch').greet()
   end
 end
 

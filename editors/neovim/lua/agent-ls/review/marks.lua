@@ -34,19 +34,20 @@ local function removed_lines(buf, hunk)
 end
 
 ---@param buf integer
----@param item agent-ls.ReviewItem
-local function mark(buf, item)
-  local hunk, total = item.hunk, vim.api.nvim_buf_line_count(buf)
-  local row, removed = math.min(item.first, total) - 1, removed_lines(buf, hunk)
+---@param hunk agent-ls.Hunk
+local function mark(buf, hunk)
+  local first, stop, total = hunk.range.start.line + 1, hunk.range['end'], vim.api.nvim_buf_line_count(buf)
+  local last = math.max(first, stop.line + (stop.character > 0 and 1 or 0))
+  local row, removed = math.min(first, total) - 1, removed_lines(buf, hunk)
   local has_lines = hunk.newText ~= ''
   vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, {
-    end_row = math.min(item.last, total) - 1,
+    end_row = math.min(last, total) - 1,
     line_hl_group = hunk.conflict and 'AgentLsConflictLine' or has_lines and 'AgentLsAddedLine' or nil,
     sign_text = hunk.conflict and '!' or has_lines and '+' or '-',
     sign_hl_group = hunk.conflict and 'AgentLsWarning' or has_lines and 'AgentLsAdded' or 'AgentLsRemoved',
     virt_lines = removed,
     virt_lines_overflow = 'scroll',
-    virt_lines_above = item.first <= total,
+    virt_lines_above = first <= total,
   })
   -- Lines above the first are out of view until the window is scrolled up to them.
   for _, win in ipairs(row == 0 and vim.fn.win_findbuf(buf) or {}) do
@@ -58,46 +59,35 @@ local function mark(buf, item)
   end
 end
 
----@param items agent-ls.ReviewItem[]
-function M.draw(items)
+---@param files agent-ls.ReviewFile[]
+function M.draw(files)
   for buf in pairs(marked) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
     end
   end
   marked = {}
-  for _, item in ipairs(items) do
-    local buf = item.kind ~= 'delete' and util.loaded_buffer(item.uri)
-    if buf then
+  for _, file in ipairs(files) do
+    local buf = file.kind ~= 'delete' and util.loaded_buffer(file.uri) or 0
+    for _, hunk in ipairs(buf ~= 0 and util.list(file.hunks) or {}) do
       marked[buf] = true
-      mark(buf, item)
+      mark(buf, hunk)
     end
   end
 end
 
 --- Keeps one quickfix list up to date. Only `raise` puts it in front of the user's own.
----@param changes agent-ls.Change[]
----@param items agent-ls.ReviewItem[]
+---@param files agent-ls.ReviewFile[]
 ---@param raise? boolean
-function M.list(changes, items, raise)
-  local by_uri, entries = vim.defaulttable(), {}
-  for _, item in ipairs(items) do
-    table.insert(by_uri[item.uri], item)
-  end
-  local listed = {}
-  for _, change in ipairs(changes) do
-    local open = by_uri[change.uri]
-    if not listed[change.uri] then
-      listed[change.uri] = true
-      local text = change.kind .. (#open > 0 and (', %s to review'):format(util.count(#open, 'hunk')) or '')
-      text = text .. (change.files and ', ' .. util.count(change.files, 'file') or '')
-      text = text .. (change.observed and ', observed' or '')
-      table.insert(
-        entries,
-        { filename = vim.uri_to_fname(change.uri), lnum = #open > 0 and open[1].first or 1, text = text }
-      )
-    end
-  end
+function M.list(files, raise)
+  local entries = vim.tbl_map(function(file)
+    local hunks = util.list(file.hunks)
+    local text = file.kind .. (hunks[1] and (', %s to review'):format(util.count(#hunks, 'hunk')) or '')
+    text = text .. (file.files and ', ' .. util.count(file.files, 'file') or '')
+    text = text .. (file.observed and ', observed' or '')
+    local line = hunks[1] and hunks[1].range.start.line + 1 or 1
+    return { filename = vim.uri_to_fname(file.uri), module = util.one_line(file.name), lnum = line, text = text }
+  end, files)
   local ours = quickfix_id ~= 0 and vim.fn.getqflist({ id = quickfix_id, idx = 0 }) or { id = 0 }
   if raise and entries[1] and (ours.id == 0 or vim.fn.getqflist({ id = 0 }).id ~= quickfix_id) then
     vim.fn.setqflist({}, ' ', { title = 'Agent changes', items = entries, nr = '$' })
