@@ -20,7 +20,7 @@ const scenarioTimeout = 80 * time.Second
 func TestPlugin(t *testing.T) {
 	nvim, bin := testenv.Program(t, "nvim"), buildPrograms(t)
 	// A scenario is T['name'] = function, or = needs('program', function.
-	declaration := regexp.MustCompile(`(?m)^T\['(.+)'\] = (?:t\.needs\('(\w+)')?`)
+	declaration := regexp.MustCompile(`(?m)^T\['(.+)'\] = (?:t\.needs\('([\w-]+)')?`)
 	for _, spec := range pluginFiles(t) {
 		topic, isSpec := strings.CutSuffix(filepath.Base(spec), "_spec.lua")
 		if !isSpec {

@@ -105,4 +105,16 @@ T['serves a chat file, whose question a code action can answer'] = function()
   t.status('Agent: 1 hunk to review')
 end
 
+T['asks about a hook of the repository, which has no call'] = t.needs('bash', function()
+  t.unasked()
+  t.write('.agent-ls.toml', '[[hooks.Stop]]\ncommand = "echo checked"\n')
+  t.script({ text = 'Done.' })
+  vim.cmd('Agent say something')
+  t.sees("Allow? the repository's own command")
+  t.sees('$ echo checked')
+  t.lacks(t.screen(), 'mode auto')
+  t.keys(':Agent question<CR>n')
+  t.same(t.finish().stopReason, 'end')
+end)
+
 return T

@@ -1,23 +1,36 @@
 local t = require('helpers')
 local T = {}
 
-T['changes a selection in place, and one u undoes one edit'] = function()
+T['changes a selection in place, shows its remark, and one u undoes both calls'] = function()
   t.open('a.txt', 'one\né😀 two\nthree\n')
   vim.api.nvim_create_autocmd('BufWritePre', { command = 'normal! ggdd' })
   local first = t.edit('a.txt', 'two', '2', 'three', '3')
   first.hold = true
-  t.script(first, t.edit('a.txt', '3', 'III'), { text = 'Done.' })
+  t.script(first, t.edit('a.txt', '3', 'III'), { text = 'Mind the numerals.' })
   t.keys('jVj:Agent keep them short<CR>')
   t.sees('test/scripted is editing')
   t.release()
   t.finish()
   t.has(t.sent(1), 'é😀 two\nthree')
-  t.same({ t.read('a.txt'), vim.bo.modified, vim.fn.winnr('$') }, { 'one\né😀 2\nIII\n', false, 1 })
+  t.same({ t.read('a.txt'), vim.bo.modified, t.window('chat') }, { 'one\né😀 2\nIII\n', false })
+  t.sees('Mind the numerals.')
   t.lacks(t.screen(), 'editing')
   t.keys('u')
-  t.same(t.text(), 'one\né😀 2\n3')
-  t.keys('u')
   t.same(t.text(), 'one\né😀 two\nthree')
+end
+
+T['keeps typing between two calls of an inline edit as its own undo step'] = function()
+  t.open('a.txt', 'one\ntwo\nthree\n')
+  local second = t.edit('a.txt', 'two', '2')
+  second.hold = true
+  t.script(t.edit('a.txt', 'one', '1'), second, { text = 'Done.' })
+  t.keys(':1,2Agent use digits<CR>')
+  t.model('GET', 'requests?wait=2')
+  t.keys('GA!<Esc>')
+  t.release()
+  t.finish()
+  t.keys('u')
+  t.same(t.text(), '1\ntwo\nthree!')
 end
 
 T['asks beyond the selection, and shows an answer that changes nothing'] = function()

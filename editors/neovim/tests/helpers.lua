@@ -194,12 +194,32 @@ function t.status(want)
   end)
 end
 
---- Makes the next vim.ui.select choose the entry that holds a text.
-function t.pick(part)
+--- Makes each vim.ui.select in turn choose the entry that holds a text. The last text goes on counting.
+function t.pick(...)
+  local parts = { ... }
   vim.ui.select = function(items, options, choose)
+    local part = parts[2] and table.remove(parts, 1) or parts[1]
     choose(vim.iter(items):find(function(item)
       return options.format_item(item):find(part, 1, true)
     end))
+  end
+end
+
+function t.restart()
+  local before = #notifications
+  vim.cmd('Agent restart')
+  t.wait(function()
+    return table.concat(notifications, '\n', before + 1):find('The server is running.')
+  end)
+end
+
+--- The highlight of the first cell of a text on the screen.
+function t.colour_of(part)
+  for row, line in ipairs(vim.split(t.screen(), '\n')) do
+    local at = line:find(part, 1, true)
+    if at then
+      return vim.fn.screenattr(row, vim.fn.strchars(line:sub(1, at)))
+    end
   end
 end
 

@@ -39,6 +39,19 @@ T['works with gopls'] = t.needs('gopls', function()
   t.same(vim.fn.bufloaded(unopened), 0)
 end)
 
+T['implies no clean bill for a closed TypeScript file'] = t.needs('typescript-language-server', function()
+  t.unasked()
+  local cmd = { 'typescript-language-server', '--stdio' }
+  vim.lsp.config('ts', { cmd = cmd, filetypes = { 'typescript' }, root_markers = { 'tsconfig.json' } })
+  vim.lsp.enable('ts')
+  t.write('tsconfig.json', '{}')
+  t.write('main.ts', "import { total } from './price';\ntotal(1);\n")
+  t.open('price.ts', 'export function total(n: number) {\n  return n;\n}\n')
+  t.turn('rename it', t.edit('price.ts', 'total', 'sum'), { text = 'Done.' })
+  local told = t.sent():match('price%.ts.*')
+  assert(told:find('main.ts:1', 1, true) or told:find('open files'), told)
+end)
+
 --- Attaches a server that runs in this process, and returns the notifications that it gets.
 local function serve(capabilities, answers)
   local received = {}

@@ -129,4 +129,63 @@ T['asks before it undoes what was only observed'] = function()
   t.same(t.read('made.txt'), 'x\n')
 end
 
+T['keeps unreviewed changes in view over a changed message, a new conversation and a restart'] = function()
+  change_two_files()
+  t.script({ text = 'Other words.' })
+  t.pick('change them')
+  vim.cmd('Agent resend')
+  t.sees('Changing a message')
+  t.keys(' not<C-s>')
+  t.finish()
+  t.keys('<Esc>gN<Esc>')
+  t.restart()
+  t.sees('4 to review')
+  t.sees('+ FIRST')
+  vim.cmd('Agent keep all')
+  t.status('')
+end
+
+T['reverts a hunk while the turn goes on, and the model is told'] = function()
+  t.unasked()
+  t.open('a.txt', BEFORE)
+  local wait = t.call('directory_list', { path = '.' })
+  wait.hold = true
+  t.script(t.edit('a.txt', 'first', 'FIRST', 'second', 'SECOND'), wait, { text = 'Done.' })
+  vim.cmd('Agent change it')
+  t.sees('2 to review')
+  t.model('GET', 'requests?wait=2')
+  t.keys('gg:Agent revert<CR>')
+  t.sees('1 to review')
+  t.release()
+  t.same(t.finish().stopReason, 'end')
+  t.same(t.read('a.txt'), (BEFORE:gsub('second', 'SECOND')))
+  assert(t.sent():find('user [^\n]*a%.txt'), t.sent())
+end
+
+T['shows the diff of one turn, without later changes'] = function()
+  t.unasked()
+  t.open('a.txt', 'one\ntwo\n')
+  t.turn('first', t.edit('a.txt', 'one', 'ONE'), { text = 'Done.' })
+  t.turn('second', t.edit('a.txt', 'two', 'TWO'), { text = 'Done.' })
+  t.keys('Gotyped<Esc>:Agent<CR><Esc><Tab>ggd')
+  t.sees('a.txt, after the turn')
+  t.same({ t.text(vim.fn.winbufnr(1)), t.text(vim.fn.winbufnr(2)), vim.wo.diff }, { 'one\ntwo', 'ONE\ntwo', true })
+  t.keys('q')
+  t.same(vim.fn.tabpagenr('$'), 1)
+end
+
+T['lists what undo will do, and reverts anyway from there'] = function()
+  change_two_files()
+  t.keys('ggccmine<Esc>:Agent undo preview<CR>')
+  t.sees('restore    b.txt')
+  t.sees('conflict   a.txt')
+  t.keys('q')
+  t.same(t.read('b.txt'), 'tea\n')
+  t.keys(':Agent undo preview<CR>')
+  t.sees('A revert anyway')
+  t.keys('A')
+  t.status('')
+  t.same({ t.text() .. '\n', t.read('b.txt') }, { BEFORE, 'milk\n' })
+end
+
 return T

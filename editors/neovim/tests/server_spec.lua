@@ -10,7 +10,7 @@ T['takes no key, and completes its subcommands'] = function()
     t.has(map.lhs, '<Plug>(agent-ls-')
   end
   t.same(vim.fn.getcompletion('Agent rev', 'cmdline'), { 'revert', 'review', 'revoke' })
-  t.same(vim.fn.getcompletion('1Agent keep ', 'cmdline'), { 'file', 'hunk', 'turn' })
+  t.same(vim.fn.getcompletion('1Agent keep ', 'cmdline'), { 'all', 'file', 'hunk', 'turn' })
   local help = t.read(t.plugin .. '/doc/agent-ls.txt')
   for _, name in ipairs(vim.fn.getcompletion('Agent ', 'cmdline')) do
     t.has(help, '*:Agent-' .. name .. '*')

@@ -75,6 +75,8 @@ end
 local function candidates(word)
   local request, query = require('agent-ls.server').request, word:gsub('^."?', '')
   if word:find('^@') then
+    -- The folder of the file beside the chat may not have joined the workspace yet.
+    require('agent-ls.server').join(require('agent-ls.context').buffer())
     local paths = util.list(request('agent/completePath', { query = query }).paths)
     return vim.tbl_map(function(path)
       return { word = path:find('%s') and ('@"%s"'):format(path) or '@' .. path, abbr = path, equal = 1 }
