@@ -66,7 +66,7 @@ T['folds reasoning and calls while the user types, and jumps to paths'] = functi
   t.keys('<Esc>q:Agent<CR><Esc><C-w>k')
   t.same(t.text('input'), 'draft')
   t.lacks(t.screen(), 'beta')
-  t.keys('gg/✓<CR><CR>')
+  t.keys('gg/▌Agent<CR>3j<CR>')
   t.sees('beta')
   t.keys('G?^See<CR>w<CR>')
   t.wait(function()

@@ -92,8 +92,10 @@ T['reverts anyway, and redo gives the text back'] = function()
   t.told(':Agent revert anyway')
   t.same(t.text(), (BEFORE:gsub('first', 'mine'):gsub('\n$', '')))
   vim.cmd('Agent revert anyway')
+  t.wait(function()
+    return t.text() .. '\n' == BEFORE
+  end)
   t.told('a.txt needs saving')
-  t.same(t.text() .. '\n', BEFORE)
   vim.cmd('Agent redo')
   t.sees('! mine')
 end

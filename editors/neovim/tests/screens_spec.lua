@@ -7,7 +7,7 @@ T['marks a call whose line is cut, and keeps its counts in view'] = function()
   local path = 'a/very/long/path/that/does/not/fit/in/the/chat.txt'
   t.turn('write it', t.call('file_write', { path = path, content = ('x\n'):rep(30) }), { text = 'Done.' })
   t.sees('… +30 -0 ▸ 31')
-  t.keys(':Agent<CR><Esc><Tab>gg/✓<CR><CR>')
+  t.keys(':Agent<CR><Esc><Tab>gg/▌Agent<CR>2j<CR>')
   t.sees("chat.txt' +30 -0")
 end
 
@@ -111,12 +111,12 @@ end
 
 T['picks a reasoning effort'] = function()
   vim.o.columns = 160
-  t.configure({ model = 'test/gpt-5' })
+  t.configure({ model = 'test/gpt-oss' })
   t.pick('high')
   t.keys(':Agent<CR><Esc>gR')
-  t.sees('test/gpt-5 · high')
+  t.sees('test/gpt-oss · high')
   t.turn('think', { text = 'Thought.' })
-  t.has(t.text('chat'), 'Agent test/gpt-5 · high')
+  t.has(t.text('chat'), 'Agent test/gpt-oss · high')
 end
 
 T['runs two conversations at once, and tells of the one out of sight'] = function()

@@ -40,9 +40,10 @@ end
 function M.effort(effort)
   local c = conversation.current
   if effort == '' then
-    local model = not c.model and server.request('agent/status')
+    local id, defaults = conversation.model(), server.request('agent/status')
+    local model = (id == '' or id == defaults.model) and defaults
       or vim.iter(util.list(server.request('agent/listModels').models)):find(function(model)
-        return model.id == c.model
+        return model.id == id
       end)
     local efforts = model and util.list(model.efforts)[1] and { 'default', unpack(model.efforts) }
     effort = util.pick(efforts, 'Reasoning effort', 'This model has no choice of effort.', tostring) or c.effort or ''

@@ -12,7 +12,7 @@ local MODE_GROUPS = { auto = 'AgentLsWarning', autoEdit = 'AgentLsOk', plan = 'A
 function M.chat()
   local c = conversation.current
   local mode, usage = c.mode or conversation.default_mode(), c.usage
-  local model = c.model or conversation.defaults and conversation.defaults.model or ''
+  local model = conversation.model()
   local facts = { item(MODE_GROUPS[mode] or 'AgentLsMuted', mode) }
   if usage and usage.contextWindow > 0 then
     local share = math.ceil(100 * usage.contextTokens / usage.contextWindow)

@@ -35,6 +35,12 @@ function M.default_mode()
   return M.defaults and (M.defaults.rememberedMode or M.defaults.mode) or 'agent'
 end
 
+--- The model that will answer next, or '' where none is set up.
+function M.model()
+  local c = M.current
+  return c.model or c.last and c.last.model or M.defaults and M.defaults.model or ''
+end
+
 --- The next step that the conversation's end calls for: a label, and the subcommand that takes it.
 ---@return string? label, string? subcommand
 function M.offer()

@@ -198,19 +198,23 @@ end
 
 --- Sums up a turn: its files, tokens and cost.
 local function show_totals()
-  local facts, usage, changed = {}, totals.usage, 0
+  local shown, usage, changed = {}, totals.usage, 0
   for _, count in pairs(totals.files) do
     changed = changed + count
   end
-  facts[1] = changed > 0 and 'Changed ' .. util.count(changed, 'file') or nil
-  facts[#facts + 1] = usage and util.tokens(usage.inputTokens + usage.outputTokens)
-  facts[#facts + 1] = usage and usage.cost and util.dollars(usage.cost)
-  local parts = { { table.concat(facts, ' · '), 'AgentLsMuted' } }
-  for _, key in ipairs(changed > 0 and { { 'd', 'diff' }, { 'u', 'undo' } } or {}) do
-    vim.list_extend(parts, { { '  ' .. key[1], 'AgentLsKey' }, { '\u{a0}' .. key[2], 'AgentLsMuted' } })
+  if changed > 0 then
+    local parts = { { 'Changed ' .. util.count(changed, 'file') } }
+    for _, key in ipairs({ { 'd', 'diff' }, { 'u', 'undo' } }) do
+      vim.list_extend(parts, { { '  ' .. key[1], 'AgentLsKey' }, { ' ' .. key[2], 'AgentLsMuted' } })
+    end
+    shown[1] = vim.tbl_extend('error', rows.join(parts), { subcommand = 'diff' })
   end
-  if facts[1] then
-    transcript.append({ vim.tbl_extend('error', rows.join(parts), { subcommand = changed > 0 and 'diff' or nil }) })
+  if usage then
+    local cost = usage.cost and ' · ' .. util.dollars(usage.cost) or ''
+    table.insert(shown, { text = util.tokens(usage.inputTokens + usage.outputTokens) .. cost, group = 'AgentLsMuted' })
+  end
+  if shown[1] then
+    transcript.append(shown)
   end
   totals = { files = {} }
 end

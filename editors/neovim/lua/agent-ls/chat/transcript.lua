@@ -42,8 +42,18 @@ local function is_following(win)
 end
 
 ---@param win integer
-local function go_to_end(win)
+---@param from_top? boolean From there, Neovim scrolls no further than it must.
+local function go_to_end(win, from_top)
+  if from_top then
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview({ topline = 1, skipcol = 0 })
+    end)
+  end
   vim.api.nvim_win_set_cursor(win, { math.max(1, #M.rows), M.rows[1] and #M.rows[#M.rows].text or 0 })
+  -- In another window than the current, Neovim can leave the cursor one line below the view.
+  if not from_top and vim.fn.line('w$', win) < #M.rows then
+    go_to_end(win, true)
+  end
 end
 
 function M.follow()
@@ -53,11 +63,7 @@ end
 --- For when a window has changed its height.
 function M.keep_end_in_view()
   for _, win in ipairs(vim.tbl_filter(is_following, windows())) do
-    -- From the top, Neovim scrolls no further than it must.
-    vim.api.nvim_win_call(win, function()
-      vim.fn.winrestview({ topline = 1, skipcol = 0 })
-    end)
-    go_to_end(win)
+    go_to_end(win, true)
   end
 end
 

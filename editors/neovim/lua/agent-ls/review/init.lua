@@ -111,9 +111,10 @@ end
 
 vim.api.nvim_create_autocmd({ 'WinResized', 'BufWinEnter' }, {
   group = vim.api.nvim_create_augroup('agent-ls.review', {}),
-  callback = function()
+  -- Later, as a jump into the window scrolls away the removed lines above its first.
+  callback = vim.schedule_wrap(function()
     marks.draw(review.files)
-  end,
+  end),
 })
 
 return M
