@@ -46,10 +46,12 @@ T['implies no clean bill for a closed TypeScript file'] = t.needs('typescript-la
   vim.lsp.enable('ts')
   t.write('tsconfig.json', '{}')
   t.write('main.ts', "import { total } from './price';\ntotal(1);\n")
-  t.open('price.ts', 'export function total(n: number) {\n  return n;\n}\n')
-  -- The definition comes first, as it waits for the server to load the project.
-  local look = t.call('code_lookup', { kind = 'definition', path = 'price.ts', line = 2, symbol = 'n' })
-  t.turn('rename it', look, t.edit('price.ts', 'total', 'sum'), { text = 'Done.' })
+  t.open('price.ts', 'export function total(unused: number) {}\n')
+  -- The hint about the unused parameter shows that the server has loaded the project.
+  t.wait(function()
+    return vim.diagnostic.get(0)[1]
+  end, 60000)
+  t.turn('rename it', t.edit('price.ts', 'total', 'sum'), { text = 'Done.' })
   local told = t.sent():match('Edited price%.ts.*')
   assert(told:find('main.ts:1', 1, true) or told:find('open files'), told)
 end)

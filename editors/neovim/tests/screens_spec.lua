@@ -6,7 +6,7 @@ T['marks a call whose line is cut, and keeps its counts in view'] = function()
   t.unasked()
   local path = 'a/very/long/path/that/does/not/fit/in/the/chat.txt'
   t.turn('write it', t.call('file_write', { path = path, content = ('x\n'):rep(30) }), { text = 'Done.' })
-  t.sees('… +30 -0 ▸ 31')
+  t.sees('… +30 -0 ▸')
   t.keys(':Agent<CR><Esc><Tab>gg/▌Agent<CR>2j<CR>')
   t.sees("chat.txt' +30 -0")
 end

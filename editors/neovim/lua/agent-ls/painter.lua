@@ -62,6 +62,8 @@ local function parse(run)
         -- Hiding more would turn a[i][j] into ai, and __init__ into init.
         local is_prose = not (run[1].is_code or run[1].offset)
         conceal = is_prose and conceal and run[first + 1].text:sub(from + 1, to):find('^[*`]+$') and conceal or nil
+        -- Many themes dim `code` like a comment.
+        group = name == 'markup.raw' and 'AgentLsKey' or group
         for i = first, math.min(last, #run - 1) do
           local row = run[i + 1]
           table.insert(captures[row], { i == first and from or 0, i == last and to or #row.text, group, conceal })

@@ -2,8 +2,12 @@
 -- and blocks change only near the end.
 local panel = require('agent-ls.panel')
 local texts = require('agent-ls.rows').texts
+local util = require('agent-ls.util')
 
 local M = {}
+
+-- From this width on, a closed fold says how many lines it hides.
+local ROOMY_COLUMNS = 60
 
 ---@class agent-ls.Block
 ---@field first integer How many rows come before it.
@@ -51,7 +55,8 @@ local function go_to_end(win, from_top)
   end
   vim.api.nvim_win_set_cursor(win, { math.max(1, #M.rows), M.rows[1] and #M.rows[#M.rows].text or 0 })
   -- In another window than the current, Neovim can leave the cursor one line below the view.
-  if not from_top and vim.fn.line('w$', win) < #M.rows then
+  local top = vim.fn.getwininfo(win)[1].topline
+  if not from_top and vim.api.nvim_win_text_height(win, { start_row = top - 1 }).all > vim.fn.winheight(win) then
     go_to_end(win, true)
   end
 end
@@ -89,10 +94,10 @@ end
 function M.foldtext()
   local row = M.rows[vim.v.foldstart] or { text = '' }
   local parts = vim.deepcopy(row.parts or { { '' }, { row.text } })
-  local size = ' ▸ ' .. vim.v.foldend - vim.v.foldstart
-  local window = vim.fn.getwininfo(vim.api.nvim_get_current_win())[1]
+  local window, count = vim.fn.getwininfo(vim.api.nvim_get_current_win())[1], vim.v.foldend - vim.v.foldstart
+  local size = (window.width >= ROOMY_COLUMNS and ' ' .. util.count(count, 'line') or '') .. ' ▸'
   local spare = window.width - window.textoff - vim.api.nvim_strwidth(row.text .. size) - 1
-  parts[2][1] = require('agent-ls.util').cut(parts[2][1], vim.api.nvim_strwidth(parts[2][1]) + spare)
+  parts[2][1] = util.cut(parts[2][1], vim.api.nvim_strwidth(parts[2][1]) + spare)
   table.insert(parts, { (' '):rep(spare) .. size, 'AgentLsMuted' })
   return vim.tbl_map(function(part)
     return { part[1], part[2] or 'AgentLsFolded' }

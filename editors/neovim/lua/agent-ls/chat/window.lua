@@ -63,7 +63,7 @@ function M.open()
   local bottom = panel.window(input.buf, { split = 'below', win = top, height = 4 }, {
     winbar = "%{%v:lua.require'agent-ls.chat.bars'.input()%}",
     statusline = ' g? keys  gm model  gM mode  gh switch  gN new%<',
-    winhighlight = 'WinBar:AgentLsFolded,WinBarNC:AgentLsFolded,StatusLine:StatusLineNC',
+    winhighlight = 'WinBar:AgentLsFolded,WinBarNC:AgentLsFolded',
     winfixheight = true,
   })
   input.fit()
