@@ -1,4 +1,5 @@
-// Compiles test/*.KIND.ts and runs them one at a time. Further arguments narrow that to files whose names hold one.
+// Compiles test/*.KIND.ts and runs them one at a time. Further arguments narrow that to files whose names hold one,
+// and those that start with -- go to Node, as --test-name-pattern=TEXT does.
 
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
@@ -7,7 +8,8 @@ import process from 'node:process';
 import { build } from 'esbuild';
 import { root } from './build.mjs';
 
-const [kind, ...filters] = process.argv.slice(2);
+const options = process.argv.slice(2).filter((arg) => arg.startsWith('--'));
+const [kind, ...filters] = process.argv.slice(2).filter((arg) => !options.includes(arg));
 const names = readdirSync(join(root, 'test')).filter(
   (name) => name.endsWith(`.${kind}.ts`) && (filters.length === 0 || filters.some((filter) => name.includes(filter))),
 );
@@ -24,5 +26,5 @@ await build({
   sourcemap: 'inline',
 });
 const files = names.map((name) => join(outdir, name.replace(/ts$/, 'mjs')));
-const args = ['--enable-source-maps', '--test', '--test-concurrency=1', '--test-reporter=spec', ...files];
+const args = ['--enable-source-maps', '--test', '--test-concurrency=1', '--test-reporter=spec', ...options, ...files];
 process.exitCode = spawnSync(process.execPath, args, { cwd: root, stdio: 'inherit' }).status ?? 1;

@@ -1,10 +1,11 @@
 // What the chat needs of the editor: the active file, and places named in text.
 
-import { isAbsolute, posix } from 'node:path';
+import { posix } from 'node:path';
 import * as vscode from 'vscode';
 import type { ActiveFile } from './messages';
 import type { CallLocation, Range } from './protocol';
-import { lineSpan, mention, splitLines } from './text';
+import type { Server } from './server';
+import { splitLines } from './text';
 
 export const isDocument = (uri: vscode.Uri) => uri.scheme === 'file' || uri.scheme === 'untitled';
 
@@ -23,15 +24,6 @@ export function fromRange({ start, end }: vscode.Range): Range {
 }
 
 export const isChatFile = (uri: vscode.Uri) => uri.path.endsWith('.chat.md');
-
-/** Names a file, or some of its lines, as the server finds it in a message. */
-export function mentionOf(uri: vscode.Uri, range?: Range): string {
-  const inFirstFolder = vscode.workspace.getWorkspaceFolder(uri)?.index === 0;
-  const path = mention(inFirstFolder ? vscode.workspace.asRelativePath(uri, false) : uri.fsPath);
-  if (!range) return path;
-  const { first, last } = lineSpan(range);
-  return `${path}:${first}-${last}`;
-}
 
 function activeEditor(): vscode.TextEditor | undefined {
   return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
@@ -63,37 +55,24 @@ export function watchActiveFile(report: (file: ActiveFile | undefined) => void):
   );
 }
 
-/** Finds `path` or `path:lines` in the workspace. A model wrote it, so nothing outside is touched. */
-export async function locate(reference: string) {
-  const { path, first, last } = splitLines(reference);
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  const candidates = isAbsolute(path)
-    ? [vscode.Uri.joinPath(vscode.Uri.file(path), '.')]
-    : folders.map((folder) => vscode.Uri.joinPath(folder.uri, path));
-  const range = first && last ? fromRange(new vscode.Range(first - 1, 0, last, 0)) : undefined;
-  for (const uri of candidates.filter((candidate) => vscode.workspace.getWorkspaceFolder(candidate))) {
-    const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
-    if (stat) return { uri, range, isFolder: (stat.type & vscode.FileType.Directory) !== 0 };
-  }
-  return undefined;
-}
-
-export async function openPath(reference: string): Promise<void> {
-  const place = await locate(reference);
-  if (!place) {
+/** Opens `path` or `path:lines`. A model may have written it, and the server finds it only within the workspace. */
+export async function openPath(server: Server, reference: string): Promise<void> {
+  const { path, first } = splitLines(reference);
+  const place = await server.request('agent/resolvePath', { reference: first ? `${path}:${first}` : path });
+  if (!place.uri) {
     // Often a bare file name. A leading sign would turn the file search into another picker, such as the commands.
     await vscode.commands.executeCommand('workbench.action.quickOpen', reference.replace(/^[^\p{L}\p{N}]+|\s/gu, ''));
-  } else if (place.isFolder) {
-    await vscode.commands.executeCommand('revealInExplorer', place.uri);
+  } else if (place.directory) {
+    await vscode.commands.executeCommand('revealInExplorer', vscode.Uri.parse(place.uri));
   } else {
     const selection = place.range && toRange({ start: place.range.start, end: place.range.start });
-    await vscode.commands.executeCommand('vscode.open', place.uri, { selection });
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.parse(place.uri), { selection });
   }
 }
 
-export function openLocation({ uri, range }: CallLocation): Promise<void> {
+export function openLocation(server: Server, { uri, range }: CallLocation): Promise<void> {
   const path = vscode.Uri.parse(uri).fsPath;
-  return openPath(range ? `${path}:${range.start.line + 1}` : path);
+  return openPath(server, range ? `${path}:${range.start.line + 1}` : path);
 }
 
 export async function insert(text: string): Promise<void> {
@@ -107,12 +86,16 @@ export async function insert(text: string): Promise<void> {
   await vscode.window.showTextDocument(editor.document, editor.viewColumn);
 }
 
-export async function save(uris: string[]): Promise<{ saved: string[] }> {
+export async function save(
+  uris: string[],
+  canWait: (document: vscode.TextDocument) => boolean,
+): Promise<{ saved: string[] }> {
   const saved: string[] = [];
   for (const uri of uris) {
     const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === canonical(uri));
     // Saving an untitled document would open a dialog.
-    if (document && !document.isUntitled && (!document.isDirty || (await document.save()))) saved.push(uri);
+    if (!document || document.isUntitled || canWait(document)) continue;
+    if (!document.isDirty || (await document.save())) saved.push(uri);
   }
   return { saved };
 }

@@ -3,20 +3,21 @@
 import * as vscode from 'vscode';
 import { Approvals } from './approvals';
 import { Chat } from './chat';
-import { registerCommands, viewActions } from './commands';
+import { registerCommands, viewActions, type Parts } from './commands';
 import { Diagnostics } from './diagnostics';
 import { Diffs } from './diffs';
 import { save, watchActiveFile } from './editor';
+import { Jobs } from './jobs';
 import { lookup } from './lookup';
 import { markHunks } from './marks';
 import { attempt } from './notify';
-import type { Question } from './protocol';
+import type { Question, Review as Listing } from './protocol';
 import { Review } from './review';
 import { Server } from './server';
-import { featuredProviders } from './setup';
 import { showStatus } from './status';
 import { Store } from './store';
 import { plain } from './text';
+import { putOffSave } from './undoGroups';
 import { View } from './view';
 
 let shutDown: (() => Promise<unknown>) | undefined;
@@ -26,46 +27,49 @@ export function activate(context: vscode.ExtensionContext): void {
   const workspace = vscode.workspace.workspaceFolders?.[0]?.uri.toString() ?? '';
   const store = new Store(context.globalStorageUri.fsPath, workspace, log);
   const view = new View();
-  const diffs = new Diffs();
   const diagnostics = new Diagnostics();
-  const approvals = new Approvals(view, diffs);
-  const server = new Server(context, log, (client) => {
+  const review = new Review(view);
+  const server: Server = new Server(context, log, (client) => {
+    review.reset();
     client.onRequest('agent/approve', (question: Question, token: vscode.CancellationToken) => {
       // The chat's own questions wait behind a badge. One from a code action would not be looked for there.
-      if (!view.isReady || !chat.running || question.conversationId !== chat.conversationId) void view.reveal();
+      if (!view.isReady || !chat.find(question.conversationId)) void view.reveal();
       return approvals.ask(question, token);
     });
-    client.onRequest('agent/save', ({ uris }: { uris: string[] }) => save(uris));
+    client.onRequest('agent/save', ({ uris }: { uris: string[] }) => save(uris, putOffSave));
     client.onRequest('agent/diagnostics', ({ uris }: { uris?: string[] }) => diagnostics.answer(uris));
     client.onRequest('agent/lookup', lookup);
-    client.onNotification('agent/didChangeFiles', ({ turnId, uris }: { turnId: string; uris: string[] }) =>
-      review.filesChanged(turnId, uris),
-    );
+    client.onNotification('agent/didChangeReview', (listing: Listing) => review.show(listing));
+    client.onNotification('agent/didChangeFiles', () => view.post({ type: 'filesChanged' }));
   });
-  const review: Review = new Review(server, view, store, diffs, log);
-  const chat: Chat = new Chat(server, view, store, review);
-  const parts = { approvals, chat, log, review, secrets: context.secrets, server, store, view };
+  const diffs = new Diffs(server);
+  const approvals: Approvals = new Approvals(view, diffs);
+  const chat: Chat = new Chat(server, view, store);
+  const jobs = new Jobs(server, view);
+  const parts = { approvals, chat, diffs, jobs, log, review, secrets: context.secrets, server, store, view };
   const reconfigure = () => server.status.failure === undefined && attempt(() => server.configure());
+  let model: string | undefined;
 
-  view.update({ providers: featuredProviders });
   context.subscriptions.push(
     log,
     view.register(context, viewActions(parts)),
     registerCommands(parts),
-    diffs.register(),
+    diffs.register(review),
+    jobs,
     diagnostics.register(),
     markHunks(review),
     showStatus(view),
     watchActiveFile((activeFile) => view.update({ activeFile })),
-    server.onStart(() => attempt(() => chat.restore())),
+    view.onShow(() => chat.draw()),
+    server.onStart(() => attempt(() => Promise.all([chat.restore(), fetchLists(parts)]))),
     server.onLost(() => approvals.withdrawAll()),
-    server.onStatus(({ model, mode: defaultMode = 'agent', failure }) => {
-      view.update({
-        model: chat.modelGiven(model),
-        defaultMode,
-        failure: failure ? { message: failure, fix: 'restart' } : undefined,
-      });
-      if (failure) void offerFixes(failure);
+    server.onEvent(({ type }) => type === 'toolResult' && jobs.refresh()),
+    server.onStatus((status) => {
+      // A choice made with /model ends when the user picks another in the settings.
+      if (status.model && status.model !== model) chat.shown.model &&= status.model;
+      model = status.model ?? model;
+      chat.draw();
+      if (status.failure) void offerFixes(status.failure);
     }),
     context.secrets.onDidChange(reconfigure),
     vscode.workspace.onDidChangeConfiguration((change) => {
@@ -79,6 +83,17 @@ export function activate(context: vscode.ExtensionContext): void {
 
 export async function deactivate(): Promise<void> {
   await shutDown?.();
+}
+
+async function fetchLists({ review, server, store, view }: Parts): Promise<void> {
+  for (const addTurnId of (await store.get('turnsToReview')) ?? []) {
+    // The turn may have expired since.
+    await server.request('agent/review', { addTurnId }).catch(() => undefined);
+    store.set('turnsToReview', []);
+  }
+  review.show(await server.request('agent/review', {}));
+  const { providers } = await server.request('agent/listProviders', {});
+  view.update({ providers: providers.filter(({ featured }) => featured) });
 }
 
 async function offerFixes(failure: string): Promise<void> {

@@ -5,13 +5,13 @@ import type { Server } from './server';
 import { ago } from './text';
 
 /** Lists this workspace's conversations, to resume or delete. */
-export async function showHistory(server: Server, chat: Chat, show: () => Promise<void>): Promise<void> {
+export async function showHistory(chat: Chat, show: () => Promise<void>): Promise<void> {
   const buttons = [{ iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Delete' }];
   const list = async () =>
-    (await chat.listRecent()).map(({ conversationId, title, updatedAt }) => ({
+    (await chat.listRecent()).map(({ conversationId, title, updatedAt, running }) => ({
       conversationId,
       label: title,
-      description: ago(updatedAt),
+      description: running ? 'running' : ago(updatedAt),
       buttons,
     }));
   const items = await list();
@@ -23,7 +23,7 @@ export async function showHistory(server: Server, chat: Chat, show: () => Promis
     attempt(async () => {
       const conversationId = picker.selectedItems[0]?.conversationId;
       picker.hide();
-      if (conversationId && conversationId !== chat.conversationId) await chat.open(conversationId);
+      if (conversationId && conversationId !== chat.shown.id) await chat.open(conversationId);
       await show();
     }),
   );
@@ -37,8 +37,7 @@ export async function showHistory(server: Server, chat: Chat, show: () => Promis
       );
       picker.ignoreFocusOut = false;
       if (!confirmed) return;
-      if (conversationId === chat.conversationId) await chat.open();
-      await server.request('agent/deleteConversation', { conversationId });
+      await chat.delete(conversationId);
       picker.items = await list();
     }),
   );
@@ -47,9 +46,10 @@ export async function showHistory(server: Server, chat: Chat, show: () => Promis
 }
 
 export async function compact(server: Server, chat: Chat): Promise<void> {
-  const { conversationId } = chat;
+  const conversation = chat.shown;
+  const conversationId = conversation.id;
   if (!conversationId) return inform('There is nothing to compact yet.');
-  if (chat.running) return inform('The conversation can be compacted once this turn has ended.');
+  if (conversation.running) return inform('The conversation can be compacted once this turn has ended.');
   const options = {
     location: vscode.ProgressLocation.Notification,
     title: 'Compacting the conversation…',
@@ -60,7 +60,7 @@ export async function compact(server: Server, chat: Chat): Promise<void> {
       if (!token.isCancellationRequested) throw error;
     }),
   );
-  await chat.restore();
+  await conversation.load();
 }
 
 export async function revokeAllowances(server: Server): Promise<void> {

@@ -3,7 +3,10 @@ import type { Chat } from './chat';
 import { fromRange, isDocument } from './editor';
 import type { Server } from './server';
 import { plain } from './text';
+import { endGroups } from './undoGroups';
 import type { View } from './view';
+
+const maxRemarkChars = 600;
 
 /** Changes the selection, or the cursor's line, as the user says. Asking for it is the consent for that range. */
 export async function inlineEdit(server: Server, chat: Chat, view: View): Promise<void> {
@@ -27,15 +30,15 @@ export async function inlineEdit(server: Server, chat: Chat, view: View): Promis
       })
       .catch((error: unknown) => {
         if (!token.isCancellationRequested) throw error;
-      }),
+      })
+      .finally(endGroups),
   );
-  if (!result || result.changes.length > 0 || result.stopReason === 'denied') return;
-  // The answer is prose, and showing it would replace whatever conversation the user has open.
-  if (
-    chat.conversationId &&
-    !(await vscode.window.showInformationMessage('The agent answered and changed nothing.', 'Show the Answer'))
-  )
-    return;
+  if (!result || result.stopReason === 'denied') return;
+  const { remark = '', changes } = result;
+  if (changes.length > 0 && !remark) return;
+  const start = remark.length > maxRemarkChars ? `${remark.slice(0, maxRemarkChars)}…` : remark;
+  const text = changes.length > 0 ? start : `The agent changed nothing. ${start}`;
+  if (!(await vscode.window.showInformationMessage(plain(text), 'Open in Chat'))) return;
   await chat.open(result.conversationId);
   await view.reveal();
 }

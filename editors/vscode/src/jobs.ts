@@ -1,46 +1,67 @@
-// The picker for the commands that the agent runs in the background.
-
 import * as vscode from 'vscode';
 import { inform } from './notify';
 import type { ShellJob } from './protocol';
 import type { Server } from './server';
+import type { View } from './view';
 
-interface Action extends vscode.QuickPickItem {
-  run: () => Thenable<unknown>;
-}
+/** The server does not announce that a job has opened a port or ended, so it is asked while one runs. */
+const pollMs = 2000;
 
-export async function showJobs(server: Server): Promise<void> {
-  const { jobs } = await server.request('agent/listShellJobs', {});
-  if (jobs.length === 0) return inform('No command runs in the background.');
-  const items = jobs
-    .reverse()
-    .map((job) => ({ job, label: job.id, description: job.running ? 'running' : 'ended', detail: job.command }));
-  const picked = await vscode.window.showQuickPick(items, { title: 'Background jobs', matchOnDetail: true });
-  if (!picked) return;
-  const action = await vscode.window.showQuickPick(actionsOf(server, picked.job), { title: picked.job.id });
-  await action?.run();
-}
+/** The commands that the agent runs in the background. */
+export class Jobs {
+  private poll?: NodeJS.Timeout;
 
-function actionsOf(server: Server, { id, ports, outputUri, running }: ShellJob): Action[] {
-  const actions: Action[] = ports.map((port) => ({
-    label: `Open port ${port} in the browser`,
-    run: async () => {
-      const { url } = await server.request('agent/openShellJob', { id, port });
-      // In a remote window, this also forwards the port to the user's own machine.
-      return vscode.env.openExternal(vscode.Uri.parse(url));
-    },
-  }));
-  if (outputUri) {
-    actions.push({ label: 'Show its output', run: () => vscode.window.showTextDocument(vscode.Uri.parse(outputUri)) });
+  constructor(
+    private readonly server: Server,
+    private readonly view: View,
+  ) {}
+
+  dispose(): void {
+    clearTimeout(this.poll);
   }
-  if (running) {
-    actions.push({
-      label: 'Stop it',
-      run: async () => {
-        await server.request('agent/stopShellJob', { id });
-        inform(`Stopped ${id}.`);
-      },
-    });
+
+  async refresh(): Promise<ShellJob[]> {
+    const { jobs } = await this.server.request('agent/listShellJobs', {}).catch(() => ({ jobs: [] }));
+    const running = jobs.filter((job) => job.running);
+    this.view.update({ jobs: running });
+    clearTimeout(this.poll);
+    if (running.length > 0) this.poll = setTimeout(() => void this.refresh(), pollMs);
+    return jobs;
   }
-  return actions;
+
+  async openPort(id: string, port: number): Promise<void> {
+    const { url } = await this.server.request('agent/openShellJob', { id, port });
+    // In a remote window, this also forwards the port to the user's own machine.
+    await vscode.env.openExternal(vscode.Uri.parse(url));
+  }
+
+  async showOutput(id: string): Promise<void> {
+    const outputUri = (await this.refresh()).find((job) => job.id === id)?.outputUri;
+    if (outputUri) await vscode.window.showTextDocument(vscode.Uri.parse(outputUri));
+  }
+
+  async stop(id: string): Promise<void> {
+    await this.server.request('agent/stopShellJob', { id });
+    inform(`Stopped ${id}.`);
+    await this.refresh();
+  }
+
+  /** Offers the jobs that have ended too, which the view leaves out. */
+  async pick(): Promise<void> {
+    const jobs = await this.refresh();
+    if (jobs.length === 0) return inform('No command runs in the background.');
+    const items = jobs
+      .reverse()
+      .map((job) => ({ job, label: job.id, description: job.running ? 'running' : 'ended', detail: job.command }));
+    const picked = await vscode.window.showQuickPick(items, { title: 'Background jobs', matchOnDetail: true });
+    if (!picked) return;
+    const { id, ports, outputUri, running } = picked.job;
+    const actions = ports.map((port) => ({
+      label: `Open port ${port} in the browser`,
+      run: () => this.openPort(id, port),
+    }));
+    if (outputUri) actions.push({ label: 'Show its output', run: () => this.showOutput(id) });
+    if (running) actions.push({ label: 'Stop it', run: () => this.stop(id) });
+    await (await vscode.window.showQuickPick(actions, { title: id }))?.run();
+  }
 }

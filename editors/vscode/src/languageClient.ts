@@ -12,6 +12,7 @@ import {
 } from 'vscode-languageclient/node';
 import { isChatFile } from './editor';
 import type { AgentEvent } from './protocol';
+import { applyInGroup, type GroupedEdit } from './undoGroups';
 
 /** For the server the chat is a file. Here it is the view, except to someone who is writing in such a file. */
 const inView: Record<string, string | undefined> = {
@@ -35,6 +36,10 @@ export class Client extends LanguageClient {
             const own = active && isChatFile(active) ? undefined : inView[name];
             return own ? vscode.commands.executeCommand(own, ...args) : next(name, args);
           },
+          workspace: {
+            handleApplyEdit: async (params, next) =>
+              (await applyInGroup(params as GroupedEdit)) ?? next(params, new vscode.CancellationTokenSource().token),
+          },
         },
         outputChannel: log,
         traceOutputChannel: neverTracing(log),
@@ -57,7 +62,9 @@ export class Client extends LanguageClient {
 
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
-    params.capabilities.experimental = { agent: { approve: true, save: true, diagnostics: true, lookup: true } };
+    params.capabilities.experimental = {
+      agent: { approve: true, save: true, diagnostics: true, lookup: true, review: true },
+    };
   }
 
   // The library's own notifications name no fix.

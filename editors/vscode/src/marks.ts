@@ -1,38 +1,21 @@
 import * as vscode from 'vscode';
 import { toRange } from './editor';
-import type { Selection } from './protocol';
-import type { OpenHunk, Review } from './review';
+import type { Hunk } from './protocol';
+import type { Review } from './review';
 import { lineSpan } from './text';
 
 const secondRefreshMs = 1500;
 
 const lineCount = (text: string) => (text === '' ? 0 : text.replace(/\n$/, '').split('\n').length);
 
-const hunksIn = (review: Review, uri: vscode.Uri | undefined) =>
-  review.openHunks().filter((hunk) => hunk.uri === uri?.toString());
-
-const selectHunk = ({ turnId, id }: OpenHunk): Selection => ({ turnId, hunkIds: [id] });
+/** A hunk whose lines the user has changed since gets no mark. */
+const hunksIn = (review: Review, uri: vscode.Uri) =>
+  review.fileAt(uri)?.hunks?.filter(({ conflict }) => !conflict) ?? [];
 
 /** A hunk's lines, without the start of the line after it. */
-function linesOf({ range }: OpenHunk): vscode.Range {
+function linesOf({ range }: Hunk): vscode.Range {
   const { first, last } = lineSpan(range);
   return new vscode.Range(first - 1, 0, last - 1, 0);
-}
-
-export function hunkAtCursor(review: Review): Selection {
-  const editor = vscode.window.activeTextEditor;
-  const hunk =
-    editor &&
-    hunksIn(review, editor.document.uri).findLast((open) =>
-      linesOf(open).contains(editor.selection.active.with({ character: 0 })),
-    );
-  if (!hunk) throw new Error('Put the cursor on a marked change first.');
-  return selectHunk(hunk);
-}
-
-/** A file's part of each turn that is still marked in it, newest first. */
-export function turnsInFile(review: Review, uri = vscode.window.activeTextEditor?.document.uri): Selection[] {
-  return review.turnsInFile(uri);
 }
 
 /** Marks the hunks under review in the editor, each with Keep and Revert above it. */
@@ -70,13 +53,13 @@ export function markHunks(review: Review): vscode.Disposable {
   const provideCodeLenses = (document: vscode.TextDocument) =>
     hunksIn(review, document.uri).flatMap((hunk) =>
       [
-        { title: 'Keep', command: 'agentLs.keepHunk', arguments: [selectHunk(hunk)] },
-        { title: 'Revert', command: 'agentLs.revertHunk', arguments: [selectHunk(hunk)] },
+        { title: 'Keep', command: 'agentLs.keepHunk', arguments: [{ hunkIds: [hunk.id] }] },
+        { title: 'Revert', command: 'agentLs.revertHunk', arguments: [{ hunkIds: [hunk.id] }] },
         {
           title: `+${lineCount(hunk.newText)} −${lineCount(hunk.oldText)}`,
           tooltip: 'Show the diff',
-          command: 'agentLs.showChange',
-          arguments: [hunk.turnId, hunk.uri],
+          command: 'agentLs.showUnreviewed',
+          arguments: [document.uri],
         },
       ].map((command) => new vscode.CodeLens(toRange({ start: hunk.range.start, end: hunk.range.start }), command)),
     );
@@ -86,16 +69,10 @@ export function markHunks(review: Review): vscode.Disposable {
     review.onChange(() => {
       draw();
       refreshLenses();
-      const paths = review
-        .openHunks()
-        .map((hunk) => vscode.Uri.parse(hunk.uri))
-        .flatMap((uri) => [uri.fsPath, uri.path]);
+      const paths = review.files.map((file) => vscode.Uri.parse(file.uri)).flatMap((uri) => [uri.fsPath, uri.path]);
       void vscode.commands.executeCommand('setContext', 'agentLs.filesToReview', [...new Set(paths)]);
     }),
     vscode.window.onDidChangeVisibleTextEditors(draw),
-    vscode.workspace.onDidChangeTextDocument(
-      ({ document, contentChanges }) => contentChanges.length > 0 && review.documentChanged(document.uri),
-    ),
     vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], {
       provideCodeLenses,
       onDidChangeCodeLenses: lensesChanged.event,

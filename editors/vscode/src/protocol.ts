@@ -17,7 +17,7 @@ export type Mode = 'agent' | 'autoEdit' | 'auto' | 'plan';
 export type Risk = 'safe' | 'low' | 'medium' | 'high' | 'critical';
 export type Decision = 'deny' | 'allow' | 'allowConversation' | 'allowAlways';
 export type StopReason =
-  'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'costLimit' | 'loop' | 'cancelled' | 'error';
+  'end' | 'length' | 'refusal' | 'denied' | 'stepLimit' | 'costLimit' | 'hook' | 'loop' | 'cancelled' | 'error';
 
 export type CallKind = 'read' | 'search' | 'edit' | 'move' | 'delete' | 'execute' | 'other';
 
@@ -55,7 +55,6 @@ export interface Hunk {
   range: Range;
   oldText: string;
   newText: string;
-  kept?: boolean;
   conflict?: boolean;
 }
 
@@ -72,14 +71,27 @@ export interface Change {
   observed?: boolean;
   before?: string;
   after?: string;
+}
+
+/** What is neither kept nor reverted in one file or folder. */
+export interface ReviewFile extends Pick<Change, 'uri' | 'kind' | 'directory' | 'files' | 'observed'> {
+  name: string;
+  added: number;
+  removed: number;
   hunks?: Hunk[];
+}
+
+export interface Review {
+  revision: number;
+  files: ReviewFile[];
+  /** How many files a long list leaves out. */
+  more?: number;
 }
 
 export interface ToolResult {
   ok: boolean;
   content: string;
-  message: string;
-  /** One line for the user, where `message` is for the model. */
+  /** One line for the user. */
   summary?: string;
   code?: string;
   data?: { exitCode?: number };
@@ -92,7 +104,10 @@ export interface StartEvent {
   turnId: string;
   model: string;
   mode?: Mode;
-  message: string;
+  /** A turn that goes on with the one before it has no message. */
+  resumed?: boolean;
+  message?: string;
+  effort?: string;
   attachments?: string[];
   /** The server answers this turn itself. */
   local?: boolean;
@@ -108,18 +123,29 @@ export interface ToolCallEvent {
   locations?: CallLocation[];
 }
 
+export interface DoneEvent {
+  type: 'done';
+  stopReason: StopReason;
+  message?: string;
+  canResume?: boolean;
+  /** The server ended during the turn. */
+  interrupted?: boolean;
+  reason?: string;
+  provider?: string;
+}
+
 export type AgentEvent =
+  | DoneEvent
   | StartEvent
   | ToolCallEvent
   | { type: 'text' | 'reasoning'; text?: string }
   | { type: 'toolOutput'; callId: string; text?: string }
   | { type: 'toolResult'; callId: string; result: ToolResult }
   | { type: 'reset' }
-  | { type: 'steered'; message: string }
+  | { type: 'steered'; message?: string; attachments?: string[] }
   | { type: 'mode'; mode: Mode }
   | { type: 'usage'; usage: Usage }
-  | { type: 'notice'; level: string; message: string }
-  | { type: 'done'; stopReason: StopReason; message?: string };
+  | { type: 'notice'; level: string; message: string };
 
 export interface Question {
   conversationId?: string;
@@ -134,6 +160,10 @@ export interface Question {
   command?: string;
   changes?: Change[];
   decisions: Decision[];
+  /** The mode auto would have run this call unasked. */
+  offersAuto?: boolean;
+  /** It is about a repository's hook or formatter, and has no call of its own. */
+  needsPerson?: boolean;
 }
 
 export interface Answer {
@@ -141,14 +171,15 @@ export interface Answer {
   feedback?: string;
 }
 
-export interface Conversation {
+export interface ListedConversation {
   conversationId: string;
   title: string;
   updatedAt: string;
+  running?: boolean;
 }
 
 export interface ChatParams {
-  message: string;
+  message?: string;
   conversationId?: string;
   context?: ContextItem[];
   mode?: Mode;
@@ -157,30 +188,56 @@ export interface ChatParams {
   typed?: boolean;
   editRange?: Location;
   replaceTurnId?: string;
+  reuseContext?: boolean;
+  resume?: boolean;
+  effort?: string;
   streamToken?: string;
   workDoneToken?: string;
 }
 
-/** Selects a turn, the latest by default, or some of its files or hunks. */
+/** Selects changes to keep or take back. Each field narrows it. */
 export interface Selection {
   turnId?: string;
-  uris?: string[];
+  uri?: string;
+  range?: Range;
   hunkIds?: string[];
   force?: boolean;
+  dryRun?: boolean;
 }
 
 export interface UndoResult {
   turnId?: string;
   restored: string[];
+  files?: { name: string; action: Change['kind']; observed?: boolean }[];
   conflicts: { uri: string; reason: string; hunkIds?: string[]; canForce?: boolean }[];
   message?: string;
   notes?: string[];
 }
 
-export interface ModelListing {
-  models: { id: string; default: boolean }[];
-  problems: string[];
-  problemsByProvider?: Record<string, string>;
+export interface Status {
+  model: string;
+  efforts?: string[];
+  mode?: Mode;
+  rememberedMode?: Mode;
+}
+
+type Need = 'required' | 'optional' | 'none';
+
+export interface Provider {
+  name: string;
+  label: string;
+  description?: string;
+  featured?: boolean;
+  url: Need;
+  defaultUrl?: string;
+  key: Need;
+}
+
+export interface Command {
+  name: string;
+  description: string;
+  argumentHint?: string;
+  source?: string;
 }
 
 export interface ShellJob {
@@ -196,18 +253,33 @@ type OfConversation = { conversationId: string };
 
 /** Each request to the server, as its params and its result. */
 export interface Requests {
-  'agent/chat': [ChatParams, { conversationId: string; stopReason: StopReason; changes: Change[] }];
-  'agent/steer': [OfConversation & { message: string; typed?: boolean }, { accepted: boolean }];
-  'agent/setMode': [OfConversation & { mode: Mode }, { accepted: boolean }];
-  'agent/status': [None, { version: string; model: string; mode?: Mode }];
-  'agent/listModels': [None, ModelListing];
+  'agent/chat': [ChatParams, OfConversation & { stopReason: StopReason; changes: Change[]; remark?: string }];
+  'agent/steer': [OfConversation & Pick<ChatParams, 'message' | 'context' | 'typed'>, { accepted: boolean }];
+  'agent/setMode': [{ conversationId?: string; mode: Mode; remember?: boolean }, { accepted: boolean }];
+  'agent/status': [None, Status];
+  'agent/listModels': [None, { models: { id: string; default: boolean }[]; problems: string[] }];
+  'agent/listProviders': [None, { providers: Provider[] }];
+  'agent/checkProvider': [
+    { name: string; baseUrl?: string; apiKey?: string },
+    { ok: boolean; reason?: string; message?: string; models: string[]; defaultModel?: string },
+  ];
+  'agent/listCommands': [None, { commands: Command[] }];
+  'agent/describeContext': [{ context: ContextItem[] }, { items: { mention?: string }[] }];
+  'agent/resolvePath': [{ reference: string }, { uri?: string; range?: Range; directory?: boolean }];
   'agent/completePath': [{ query: string }, { paths: string[] }];
-  'agent/listConversations': [None, { conversations: Conversation[] }];
+  'agent/listConversations': [None, { conversations: ListedConversation[] }];
   'agent/getConversation': [OfConversation, { events: AgentEvent[] }];
   'agent/deleteConversation': [OfConversation, null];
   'agent/compact': [OfConversation, null];
-  'agent/changes': [Selection, { changes: Change[] }];
-  'agent/keep': [Selection, null];
+  'agent/rewind': [
+    OfConversation & Selection & { keepFiles?: boolean },
+    UndoResult & { turns: number; draft: string; attachments?: string[] },
+  ];
+  'agent/changes': [{ turnId: string; uris?: string[]; withAfter?: boolean }, { changes: Change[] }];
+  'agent/review': [{ addTurnId?: string }, Review];
+  'agent/reviewBase': [{ uri: string }, { text: string }];
+  'agent/keepChanges': [Selection, { found: boolean }];
+  'agent/revertChanges': [Selection, UndoResult];
   'agent/undo': [Selection, UndoResult];
   'agent/redo': [Selection, UndoResult];
   'agent/listShellJobs': [None, { jobs: ShellJob[] }];

@@ -3,18 +3,15 @@ import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { findBinary } from './binary';
 import type { Client } from './languageClient';
-import type { AgentEvent, ChatParams, Mode, Requests } from './protocol';
-import { serverSettings, type Provider } from './settings';
+import type { AgentEvent, ChatParams, Requests, Status } from './protocol';
+import { serverSettings } from './settings';
 import { messageOf } from './text';
 
 const maxCrashes = 5;
 const crashWindowMs = 3 * 60_000;
 
-export interface ServerStatus {
-  /** Undefined until the server has said; empty where none is set up. */
-  model?: string;
-  /** The mode of a turn that names none. */
-  mode?: Mode;
+/** It is empty until the server has answered. The model is an empty string where none is set up. */
+export interface ServerStatus extends Partial<Status> {
   /** Why the server does not run, and the fix. */
   failure?: string;
 }
@@ -28,6 +25,9 @@ export class Server {
   readonly onStart = this.started.event;
   private readonly lost = new vscode.EventEmitter<void>();
   readonly onLost = this.lost.event;
+  private readonly streamed = new vscode.EventEmitter<AgentEvent>();
+  /** The events of every turn that this window runs. */
+  readonly onEvent = this.streamed.event;
 
   private current?: Promise<Client>;
   private crashes: number[] = [];
@@ -76,7 +76,10 @@ export class Server {
   /** Runs a turn. The caller shows its progress, so the server's own goes to a token that nothing hears. */
   async chat(params: ChatParams, token: vscode.CancellationToken, onEvent: (event: AgentEvent) => void) {
     const streamToken = randomUUID();
-    const stream = (await this.client()).onStream(streamToken, onEvent);
+    const stream = (await this.client()).onStream(streamToken, (event) => {
+      onEvent(event);
+      this.streamed.fire(event);
+    });
     try {
       return await this.request('agent/chat', { ...params, streamToken, workDoneToken: randomUUID() }, token);
     } finally {
@@ -84,19 +87,18 @@ export class Server {
     }
   }
 
-  /** Sends the current settings. With `trial`, also a provider that lasts until the next call. */
-  async configure(trial?: Record<string, Provider>): Promise<void> {
+  /** Sends the current settings. */
+  async configure(): Promise<void> {
     const client = await this.client();
     // Secret storage answers in its own time, and an older call must not overtake a newer one.
-    const sent = this.configuring.then(() => this.sendSettings(client, trial));
+    const sent = this.configuring.then(() => this.sendSettings(client));
     this.configuring = sent.catch(() => undefined);
     await sent;
-    if (!trial) await this.refreshStatus();
+    await this.refreshStatus();
   }
 
   async refreshStatus(): Promise<void> {
-    const { model, mode } = await this.request('agent/status', {});
-    this.setStatus({ model, mode });
+    this.setStatus(await this.request('agent/status', {}));
   }
 
   private client(): Promise<Client> {
@@ -131,8 +133,8 @@ export class Server {
     return client;
   }
 
-  private async sendSettings(client: Client, trial?: Record<string, Provider>): Promise<void> {
-    const settings = { 'agent-ls': await serverSettings(this.context.secrets, trial) };
+  private async sendSettings(client: Client): Promise<void> {
+    const settings = { 'agent-ls': await serverSettings(this.context.secrets) };
     await client.sendNotification('workspace/didChangeConfiguration', { settings });
   }
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 
-export type Provider = Record<string, unknown>;
+type Provider = Record<string, unknown> & { base_url?: string };
 
 /** Only the user's own settings count: each one is machine-scoped. */
 export const configuration = () => vscode.workspace.getConfiguration('agent-ls');
@@ -13,18 +13,14 @@ export function saveSetting(name: 'model' | 'providers', value: unknown): Thenab
   return configuration().update(name, value, vscode.ConfigurationTarget.Global);
 }
 
-/** The settings as the server takes them, keys included. `trial` holds a provider that is not saved yet. */
-export async function serverSettings(
-  secrets: vscode.SecretStorage,
-  trial: Record<string, Provider> = {},
-): Promise<object> {
+/** The settings as the server takes them, keys included. */
+export async function serverSettings(secrets: vscode.SecretStorage): Promise<object> {
   const others = configuration().get<{ providers?: Record<string, Provider> }>('settings') ?? {};
   const providers = { ...others.providers };
   for (const [name, provider] of Object.entries(configuredProviders())) {
     const key = await secrets.get(keyName(name));
     providers[name] = { ...providers[name], ...provider, ...(key && { api_key: key }) };
   }
-  for (const [name, provider] of Object.entries(trial)) providers[name] = { ...others.providers?.[name], ...provider };
   const model = configuration().get<string>('model')?.trim();
   return { ...others, ...(model && { model }), providers };
 }

@@ -2,90 +2,88 @@
 
 import * as vscode from 'vscode';
 import { inform, whileWaiting } from './notify';
+import type { Provider } from './protocol';
 import type { Server } from './server';
-import { configuredProviders, keyName, saveSetting, type Provider } from './settings';
+import { configuredProviders, keyName, saveSetting } from './settings';
 import { plain } from './text';
 
-interface Choice extends vscode.QuickPickItem {
-  name: string;
-  /** Set where the user names the server; the key is then optional. */
-  address?: string;
-  keyless?: boolean;
+interface Credentials {
+  baseUrl?: string;
+  apiKey: string;
 }
 
-const choices: Choice[] = [
-  { label: 'Anthropic', name: 'anthropic' },
-  { label: 'OpenAI', name: 'openai' },
-  { label: 'Google Gemini', name: 'gemini' },
-  { label: 'OpenRouter', name: 'openrouter' },
-  { label: 'Ollama', name: 'ollama', description: 'local', address: 'http://127.0.0.1:11434/v1', keyless: true },
-  { label: 'LM Studio', name: 'lmstudio', description: 'local', address: 'http://127.0.0.1:1234/v1', keyless: true },
-  { label: 'llama.cpp', name: 'llama.cpp', description: 'local', address: 'http://127.0.0.1:8080/v1' },
-  { label: 'vLLM', name: 'vllm', description: 'local', address: 'http://127.0.0.1:8000/v1' },
-  { label: 'Azure OpenAI', name: 'azure', address: '' },
-  { label: 'DeepSeek', name: 'deepseek' },
-  { label: 'Groq', name: 'groq' },
-  { label: 'Mistral', name: 'mistral' },
-  { label: 'xAI', name: 'xai' },
-  { label: 'Another server', name: 'custom', description: 'OpenAI-compatible', address: '' },
-];
-
-export const featuredProviders = choices.slice(0, 5).map(({ label }) => label);
-
-export async function setUp(server: Server, secrets: vscode.SecretStorage, label?: string): Promise<void> {
-  const choice =
-    choices.find((candidate) => candidate.label === label) ??
-    (await vscode.window.showQuickPick(choices, {
+export async function setUp(server: Server, secrets: vscode.SecretStorage, name?: string): Promise<void> {
+  const { providers } = await server.request('agent/listProviders', {});
+  const provider =
+    providers.find((candidate) => candidate.name === name) ??
+    (await vscode.window.showQuickPick(providers, {
       title: 'Set up a provider',
       placeHolder: 'Where does the model run?',
       ignoreFocusOut: true,
     }));
-  if (!choice) return;
-  try {
-    const found = await askUntilItWorks(server, choice);
-    const model = found && (await chooseModel(found.models, choice.name));
-    if (!found || !model) return;
-    await (found.key ? secrets.store(keyName(choice.name), found.key) : secrets.delete(keyName(choice.name)));
-    await saveSetting('providers', { ...configuredProviders(), [choice.name]: found.provider });
-    await saveSetting('model', model);
-  } finally {
-    await server.configure();
-  }
+  const found = provider && (await askUntilItWorks(server, provider));
+  const model = found && (await chooseModel(found.models, provider.name));
+  if (!found || !model) return;
+  await save(secrets, provider.name, found);
+  await saveSetting('model', model);
+  await server.configure();
 }
 
-async function askUntilItWorks(server: Server, choice: Choice) {
-  const provider: Provider = { ...configuredProviders()[choice.name] };
+/** Asks for another key after a provider has refused one, and reports whether it was saved. */
+export async function replaceKey(server: Server, secrets: vscode.SecretStorage, name: string): Promise<boolean> {
+  const { providers } = await server.request('agent/listProviders', {});
+  const label = providers.find((provider) => provider.name === name)?.label ?? name;
+  const found = await askUntilItWorks(server, { name, label, url: 'none', key: 'required' });
+  if (!found) return false;
+  await save(secrets, name, found);
+  await server.configure();
+  return true;
+}
+
+async function save(secrets: vscode.SecretStorage, name: string, { baseUrl, apiKey }: Credentials): Promise<void> {
+  const providers = configuredProviders();
+  await saveSetting('providers', {
+    ...providers,
+    [name]: { ...providers[name], ...(baseUrl && { base_url: baseUrl }) },
+  });
+  await (apiKey ? secrets.store(keyName(name), apiKey) : secrets.delete(keyName(name)));
+}
+
+async function askUntilItWorks(server: Server, provider: Provider) {
+  const { name } = provider;
+  let baseUrl: string | undefined;
   for (;;) {
-    if (choice.address !== undefined) {
-      provider.base_url = await askAddress(
-        choice,
-        typeof provider.base_url === 'string' ? provider.base_url : choice.address,
-      );
-      if (!provider.base_url) return undefined;
+    if (provider.url !== 'none') {
+      baseUrl = await askAddress(provider, baseUrl ?? configuredProviders()[name]?.base_url ?? provider.defaultUrl);
+      if (!baseUrl) return undefined;
     }
-    const key = choice.keyless ? '' : await askKey(choice);
-    if (key === undefined) return undefined;
-    const listing = await whileWaiting('Checking the provider…', async () => {
-      await server.configure({ [choice.name]: { ...provider, ...(key && { api_key: key }) } });
-      return server.request('agent/listModels', {});
-    });
-    const own = listing.models.filter(({ id }) => id.startsWith(`${choice.name}/`));
-    // The models that the settings name are listed even with a wrong key, and other providers may have problems too.
-    const problem = listing.problemsByProvider?.[choice.name];
-    const found = { provider, key, models: own.map(({ id }) => id) };
-    if (!problem) return found;
-    const options = { modal: true, detail: plain(problem) };
-    const next = await vscode.window.showErrorMessage(
-      'The provider did not list its models.',
-      options,
-      'Try Again',
-      'Use It Anyway',
+    const apiKey = provider.key === 'none' ? '' : await askKey(provider);
+    if (apiKey === undefined) return undefined;
+    const {
+      ok,
+      reason,
+      message = '',
+      models,
+    } = await whileWaiting('Checking the provider…', () =>
+      server.request('agent/checkProvider', { name, baseUrl, apiKey }),
     );
-    if (next !== 'Try Again') return next && found;
+    const found = { baseUrl, apiKey, models };
+    if (ok) return found;
+    const [problem, ...otherWays] =
+      reason === 'auth'
+        ? ['The provider refused the key.']
+        : ['The provider did not list its models.', 'Use It Anyway'];
+    const next = await vscode.window.showErrorMessage(
+      problem,
+      { modal: true, detail: plain(message) },
+      'Try Again',
+      ...otherWays,
+    );
+    if (next !== 'Try Again') return next ? found : undefined;
   }
 }
 
-async function askAddress({ label }: Choice, value: string): Promise<string | undefined> {
+async function askAddress({ label }: Provider, value?: string): Promise<string | undefined> {
   const address = await vscode.window.showInputBox({
     title: `${label}: address`,
     value,
@@ -100,10 +98,10 @@ async function askAddress({ label }: Choice, value: string): Promise<string | un
   return address?.trim();
 }
 
-async function askKey({ label, address }: Choice): Promise<string | undefined> {
-  const optional = address !== undefined;
+async function askKey(provider: Provider): Promise<string | undefined> {
+  const optional = provider.key === 'optional';
   const key = await vscode.window.showInputBox({
-    title: `${label}: API key`,
+    title: `${provider.label}: API key`,
     password: true,
     placeHolder: optional ? 'Leave it empty if the server needs none' : 'Paste the key',
     prompt: 'It is kept in secret storage, never in a settings file.',
@@ -146,7 +144,7 @@ export async function pickModel(server: Server, secrets: vscode.SecretStorage): 
 
 export async function forgetKey(secrets: vscode.SecretStorage): Promise<void> {
   const names: string[] = [];
-  for (const name of new Set([...choices.map((choice) => choice.name), ...Object.keys(configuredProviders())])) {
+  for (const name of Object.keys(configuredProviders())) {
     if (await secrets.get(keyName(name))) names.push(name);
   }
   if (names.length === 0) return inform('No key is stored.');

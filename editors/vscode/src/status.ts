@@ -1,23 +1,24 @@
 import * as vscode from 'vscode';
 import type { ViewState } from './messages';
+import { count } from './text';
 import type { View } from './view';
 
-function describe({
-  failure,
-  questions,
-  running,
-  model,
-}: ViewState): [text: string, tooltip: string, background?: string] {
+const endedUnseen = ({ active }: ViewState) => active.filter(({ running }) => !running).length;
+
+function describe(state: ViewState): [text: string, tooltip: string, background?: string] {
+  const { failure, questions, active, model } = state;
   if (failure?.fix === 'restart') return ['$(error) Agent', failure.message, 'statusBarItem.errorBackground'];
   if (questions.length > 0)
     return ['$(bell-dot) Agent: approve?', 'The agent waits for your approval', 'statusBarItem.warningBackground'];
-  if (running) return ['$(loading~spin) Agent', `${model} is working`];
+  if (endedUnseen(state) > 0) return ['$(bell-dot) Agent: finished', 'A turn has ended out of sight'];
+  if (active.length > 0) return ['$(loading~spin) Agent', `At work in ${count(active.length, 'conversation')}`];
   if (model === undefined) return ['$(loading~spin) Agent', 'The agent is starting'];
   return model
     ? ['$(sparkle) Agent', `Chat with ${model}`]
     : ['$(sparkle) Agent: set up', 'Choose a provider and a model'];
 }
 
+/** Keeps the status bar item and the view's badge current. */
 export function showStatus(view: View): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Right);
   item.name = 'Agent';
@@ -27,6 +28,8 @@ export function showStatus(view: View): vscode.Disposable {
     item.text = text;
     item.tooltip = tooltip;
     item.backgroundColor = background ? new vscode.ThemeColor(background) : undefined;
+    const value = state.questions.length + endedUnseen(state);
+    view.badge = { value, tooltip: value ? tooltip : '' };
   };
   draw(view.state);
   item.show();

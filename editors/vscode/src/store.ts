@@ -1,24 +1,21 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import type { ContextItem, Image, Mode } from './protocol';
+import type { CallLocation, Image, Mode } from './protocol';
 import { messageOf } from './text';
 
 interface Stored {
   conversationId: string;
   draft: string;
   images: Image[];
-  mode: Mode;
+  removedChips: CallLocation[];
+  /** The mode of the conversation in the view, where it has one of its own. */
+  mode: Mode | null;
+  effort: string;
+  /** Only version 0.1 wrote this. The server keeps the list now. */
   turnsToReview: string[];
-  /** What went with a turn, which the server does not give back. */
-  [turn: `sent/${string}`]: ContextItem[];
 }
-
-const fileNameFor = (id: string) => createHash('sha256').update(id).digest('hex').slice(0, 16);
-
-export const sentWith = (conversationId: string, turnId: string) =>
-  `sent/${fileNameFor(conversationId)}/${fileNameFor(turnId)}` as const;
 
 /**
  * What outlives a reload, a file for each value. VS Code's own workspace state reaches its disk seconds later,
@@ -34,7 +31,11 @@ export class Store {
     workspace: string,
     private readonly log: Pick<vscode.LogOutputChannel, 'warn'>,
   ) {
-    this.folder = join(root, fileNameFor(workspace));
+    this.folder = join(root, createHash('sha256').update(workspace).digest('hex').slice(0, 16));
+    // Version 0.1 kept a copy of each message's attachments, which would outlast a deleted conversation.
+    rm(join(this.folder, 'sent'), { recursive: true, force: true }).catch((error: unknown) =>
+      log.warn(messageOf(error)),
+    );
   }
 
   async get<K extends keyof Stored>(key: K): Promise<Stored[K] | undefined> {
@@ -55,19 +56,6 @@ export class Store {
       .catch((error: unknown) => this.log.warn(`Saving the ${key}: ${messageOf(error)}`));
   }
 
-  /** Drops what was sent in every conversation but these. */
-  keepSent(conversationIds: string[]): void {
-    const kept = new Set(conversationIds.map(fileNameFor));
-    const sent = join(this.folder, 'sent');
-    this.writing = this.writing
-      .then(async () => {
-        for (const name of await readdir(sent).catch(() => [])) {
-          if (!kept.has(name)) await rm(join(sent, name), { recursive: true, force: true });
-        }
-      })
-      .catch((error: unknown) => this.log.warn(`Deleting old attachments: ${messageOf(error)}`));
-  }
-
   flush(): Promise<void> {
     return this.writing;
   }
@@ -76,7 +64,7 @@ export class Store {
     const json = JSON.stringify(this.unwritten.get(key));
     this.unwritten.delete(key);
     const file = join(this.folder, `${key}.json`);
-    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await writeFile(`${file}.${process.pid}`, json, { mode: 0o600 });
     await rename(`${file}.${process.pid}`, file);
   }

@@ -1,6 +1,6 @@
 // Text helpers for the extension and the webview alike.
 
-import type { Range } from './protocol';
+import type { AgentEvent, Range } from './protocol';
 
 /** Keeps text from becoming a link in a notification or an input box, where a link can run a command. */
 export function plain(text: string): string {
@@ -26,6 +26,21 @@ export function mention(path: string): string {
 /** A range's lines, counted from 1. One that it only touches at its start is not among them. */
 export function lineSpan({ start, end }: Range): { first: number; last: number } {
   return { first: start.line + 1, last: Math.max(start.line + 1, end.line + Math.min(end.character, 1)) };
+}
+
+/** Adds an event to a list, where a delta joins the one before it. */
+export function appendEvent(events: AgentEvent[], event: AgentEvent): void {
+  const last = events.at(-1);
+  const sameText = (event.type === 'text' || event.type === 'reasoning') && last?.type === event.type;
+  const sameOutput = event.type === 'toolOutput' && last?.type === event.type && last.callId === event.callId;
+  if (sameText || sameOutput) events[events.length - 1] = { ...event, text: (last.text ?? '') + (event.text ?? '') };
+  else events.push(event);
+}
+
+/** A cheap turn costs a fraction of a cent, which should not read as free. */
+export function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.0001) return '<$0.0001';
+  return `$${amount.toFixed(amount > 0 && amount < 0.01 ? 4 : 2)}`;
 }
 
 export function count(n: number, noun: string): string {

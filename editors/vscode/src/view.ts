@@ -1,27 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import type { Actions, FromView, ToView, ViewState } from './messages';
+import { initialState, type Actions, type FromView, type ToView, type ViewState } from './messages';
 import { attempt } from './notify';
 import { page } from './page';
 import type { AgentEvent } from './protocol';
-import { count } from './text';
 
 const viewId = 'agentLs.chat';
 const batchMs = 16;
 
 /** The chat's webview. It may be closed at any time, so it is told everything again when it says it is ready. */
 export class View {
-  state: ViewState = {
-    defaultMode: 'agent',
-    running: false,
-    queued: [],
-    questions: [],
-    reviews: [],
-    recent: [],
-    providers: [],
-  };
+  state = initialState;
   private readonly changed = new vscode.EventEmitter<ViewState>();
   readonly onChange = this.changed.event;
+  private readonly shown = new vscode.EventEmitter<void>();
+  readonly onShow = this.shown.event;
 
   private view?: vscode.WebviewView;
   private ready = false;
@@ -35,15 +29,20 @@ export class View {
       this.view = view;
       webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
       webview.html = page(webview.asWebviewUri(dist).toString(), webview.cspSource, randomUUID());
-      webview.onDidReceiveMessage(({ action, args }: FromView) =>
-        attempt(() => Reflect.apply(actions[action], undefined, args)),
+      webview.onDidReceiveMessage(({ action, args, id }: FromView) =>
+        attempt(async () => {
+          const result: unknown = await Reflect.apply(actions[action], undefined, args);
+          if (id) this.post({ type: 'reply', id, result });
+        }),
       );
+      view.onDidChangeVisibility(() => view.visible && this.shown.fire());
       view.onDidDispose(() => {
         if (this.view !== view) return;
         this.view = undefined;
         this.ready = false;
       });
-      this.showBadge();
+      this.shown.fire();
+      this.changed.fire(this.state);
     };
     return vscode.window.registerWebviewViewProvider(
       viewId,
@@ -66,14 +65,23 @@ export class View {
     return this.ready;
   }
 
+  get isVisible(): boolean {
+    return this.view?.visible ?? false;
+  }
+
+  set badge(badge: vscode.ViewBadge) {
+    if (this.view) this.view.badge = badge;
+  }
+
+  /** The view hears only of what differs, as it would otherwise redraw what has the focus. */
   update(state: Partial<ViewState>): void {
+    const changes = Object.entries(state).filter(
+      ([key, value]) => !isDeepStrictEqual(value, this.state[key as keyof ViewState]),
+    );
+    if (changes.length === 0) return;
     this.state = { ...this.state, ...state };
     // JSON has no undefined, so the keys that were cleared travel as null.
-    this.post({
-      type: 'state',
-      state: Object.fromEntries(Object.entries(state).map(([key, value]) => [key, value ?? null])),
-    });
-    if (state.questions) this.showBadge();
+    this.post({ type: 'state', state: Object.fromEntries(changes.map(([key, value]) => [key, value ?? null])) });
     this.changed.fire(this.state);
   }
 
@@ -101,10 +109,5 @@ export class View {
     const events = this.batch;
     this.batch = [];
     if (events.length > 0) this.post({ type: 'events', events });
-  }
-
-  private showBadge(): void {
-    const value = this.state.questions.length;
-    if (this.view) this.view.badge = { value, tooltip: value ? `${count(value, 'approval')} pending` : '' };
   }
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { diffStat, plain, splitLines, visible } from '../src/text';
+import { diffStat, dollars, plain, splitLines, visible } from '../src/text';
 
 test('a diff counts lines that look like headers, and no headers', () => {
   const first = '--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1,2 @@\n--- comment\n+++ counter\n same\n';
@@ -16,6 +16,10 @@ test('characters that could disguise a command are spelled out', () => {
 
 test('a notification gets no link', () => {
   assert.equal(plain('[x](command:y)'), '[x] (command:y)');
+});
+
+test('a small cost does not read as free', () => {
+  assert.deepEqual([12.345, 0.02, 0.0042, 0.00001].map(dollars), ['$12.35', '$0.02', '$0.0042', '<$0.0001']);
 });
 
 test('a reference splits into a path and lines', () => {

@@ -31,11 +31,9 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
         throw error;
       }
     });
-  const editorShows = (pattern: RegExp) => eventually(async () => assert.match(await w.editorText(), pattern));
-  const lenses = (title: string) => w.page.locator('.codelens-decoration a', { hasText: title });
-  const newConversation = async () => {
-    await w.command('Agent: New Conversation');
-    await w.chat.getByText('What shall we work on?').waitFor();
+  const undoTurn = async () => {
+    await (await w.turnChanges()).getByRole('button', { name: 'Undo' }).click();
+    await w.confirm('Undo');
   };
 
   story('nothing runs until the workspace is trusted', async () => {
@@ -104,16 +102,16 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.screenshot('diff-editor');
     await w.page.getByRole('button', { name: 'Allow This Change' }).click();
     await w.answered('Swapped.');
-    await editorShows(/^tea\nbread$/);
+    await w.editorShows(/^tea\nbread$/);
     assert.equal(w.disk('notes.txt'), 'milk\n', 'unsaved typing stays unsaved');
     await w.editor.click();
     await w.page.keyboard.press('Control+z');
-    await editorShows(/^milk\nbread$/);
+    await w.editorShows(/^milk\nbread$/);
     await w.command('File: Revert File');
   });
 
   story('an edit, a command with live output, and the review', async () => {
-    await newConversation();
+    await w.newConversation();
     await w.open('cart.ts');
     await w.model.script(
       { reasoning: 'The subtotal may ignore the quantity.', ...call('file_search', { pattern: 'subtotal' }) },
@@ -144,7 +142,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
       'a clean buffer is saved before a command reads it',
     );
     await w.chat.getByRole('img', { name: '2 added, 2 removed' }).last().waitFor();
-    await lenses('Revert').nth(1).waitFor();
+    await w.lenses('Revert').nth(1).waitFor();
     await w.screenshot('review');
     for (const [theme, kind] of [
       ['Light Modern', 'light'],
@@ -160,36 +158,47 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
   });
 
   story('one hunk is reverted and one kept; the turn is undone and redone', async () => {
-    await lenses('Revert').first().click();
-    await editorShows(/sum \+ item\.cents, 0[^]*Math\.round/);
-    await w.chat.locator('.changes').getByRole('img', { name: '1 added, 1 removed' }).waitFor();
-    await eventually(async () => assert.equal(await lenses('Keep').count(), 1));
-    await lenses('Keep').click();
-    await lenses('Keep').waitFor({ state: 'hidden' });
-    await w.chat.locator('.changes .row').click();
-    await w.page.locator('.tab.active', { hasText: 'changed by the agent' }).waitFor();
-    await w.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
-    await w.command('View: Close Editor');
-    await w.button('Undo').click();
+    await w.lenses('Revert').first().click();
+    await w.editorShows(/sum \+ item\.cents, 0[^]*Math\.round/);
+    await w.chat.locator('.review').getByRole('img', { name: '1 added, 1 removed' }).waitFor();
+    await eventually(async () => assert.equal(await w.lenses('Keep').count(), 1));
+    await w.lenses('Keep').click();
+    await w.lenses('Keep').waitFor({ state: 'hidden' });
+    await w.chat.locator('.review').waitFor({ state: 'hidden' });
+    await undoTurn();
     await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
     await w.button('Redo').click();
-    await editorShows(/Math\.round/);
-    await w.button('Undo the changes to src/cart.ts').click();
+    await w.editorShows(/Math\.round/);
+    await undoTurn();
     await eventually(() => assert.equal(w.disk('src/cart.ts'), cart));
   });
 
   story('Ctrl+Z brings a reverted hunk back, and a conflict offers Revert anyway', async () => {
-    await w.button('Redo').click();
-    await eventually(async () => assert.equal(await lenses('Revert').count(), 2));
-    await lenses('Revert').first().click();
-    await eventually(async () => assert.equal(await lenses('Revert').count(), 1));
+    await w.model.script(
+      edit(
+        'src/cart.ts',
+        ['item.cents, 0', 'item.cents * 2, 0'],
+        ['subtotal(items) * (1 - discount)', 'Math.round(subtotal(items))'],
+      ),
+      { text: 'Once more.' },
+    );
+    await w.send('Again');
+    await w.button('Allow').click();
+    await w.answered('Once more.');
+    await w.chat.locator('.review .row').click();
+    await w.page.locator('.tab.active', { hasText: 'changed by the agent' }).waitFor();
+    await w.page.locator('.monaco-diff-editor .line-insert').first().waitFor();
+    await w.command('View: Close Editor');
+    await eventually(async () => assert.equal(await w.lenses('Revert').count(), 2));
+    await w.lenses('Revert').first().click();
+    await eventually(async () => assert.equal(await w.lenses('Revert').count(), 1));
     await w.open('cart.ts');
     await w.page.keyboard.press('ControlOrMeta+z');
-    await eventually(async () => assert.equal(await lenses('Revert').count(), 2));
+    await eventually(async () => assert.equal(await w.lenses('Revert').count(), 2));
     await w.page.locator('.view-line', { hasText: 'Math.round' }).click();
     await w.page.keyboard.press('End');
     await w.page.keyboard.type(' // mine');
-    await w.button('Undo').click();
+    await w.button('Revert the changes to src/cart.ts').click();
     await w.page.getByRole('button', { name: 'Revert anyway' }).click();
     await w.page.getByText('src/cart.ts needs saving').first().waitFor();
     await w.command('File: Save All');
@@ -197,10 +206,10 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
   });
 
   story('TypeScript errors come back after an edit, also from other and new files', async () => {
-    await newConversation();
+    await w.newConversation();
     await w.open('checkout.ts');
     await w.open('cart.ts');
-    await w.chat.getByLabel('Mode', { exact: true }).selectOption('autoEdit');
+    await w.setMode('autoEdit');
     await w.model.script(
       edit('src/cart.ts', ['? 0 : 499', "? 'free' : 499"], ['discount = 0', 'discount: number']),
       call('file_write', { path: 'src/tax.ts', content: 'export const rate: string = 19;\n' }),
@@ -211,7 +220,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     assert.match(await w.model.lastMessage(2), /not assignable to type 'number'/);
     assert.match(await w.model.lastMessage(2), /checkout\.ts.*Expected 2 arguments/);
     assert.match(await w.model.lastMessage(3), /not assignable to type 'string'/);
-    await w.button('Undo').click();
+    await undoTurn();
     await w.button('Redo').waitFor();
   });
 
@@ -226,7 +235,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     assert.match(await w.model.lastMessage(2), /property value expected/);
     assert.match(await w.model.lastMessage(3), /Cannot find name 'missing'/);
     assert.match(w.disk('src/closed.ts'), /missing/);
-    await w.button('Undo').click();
+    await undoTurn();
     await eventually(() => assert.equal(w.disk('src/closed.ts'), project['src/closed.ts']));
     await w.open('cart.ts');
   });
@@ -253,13 +262,12 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     assert.match(await w.model.lastMessage(4), /discount\?: number/);
     assert.match(await w.model.lastMessage(5), /function shipping/);
     assert.match(w.disk('src/checkout.ts'), /grandTotal\(\[\]\)/);
-    await w.chat.getByLabel('Mode', { exact: true }).selectOption('agent');
+    await w.setMode('agent');
   });
 
   story('a plan ends in Go ahead, and a new mode settles the open question', async () => {
-    await newConversation();
-    const mode = w.chat.getByLabel('Mode', { exact: true });
-    await mode.selectOption('plan');
+    await w.newConversation();
+    await w.setMode('plan');
     await w.model.script({ text: 'I would add a file.' }, call('file_write', { path: 'plan.txt', content: 'made' }), {
       text: 'Added.',
     });
@@ -268,10 +276,10 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.screenshot('plan');
     await w.button('Go ahead').click();
     await w.button('Deny').waitFor();
-    await mode.selectOption('auto');
+    await w.setMode('auto');
     await w.answered('Added.');
     assert.equal(w.disk('plan.txt'), 'made');
-    await mode.selectOption('agent');
+    await w.setMode('agent');
   });
 
   story('the mode and the model follow the commands that are typed', async () => {
@@ -287,8 +295,9 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
   });
 
   story('a hidden question shows as a badge; output is live; a message steers; Stop stops', async () => {
-    await newConversation();
-    await lenses('Keep').waitFor({ state: 'hidden' });
+    await w.newConversation();
+    await w.button('Keep all').click();
+    await w.lenses('Keep').waitFor({ state: 'hidden' });
     execFileSync('mkfifo', [join(w.folder, 'gate')]);
     await w.model.script({
       text: 'Looking.',
@@ -382,7 +391,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     assert.equal(await turn.locator('script, img, iframe, i, b, [href]:not([href^="http"])').count(), 0);
     assert.match(await turn.innerText(), /<script>[^]*\[run\]\(command:/);
     await w.button('Insert at the cursor').click();
-    await editorShows(/^<b>eggs<\/b>/);
+    await w.editorShows(/^<b>eggs<\/b>/);
     await w.command('File: Revert File');
     await turn.getByRole('link', { name: 'the import' }).click();
     await w.page.locator('.tab.active', { hasText: 'checkout.ts' }).waitFor();
@@ -396,9 +405,9 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.model.script(edit('untitled:Untitled-1', ['quiet words', 'LOUD WORDS']), { text: 'Done.' });
     await w.page.keyboard.press('Control+Alt+k');
     await w.answer('Edit the selection', 'Shout');
-    await editorShows(/^LOUD WORDS$/);
+    await w.editorShows(/^LOUD WORDS$/);
     await w.model.request(2);
-    await lenses('Keep').waitFor();
+    await w.lenses('Keep').waitFor();
     await w.screenshot('inline');
     await w.command('View: Revert and Close Editor');
   });
@@ -406,7 +415,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
   story('Add to chat mentions the lines in the view', async () => {
     await w.open('my list.txt');
     await w.codeAction('Agent: Add to chat');
-    await eventually(async () => assert.match(await w.input.inputValue(), /@"my list.txt":1-1 $/));
+    await eventually(async () => assert.match(await w.input.inputValue(), /@"my list.txt":1 $/));
     await w.input.fill('');
   });
 
@@ -418,10 +427,10 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     await w.codeAction('Agent: Explain');
     await w.page.locator('.tab.active', { hasText: '.chat.md' }).waitFor();
     await w.button('Allow').click();
-    await editorShows(/It is a shopping list/);
+    await w.editorShows(/It is a shopping list/);
     assert.equal(w.disk('why.txt'), 'calcium\n');
-    await w.chat.locator('.other-changes', { hasText: 'why.txt' }).waitFor();
-    await lenses('Agent: Stop').waitFor({ state: 'hidden' });
+    await w.chat.locator('.review', { hasText: 'why.txt' }).waitFor();
+    await w.lenses('Agent: Stop').waitFor({ state: 'hidden' });
     await w.screenshot('code-action');
   });
 
@@ -434,7 +443,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     process.kill(pid, 'SIGKILL');
     await w.button('Deny').waitFor({ state: 'hidden' });
     await eventually(() => assert.ok(w.serverPids().some((other) => other !== pid)));
-    await w.chat.getByText('and was started again').waitFor();
+    await w.chat.getByText('Interrupted, as').waitFor();
     await w.screenshot('restarted');
     await w.send('Are you there?');
     await w.answered('Still here.');

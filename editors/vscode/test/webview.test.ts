@@ -82,7 +82,7 @@ describe('the webview', { skip: unless('chromium') }, () => {
     const result = (ok: boolean): AgentEvent => ({
       type: 'toolResult',
       callId: 'same',
-      result: { ok, content: '', message: '' },
+      result: { ok, content: '' },
     });
     await events(
       start('1'),
@@ -110,7 +110,7 @@ describe('the webview', { skip: unless('chromium') }, () => {
     await events(
       start('1'),
       { type: 'toolCall', callId: 'a', tool: 'new_tool', summary: 'Peek', kind: 'read', locations: [location] },
-      { type: 'toolResult', callId: 'a', result: { ok: true, content: 'gamma', message: '' } },
+      { type: 'toolResult', callId: 'a', result: { ok: true, content: 'gamma' } },
     );
     await view.page.locator('.tool .codicon-eye').click();
     await view.page.getByRole('button', { name: 'my notes.txt:3' }).click();
@@ -127,6 +127,12 @@ describe('the webview', { skip: unless('chromium') }, () => {
     assert.deepEqual(await lastAsked(), { action: 'answer', args: [1, { decision: 'deny', feedback: 'Keep it' }] });
     await view.post({ type: 'state', state: { questions: [question(2)] } });
     assert.equal(await view.page.evaluate(() => document.activeElement?.ariaLabel), 'Message');
+  });
+
+  test("a question about a repository's hook says so, though no call is on the screen", async () => {
+    const hook = { ...question(1), summary: "Run the repository's formatter", needsPerson: true };
+    await view.post({ type: 'state', state: { questions: [hook] } });
+    assert.equal(await view.page.locator('.question strong').innerText(), hook.summary);
   });
 
   const actions = (name: string) => view.page.evaluate((only) => asked.filter(({ action }) => action === only), name);

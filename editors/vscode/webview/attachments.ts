@@ -1,5 +1,5 @@
 import type { ActiveFile } from '../src/messages';
-import type { ContextItem, Image } from '../src/protocol';
+import type { CallLocation, ContextItem, Image } from '../src/protocol';
 import { lineSpan } from '../src/text';
 import { fill, h, icon, iconButton } from './dom';
 import { act } from './host';
@@ -21,17 +21,21 @@ export class Attachments {
   private file?: ActiveFile;
   private images: Image[] = [];
   /** The editor's items that the user took off. They come back with another file. */
-  private readonly removed = new Set<string>();
-  /** It outlasts a diff or another tab that is no file. */
-  private lastUri?: string;
+  removed: CallLocation[] = [];
+  /** The attachments of the message that the user went back to. */
+  private reused: string[] = [];
   private problem = '';
 
   constructor(private readonly onRemoved: () => void) {}
 
   setFile(file: ActiveFile | undefined): void {
-    if (file && file.uri !== this.lastUri) this.removed.clear();
-    this.lastUri = file?.uri ?? this.lastUri;
+    if (file && this.removed.some(({ uri }) => uri !== file.uri)) this.setRemoved([]);
     this.file = file;
+    this.draw();
+  }
+
+  setReused(labels: string[]): void {
+    this.reused = labels;
     this.draw();
   }
 
@@ -65,6 +69,11 @@ export class Attachments {
     this.draw();
   }
 
+  private setRemoved(items: CallLocation[]): void {
+    this.removed = items;
+    act('saveRemovedChips', items);
+  }
+
   private chips(): Chip[] {
     const chips: Chip[] = [];
     if (this.file) {
@@ -80,7 +89,7 @@ export class Attachments {
       }
     }
     return [
-      ...chips.filter(({ item }) => !this.removed.has(JSON.stringify(item))),
+      ...chips.filter(({ item }) => !this.removed.some((removed) => JSON.stringify(removed) === JSON.stringify(item))),
       ...this.images.map((item) => ({
         item,
         picture: h('img', { src: `data:${item.mediaType};base64,${item.image}`, 'aria-hidden': 'true' }),
@@ -90,24 +99,25 @@ export class Attachments {
   }
 
   private draw(): void {
-    const chips = this.chips().map(({ item, picture, label }) =>
-      h(
-        'span',
-        'chip',
-        picture,
-        h('span', 'label', label),
-        iconButton('close', `Remove ${label}`, () => this.remove(item)),
-      ),
+    const reused = `${this.reused.join(', ')} (as before)`;
+    fill(
+      this.element,
+      this.reused.length > 0 && drawChip(icon('history'), reused, () => act('dropReused')),
+      ...this.chips().map(({ item, picture, label }) => drawChip(picture, label, () => this.remove(item))),
+      this.problem && h('span', { class: 'problem', role: 'alert' }, this.problem),
     );
-    fill(this.element, ...chips, this.problem && h('span', { class: 'problem', role: 'alert' }, this.problem));
   }
 
   private remove(item: ContextItem): void {
     if ('image' in item) this.setImages(this.images.filter((image) => image !== item));
-    else this.removed.add(JSON.stringify(item));
+    else this.setRemoved([...this.removed, item]);
     this.draw();
     this.onRemoved();
   }
+}
+
+function drawChip(picture: HTMLElement, label: string, remove: () => void): HTMLElement {
+  return h('span', 'chip', picture, h('span', 'label', label), iconButton('close', `Remove ${label}`, remove));
 }
 
 function base64Of(file: File): Promise<string> {

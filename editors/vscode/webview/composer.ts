@@ -1,9 +1,10 @@
 import type { ViewState } from '../src/messages';
 import type { Image, Mode, Usage } from '../src/protocol';
+import { dollars } from '../src/text';
 import { Attachments } from './attachments';
+import { Completions } from './completions';
 import { button, fill, h, icon, iconButton, submits } from './dom';
 import { act } from './host';
-import { Mentions } from './mentions';
 
 const modes: Record<Mode, [label: string, meaning: string]> = {
   agent: ['Agent', 'Asks before it changes a file or runs a command'],
@@ -12,10 +13,10 @@ const modes: Record<Mode, [label: string, meaning: string]> = {
   plan: ['Plan', 'Only looks'],
 };
 
-/** The input, with its attachments, mode, model and context use. */
+/** The input, with its attachments, mode, model, effort, cost and context use. */
 export class Composer {
   private readonly input = h('textarea', { rows: '1', 'aria-label': 'Message' });
-  readonly mentions = new Mentions(this.input);
+  private readonly completions = new Completions(this.input);
   readonly attachments = new Attachments(() => this.focus());
   private readonly mode = h(
     'select',
@@ -23,6 +24,9 @@ export class Composer {
     ...Object.entries(modes).map(([value, [label, title]]) => h('option', { value, title }, label)),
   );
   private readonly model = button('picker model', () => act('run', 'pickModel'));
+  private readonly effort = h('select', { 'aria-label': 'Reasoning effort', title: 'Reasoning effort' });
+  private readonly effortPicker = h('span', 'picker choose', this.effort, icon('chevron-down'));
+  private readonly cost = h('span', { class: 'cost', title: 'What this conversation has cost' });
   private readonly usage = button('picker usage', () => act('run', 'compact'));
   private readonly stop = iconButton('stop-circle', 'Stop', () => {
     act('stop');
@@ -32,7 +36,7 @@ export class Composer {
   readonly element = h(
     'div',
     'composer',
-    this.mentions.element,
+    this.completions.element,
     h(
       'div',
       'input-box',
@@ -41,9 +45,11 @@ export class Composer {
       h(
         'div',
         'toolbar',
-        h('span', 'picker mode', this.mode, icon('chevron-down')),
+        h('span', 'picker choose', this.mode, icon('chevron-down')),
         this.model,
+        this.effortPicker,
         h('span', 'spacer'),
+        this.cost,
         this.usage,
         this.stop,
         this.send,
@@ -56,9 +62,10 @@ export class Composer {
     this.send.classList.add('send');
     this.usage.hidden = true;
     this.mode.addEventListener('change', () => act('setMode', this.mode.value as Mode));
+    this.effort.addEventListener('change', () => act('setEffort', this.effort.value));
     this.input.addEventListener('input', () => this.changed());
     this.input.addEventListener('keydown', (event) => {
-      if (this.mentions.handle(event)) event.preventDefault();
+      if (this.completions.handle(event)) event.preventDefault();
       else if (event.key === 'Escape' && this.running && !event.isComposing) act('stop');
       else if (submits(event)) {
         event.preventDefault();
@@ -85,7 +92,7 @@ export class Composer {
     this.changed();
   }
 
-  show({ defaultMode, mode = defaultMode, model, running, failure }: ViewState): void {
+  show({ mode, model, efforts, effort = '', running, failure }: ViewState): void {
     this.running = running;
     this.mode.value = mode;
     this.mode.title = modes[mode][1];
@@ -100,12 +107,17 @@ export class Composer {
       ),
       icon('chevron-down'),
     );
-    this.input.placeholder = running ? 'Steer the agent' : 'Ask anything, @ for files';
+    const levels = efforts.map((value) => h('option', { value }, value.charAt(0).toUpperCase() + value.slice(1)));
+    fill(this.effort, new Option('Default', ''), ...levels);
+    this.effort.value = efforts.includes(effort) ? effort : '';
+    this.effortPicker.hidden = efforts.length === 0;
+    this.input.placeholder = running ? 'Steer the agent' : 'Ask anything, @ for files, / for commands';
     this.stop.hidden = !running;
     this.showSend();
   }
 
   showUsage(usage: Usage | undefined): void {
+    this.cost.textContent = usage?.conversationCost ? dollars(usage.conversationCost) : '';
     this.usage.hidden = !usage?.contextWindow;
     if (!usage?.contextWindow) return;
     const percent = Math.min(100, Math.ceil((100 * usage.contextTokens) / usage.contextWindow));
@@ -131,8 +143,7 @@ export class Composer {
     if (!message) return;
     this.input.value = '';
     this.input.dispatchEvent(new Event('input'));
-    // Only text can join a running turn, so the attachments wait for the next one.
-    act('send', message, this.running ? [] : this.attachments.take());
+    act('send', message, this.attachments.take());
     this.onSend();
     this.focus();
   }

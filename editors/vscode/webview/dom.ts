@@ -19,6 +19,14 @@ export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
 }
 
+/** Fills an element anew. Where the keyboard was on one of its buttons, it stays at that place. */
+export function refill(element: Element, ...children: Child[]): void {
+  const buttons = () => [...element.querySelectorAll('button')];
+  const place = document.hasFocus() ? buttons().findIndex((each) => each === document.activeElement) : -1;
+  fill(element, ...children);
+  if (place >= 0) (buttons()[place] ?? buttons().at(-1))?.focus();
+}
+
 export function icon(name: string): HTMLElement {
   return h('span', { class: `codicon codicon-${name}`, 'aria-hidden': 'true' });
 }

@@ -5,12 +5,12 @@ import { act } from './host';
 /** Edits under way, by turn. They outlast a redrawing of the transcript, as after a restart of the server. */
 const edits = new Map<string, string>();
 
-export function drawSteering(message: string): HTMLElement {
-  return h('div', 'user', h('div', 'bubble', message));
+export function drawSteering(message = '', attachments: string[] = []): HTMLElement {
+  return h('div', 'user', message && h('div', 'bubble', message), drawAttachments(attachments));
 }
 
 /** The user's message, which can be edited in place and sent again. */
-export function drawMessage({ turnId, message, attachments = [] }: StartEvent): HTMLElement {
+export function drawMessage({ turnId, message = '', attachments = [] }: StartEvent): HTMLElement {
   const element = h('div', { class: 'user', role: 'group', 'aria-label': 'You' });
   const show = () => {
     const pencil = iconButton('edit', 'Edit and send again', () => {
@@ -18,8 +18,8 @@ export function drawMessage({ turnId, message, attachments = [] }: StartEvent): 
       input.focus();
       input.setSelectionRange(message.length, message.length);
     });
-    const chips = attachments.length > 0 && h('div', 'chips', ...attachments.map(drawAttachment));
-    fill(element, h('div', 'user-row', pencil, h('div', 'bubble', message)), chips);
+    const back = iconButton('discard', 'Go back to before this message, with the files', () => act('rewind', turnId));
+    fill(element, h('div', 'user-row', back, pencil, h('div', 'bubble', message)), drawAttachments(attachments));
     return pencil;
   };
   const edit = (text: string) => {
@@ -47,7 +47,7 @@ export function drawMessage({ turnId, message, attachments = [] }: StartEvent): 
       h(
         'div',
         'editing',
-        h('div', 'input-box', input),
+        h('div', 'input-box', drawAttachments(attachments), input),
         h('div', 'buttons', button('primary', send, 'Send'), button('secondary', close, 'Cancel'), hint),
       ),
     );
@@ -57,6 +57,10 @@ export function drawMessage({ turnId, message, attachments = [] }: StartEvent): 
   if (unsent === undefined) show();
   else edit(unsent);
   return element;
+}
+
+function drawAttachments(labels: string[]): HTMLElement {
+  return h('div', 'chips', ...labels.map(drawAttachment));
 }
 
 function drawAttachment(label: string): HTMLElement {

@@ -16,6 +16,9 @@ const titles: Record<Decision, string> = {
   allowAlways: 'Always allow',
 };
 
+const autoMeaning =
+  'In this workspace, change files and run sandboxed commands without asking. You can still review and undo them.';
+
 interface Card {
   element: HTMLElement;
   /** Feedback that was typed and not sent. */
@@ -64,7 +67,7 @@ export class Questions {
 }
 
 function drawQuestion(question: ShownQuestion): Card {
-  const { id, summary, risk, command, changes, detail, decisions } = question;
+  const { id, summary, risk, command, changes, detail, decisions, needsPerson } = question;
   const feedback = h('input', {
     type: 'text',
     placeholder: 'Or say what to do instead',
@@ -85,7 +88,14 @@ function drawQuestion(question: ShownQuestion): Card {
   });
   // Of another server's tool, only the arguments say what it will do.
   const text = command ?? (question.kind === 'other' ? JSON.stringify(question.arguments, null, 2) : undefined);
-  const lasting = [offer('allowConversation', 'link'), offer('allowAlways', 'link')];
+  const auto =
+    question.offersAuto === true &&
+    button(
+      { class: 'link', title: autoMeaning },
+      (click) => isMeant(click) && act('switchToAuto', question.conversationId),
+      'Switch to Auto',
+    );
+  const lasting = [auto, offer('allowConversation', 'link'), offer('allowAlways', 'link')];
   const element = h(
     'section',
     { class: `card question risk-${risk}`, 'aria-label': `Approval: ${summary}` },
@@ -93,7 +103,7 @@ function drawQuestion(question: ShownQuestion): Card {
       'header',
       {},
       icon('shield'),
-      h('strong', {}, command ? 'Run this command?' : visible(summary)),
+      h('strong', {}, command && !needsPerson ? 'Run this command?' : visible(summary)),
       h('span', 'risk', `${risk} risk`),
     ),
     // A command has a location if it runs in a folder of its own, and then the summary names that folder.

@@ -50,12 +50,12 @@ export class ToolLine {
     const stat = result?.changes?.length
       ? drawStat(diffStat(result.changes.map(({ diff }) => diff).join('')))
       : undefined;
+    this.result = result;
     this.element.className = `fold tool ${failed ? 'failed' : ''}`;
     this.drawSummary(
       stopped ? 'circle-slash' : failed ? 'error' : icons[this.call.kind ?? 'other'],
       note ? h('span', 'note', note) : stat,
     );
-    this.result = result;
     if (this.output && result && !failed) this.element.open = false;
     this.drawBody();
   }
@@ -68,21 +68,24 @@ export class ToolLine {
       h('span', { class: 'label', title: text }, text),
       extra,
       icon('chevron-right chevron'),
+      this.result?.ok === false && this.result.summary && h('span', 'reason', visible(this.result.summary)),
     );
   }
 
   private drawBody(): void {
     const { result, call } = this;
-    if (!this.element.open || (this.output && !result)) return;
+    if (!this.element.open || (this.output && !result?.ok)) return;
     const location = call.locations?.[0];
     const diffs = result?.changes?.map(({ diff, uri }) => drawDiff(diff, uri)) ?? [];
-    const text = result ? result.content || result.message : JSON.stringify(call.arguments, null, 2);
+    // The content of a failure or of a change is advice to the model. That of other calls is what they found.
+    const isChange = call.kind === 'edit' || call.kind === 'move' || call.kind === 'delete';
+    const text = result?.ok ? !isChange && result.content : JSON.stringify(call.arguments, null, 2);
     fill(
       this.body,
       location && drawLocation(location),
-      result?.ok === false && result.summary && h('div', 'note', visible(result.summary)),
+      result?.ok && result.summary && h('div', 'note', visible(result.summary)),
       ...diffs,
-      h('pre', { class: 'output', tabindex: '0' }, text),
+      text && h('pre', { class: 'output', tabindex: '0' }, text),
     );
   }
 }

@@ -1,4 +1,6 @@
-import type { AgentEvent, Mode, StartEvent, StopReason } from '../src/protocol';
+import type { AgentEvent, DoneEvent, Mode, StartEvent, StopReason } from '../src/protocol';
+import { dollars } from '../src/text';
+import { TurnChanges } from './changes';
 import { button, h, icon, iconButton } from './dom';
 import { act } from './host';
 import { drawMessage, drawSteering } from './message';
@@ -10,11 +12,17 @@ const endings: Partial<Record<StopReason, string>> = {
   denied: 'Denied. Say what to do instead.',
   length: 'The answer reached the model’s output limit.',
   refusal: 'The model refused to answer.',
-  stepLimit: 'The turn reached its limit of steps. Send a message to go on.',
+  stepLimit: 'The turn reached its limit of steps.',
+  costLimit: 'The turn reached its limit of cost.',
+  hook: 'A hook ended the turn.',
   loop: 'The model kept repeating one call, so the turn was ended.',
 };
 
-export function drawNotice(level: string, message: string, ...actions: (HTMLElement | false)[]): HTMLElement {
+export function drawNotice(
+  level: string,
+  message: string | HTMLElement,
+  ...actions: (HTMLElement | false)[]
+): HTMLElement {
   const kind = level === 'error' || level === 'warning' ? level : 'info';
   const buttons = actions.some(Boolean) && h('div', 'buttons', ...actions);
   return h('div', `notice ${kind}`, icon(kind), h('div', {}, h('div', 'notice-text', message), buttons));
@@ -29,8 +37,7 @@ interface Part {
 /** One message of the user's and all that follows from it. */
 export class Turn {
   private readonly body = h('div', { class: 'answer', role: 'group', 'aria-label': 'Agent' });
-  /** Where the turn's changed files go. */
-  readonly changes = h('div');
+  readonly changes: TurnChanges;
   readonly element: HTMLElement;
   private parts: Part[] = [];
   /** The part that the next delta of its type joins. */
@@ -43,10 +50,16 @@ export class Turn {
   private readonly retries: HTMLElement[] = [];
 
   private mode?: Mode;
+  private hasChanges = false;
+  private cost?: number;
+  /** Sending the message again would drop nothing that the user said or that was done. */
+  private isRepeatable: boolean;
 
   constructor(private readonly start: StartEvent) {
     this.mode = start.mode;
-    this.element = h('article', 'turn', drawMessage(start), this.body, this.changes);
+    this.isRepeatable = !start.resumed;
+    this.changes = new TurnChanges(start.turnId);
+    this.element = h('article', 'turn', !start.resumed && drawMessage(start), this.body, this.changes.element);
   }
 
   get text(): string {
@@ -58,12 +71,6 @@ export class Turn {
 
   get hasRunningCall(): boolean {
     return this.calls.size > 0;
-  }
-
-  /** Adds a way out to the error that ended the turn. */
-  offer(fix: HTMLElement): void {
-    this.body.querySelector('.notice.error .buttons')?.prepend(fix);
-    this.retries.push(fix);
   }
 
   /** Once another turn follows, one stray click on a retry would drop it. */
@@ -86,11 +93,17 @@ export class Turn {
       case 'toolResult':
         this.calls.get(event.callId)?.finish(event.result);
         this.calls.delete(event.callId);
+        this.hasChanges ||= Boolean(event.result.changes?.length);
+        if (event.result.code === 'DENIED') this.isRepeatable = false;
         this.settled = this.parts.length;
         return;
       case 'steered':
         this.settled = this.parts.length;
-        return this.append(drawSteering(event.message));
+        this.isRepeatable = false;
+        return this.append(drawSteering(event.message, event.attachments));
+      case 'usage':
+        this.cost = event.usage.cost;
+        return;
       case 'mode':
         this.mode = event.mode;
         return;
@@ -101,7 +114,7 @@ export class Turn {
       case 'notice':
         return this.append(drawNotice(event.level, event.message));
       case 'done':
-        return this.end(event.stopReason, event.message);
+        return this.end(event);
     }
   }
 
@@ -129,26 +142,59 @@ export class Turn {
     return this.open;
   }
 
-  private end(reason: StopReason, message = 'The turn failed.'): void {
+  private end(done: DoneEvent): void {
     this.open?.prose.close();
     this.open = undefined;
     for (const line of this.calls.values()) line.finish();
     this.calls.clear();
-    const retry = () => act('resend', this.start.turnId, this.start.message);
-    const failed = reason === 'error';
-    const again = failed ? button('secondary', retry, 'Try again') : iconButton('refresh', 'Answer again', retry);
-    this.retries.push(again);
-    const ending = endings[reason];
-    if (failed) this.append(drawNotice('error', message, again));
-    else if (ending) this.append(drawNotice('info', ending));
-    else if (this.mode === 'plan' && !this.start.local) {
-      const goAhead = button('primary', () => act('goAhead'), 'Go ahead');
-      this.retries.push(goAhead);
-      this.append(h('div', 'buttons', goAhead));
-    }
+    const ending = this.drawEnding(done);
+    if (ending) this.append(ending);
+    this.changes.element.hidden = !this.hasChanges;
+    const { turnId, message = '', model, effort } = this.start;
     const copyButton: HTMLElement = iconButton('copy', 'Copy the answer', () => copy(this.text, copyButton));
-    this.element.append(
-      h('div', 'turn-footer', this.text !== '' && copyButton, !failed && again, h('span', 'label', this.start.model)),
+    const again =
+      this.isRepeatable &&
+      !this.hasChanges &&
+      done.stopReason !== 'error' &&
+      this.whileLatest(iconButton('refresh', 'Answer again', () => act('resend', turnId, message)));
+    const facts = [model, effort, this.cost && dollars(this.cost)].filter(Boolean).join(' · ');
+    this.element.append(h('div', 'turn-footer', this.text !== '' && copyButton, again, h('span', 'label', facts)));
+  }
+
+  private drawEnding({
+    stopReason,
+    message,
+    canResume,
+    interrupted,
+    reason,
+    provider,
+  }: DoneEvent): HTMLElement | undefined {
+    const offer = (style: string, title: string, run: () => void) => this.whileLatest(button(style, run, title));
+    const resume = (title: string) => offer('secondary', title, () => act('resume'));
+    if (reason === 'auth' && provider) {
+      // The server's message names a setting or a variable, and a key that is stored here would override either.
+      const details = h('details', 'detail', h('summary', {}, 'Details'), message);
+      const newKey = offer('primary', 'Enter another key', () => act('replaceKey', provider));
+      return drawNotice(
+        'error',
+        h('div', {}, `The key for ${provider} is missing or was refused.`, details),
+        newKey,
+        resume('Try again'),
+      );
+    }
+    if (stopReason === 'error') return drawNotice('error', message ?? 'The turn failed.', resume('Try again'));
+    const ending = interrupted ? 'Interrupted, as the window was reloaded or the server ended.' : endings[stopReason];
+    if (ending) return drawNotice('info', ending, canResume === true && resume('Continue'));
+    if (this.mode !== 'plan' || this.start.local) return undefined;
+    return h(
+      'div',
+      'buttons',
+      offer('primary', 'Go ahead', () => act('goAhead')),
     );
+  }
+
+  private whileLatest(control: HTMLElement): HTMLElement {
+    this.retries.push(control);
+    return control;
   }
 }

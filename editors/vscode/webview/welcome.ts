@@ -25,13 +25,8 @@ export function drawWelcome({ model, providers, recent }: ViewState, suggest: (m
       h(
         'div',
         'choices',
-        ...providers.map((provider) =>
-          button(
-            'row choice',
-            () => act('run', 'setUp', provider),
-            h('span', 'label', provider),
-            icon('chevron-right'),
-          ),
+        ...providers.map(({ name, label }) =>
+          button('row choice', () => act('run', 'setUp', name), h('span', 'label', label), icon('chevron-right')),
         ),
         button(
           'row choice',
@@ -66,12 +61,12 @@ export function drawWelcome({ model, providers, recent }: ViewState, suggest: (m
           'Recent',
           button('link', () => act('run', 'history'), 'Show all'),
         ),
-        ...recent.map(({ conversationId, title, updatedAt }) =>
+        ...recent.map(({ conversationId, title, updatedAt, running }) =>
           button(
             { class: 'row', title },
-            () => act('resume', conversationId),
+            () => act('open', conversationId),
             h('span', 'label', title),
-            h('span', 'note', ago(updatedAt)),
+            h('span', 'note', running ? 'running' : ago(updatedAt)),
           ),
         ),
       ),

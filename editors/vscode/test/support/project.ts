@@ -32,3 +32,23 @@ export const project = {
     'agent-ls.settings': { approval: { auto: 'high' } },
   }),
 };
+
+/** Each story changes files of its own. */
+export const twoFolders = {
+  'api/src/cart.ts': cart,
+  'api/src/index.ts': 'export const side = "server";\n',
+  'api/.agent-ls/commands/changelog.md':
+    '---\ndescription: Add a line to the changelog\n---\nNote $ARGUMENTS briefly.\n',
+  'api/.agents/skills/change-prices/SKILL.md':
+    '---\nname: change-prices\ndescription: How prices are stored and rounded\n---\nUse whole cents.\n',
+  'web/src/index.ts': 'export const side = "browser";\n',
+  'web/tsconfig.json': project['tsconfig.json'],
+  'web/src/price.ts': 'export const price = (cents: number) => cents / 100;\n',
+  'web/src/page.ts': "import { price } from './price';\n\nexport const text = price(100);\n",
+  ...Object.fromEntries(
+    ['retry', 'selection', 'attached', 'pending', 'running', 'diff', 'inline', 'undone', 'rewind'].map((name) => [
+      `api/${name}.txt`,
+      'one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n',
+    ]),
+  ),
+};

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { chromium, type Page } from 'playwright-core';
-import type { FromView, ToView, ViewState } from '../../src/messages';
+import { initialState, type FromView, type ToView } from '../../src/messages';
 import { page as html } from '../../src/page';
 import type { StartEvent } from '../../src/protocol';
 import { chromiumPath } from './programs';
@@ -19,16 +19,7 @@ export const start = (turnId: string, message = 'Hello'): StartEvent => ({
 });
 
 const origin = 'http://webview.test';
-const state: ViewState = {
-  model: 'test/scripted',
-  mode: 'agent',
-  running: true,
-  queued: [],
-  questions: [],
-  reviews: [],
-  recent: [],
-  providers: [],
-};
+const state = { ...initialState, model: 'test/scripted', running: true };
 
 /** The real page and its policy in Chromium, with no VS Code around it. Every request is answered from dist/ or dropped. */
 export async function launchWebview() {

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -36,9 +37,11 @@ export class Workbench {
     () => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }),
   ];
 
-  async start(files: Record<string, string>, { trusted = true } = {}): Promise<void> {
+  /** With `folders`, the window is a workspace of those folders below `folder`. */
+  async start(files: Record<string, string>, { trusted = true, folders = [] as string[] } = {}): Promise<void> {
     for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
     write(join(this.root, 'data/User/settings.json'), JSON.stringify(userSettings));
+    write(join(this.root, 'data/Machine/settings.json'), '{}');
     const binary = process.env.AGENT_LS_TEST_BINARY;
     execFileSync(process.execPath, [
       'scripts/package.mjs',
@@ -54,10 +57,10 @@ export class Workbench {
     mkdirSync(home);
     // No key or provider of the real user's gets in. The launcher takes its node from the PATH.
     const env = { HOME: home, PATH: [dirname(codeServer), '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
-    const folders = ['--user-data-dir', join(this.root, 'data'), '--extensions-dir', join(this.root, 'extensions')];
+    const dataFlags = ['--user-data-dir', join(this.root, 'data'), '--extensions-dir', join(this.root, 'extensions')];
     execFileSync(
       codeServer,
-      [...folders, '--install-extension', join(this.root, `agent-ls-${process.platform}-${process.arch}.vsix`)],
+      [...dataFlags, '--install-extension', join(this.root, `agent-ls-${process.platform}-${process.arch}.vsix`)],
       { env },
     );
     const flags = [
@@ -69,7 +72,7 @@ export class Workbench {
       '--disable-update-check',
       ...(trusted ? ['--disable-workspace-trust'] : []),
     ];
-    const server = await startService(codeServer, [...folders, ...flags], { env });
+    const server = await startService(codeServer, [...dataFlags, ...flags], { env });
     this.cleanups.push(server.stop);
 
     const browser = await chromium.launch({ executablePath: chromiumPath });
@@ -80,7 +83,9 @@ export class Workbench {
     });
     this.page.setDefaultTimeout(30_000);
     this.page.on('request', (request) => this.hosts.add(new URL(request.url()).hostname));
-    await this.page.goto(`${server.url}/?folder=${this.folder}`);
+    const workspace = join(this.root, 'shop.code-workspace');
+    write(workspace, JSON.stringify({ folders: folders.map((name) => ({ path: join(this.folder, name) })) }));
+    await this.page.goto(`${server.url}/?${folders.length > 0 ? `workspace=${workspace}` : `folder=${this.folder}`}`);
   }
 
   async stop(): Promise<void> {
@@ -105,6 +110,22 @@ export class Workbench {
 
   button(name: string) {
     return this.chat.getByRole('button', { name, exact: true }).last();
+  }
+
+  lenses(title: string) {
+    return this.page.locator('.codelens-decoration a', { hasText: title });
+  }
+
+  toast(text: string) {
+    return this.page.locator('.notification-list-item-message', { hasText: text }).first();
+  }
+
+  get dialog() {
+    return this.page.locator('.monaco-dialog-box');
+  }
+
+  async confirm(name: string): Promise<void> {
+    await this.dialog.getByRole('button', { name, exact: true }).click();
   }
 
   async ready(): Promise<void> {
@@ -153,6 +174,34 @@ export class Workbench {
     await this.input.press('Enter');
   }
 
+  async newConversation(): Promise<void> {
+    await this.page.locator('.part.sidebar').getByRole('button', { name: 'New Conversation' }).click();
+    await this.chat.getByText('What shall we work on?').waitFor();
+  }
+
+  /** Leaves an empty conversation, no open editor, nothing to review and no scripted step. */
+  async tidy(): Promise<void> {
+    if (await this.button('Stop').isVisible()) await this.button('Stop').click();
+    if (await this.page.locator('.tab.dirty').count()) await this.command('File: Save All Files');
+    if (await this.page.locator('.tab').count()) await this.command('View: Close All Editors');
+    if (await this.toast('').isVisible()) await this.command('Notifications: Clear All Notifications');
+    if (await this.button('Keep all').isVisible()) await this.button('Keep all').click();
+    await this.input.fill('');
+    await this.newConversation();
+    await this.model.reset();
+  }
+
+  async setMode(mode: string): Promise<void> {
+    await this.chat.getByLabel('Mode', { exact: true }).selectOption(mode);
+  }
+
+  /** Unfolds what a turn changed. */
+  async turnChanges(index = -1) {
+    const changes = this.chat.locator('.turn-changes:visible').nth(index);
+    if ((await changes.getAttribute('open')) === null) await changes.locator('summary').click();
+    return changes;
+  }
+
   /** Waits for the turn that ends with this text. */
   async answered(text: string): Promise<void> {
     await this.chat.locator('.turn', { hasText: text }).last().locator('.turn-footer').waitFor();
@@ -167,6 +216,10 @@ export class Workbench {
         all.sort((a, b) => a.offsetTop - b.offsetTop).map((line) => line.textContent),
       );
     return lines.join('\n').replaceAll('\u00a0', ' ');
+  }
+
+  editorShows(pattern: RegExp): Promise<void> {
+    return eventually(async () => assert.match(await this.editorText(), pattern));
   }
 
   disk(name: string): string {
@@ -207,6 +260,19 @@ export class Workbench {
   async screenshot(name: string): Promise<void> {
     const folder = process.env.AGENT_LS_SCREENSHOTS;
     if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`) });
+  }
+
+  /** Saves a picture in a light theme and one in the dark one. */
+  async screenshotThemes(name: string): Promise<void> {
+    if (!process.env.AGENT_LS_SCREENSHOTS) return;
+    for (const [theme, kind] of [
+      ['Light Modern', 'light'],
+      ['Dark Modern', 'dark'],
+    ]) {
+      this.configure({ 'workbench.colorTheme': theme });
+      await this.chat.locator(`body.vscode-${kind}`).waitFor();
+      await this.screenshot(`${name}-${kind}`);
+    }
   }
 
   private async palette(query: string, row: string): Promise<void> {
