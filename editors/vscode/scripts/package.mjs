@@ -86,7 +86,7 @@ async function addExtension(stage, version) {
   writeFileSync(join(stage, '.vscodeignore'), '');
   // VS Code's page for an extension can follow no relative link and show no relative image.
   const readme = readFileSync(join(root, 'README.md'), 'utf8')
-    .replace(/^!\[.*\n/gm, '')
+    .replace(/^!\[.*\n(\n\*.*\*\n)?/gm, '')
     .replace(/\[([^\]]+)\]\((?!https:)[^)]+\)/g, '$1');
   writeFileSync(join(stage, 'README.md'), readme);
   for (const icon of ['icon.png', 'icon.svg']) cpSync(join(root, 'media', icon), join(stage, 'media', icon));

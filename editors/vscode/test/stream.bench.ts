@@ -76,7 +76,7 @@ describe('streaming', { skip: unless('chromium') }, () => {
     const turn = (i: number): AgentEvent[] => [
       start(String(i)),
       { type: 'toolCall', callId: 'a', tool: 'file_read', summary: 'Read' },
-      { type: 'toolResult', callId: 'a', result: { ok: true, content: 'text\n'.repeat(100), message: '' } },
+      { type: 'toolResult', callId: 'a', result: { ok: true, content: 'text\n'.repeat(100) } },
       { type: 'text', text: lines(prose, 0, 20).join('') },
       { type: 'done', stopReason: 'end' },
     ];

@@ -37,7 +37,7 @@ export const project = {
 export const twoFolders = {
   'api/src/cart.ts': cart,
   'api/src/index.ts': 'export const side = "server";\n',
-  'api/.agent-ls/commands/changelog.md':
+  'api/.agents/commands/changelog.md':
     '---\ndescription: Add a line to the changelog\n---\nNote $ARGUMENTS briefly.\n',
   'api/.agents/skills/change-prices/SKILL.md':
     '---\nname: change-prices\ndescription: How prices are stored and rounded\n---\nUse whole cents.\n',

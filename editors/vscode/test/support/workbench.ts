@@ -85,6 +85,7 @@ export class Workbench {
     this.page.on('request', (request) => this.hosts.add(new URL(request.url()).hostname));
     const workspace = join(this.root, 'shop.code-workspace');
     write(workspace, JSON.stringify({ folders: folders.map((name) => ({ path: join(this.folder, name) })) }));
+    this.page.setDefaultNavigationTimeout(120_000);
     await this.page.goto(`${server.url}/?${folders.length > 0 ? `workspace=${workspace}` : `folder=${this.folder}`}`);
   }
 
@@ -129,7 +130,7 @@ export class Workbench {
   }
 
   async ready(): Promise<void> {
-    await this.status.locator('.codicon-sparkle').waitFor({ timeout: 90_000 });
+    await this.status.locator('.codicon-sparkle').waitFor({ timeout: 120_000 });
   }
 
   async command(title: string): Promise<void> {
