@@ -25,7 +25,7 @@ export class Composer {
   );
   private readonly model = button('picker model', () => act('run', 'pickModel'));
   private readonly effort = h('select', { 'aria-label': 'Reasoning effort', title: 'Reasoning effort' });
-  private readonly effortPicker = h('span', 'picker choose', this.effort, icon('chevron-down'));
+  private readonly effortPicker = h('span', 'picker choose', this.effort, icon('lightbulb'));
   private readonly cost = h('span', { class: 'cost', title: 'What this conversation has cost' });
   private readonly usage = button('picker usage', () => act('run', 'compact'));
   private readonly stop = iconButton('stop-circle', 'Stop', () => {

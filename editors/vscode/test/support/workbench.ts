@@ -13,6 +13,10 @@ const userSettings = {
   'workbench.colorTheme': 'Dark Modern',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.editor.enablePreview': false,
+  // With no GPU, whatever moves takes the processor from the rest.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'workbench.view.alwaysShowHeaderActions': true,
   'editor.minimap.enabled': false,
   'editor.quickSuggestions': { other: 'off' },
   'chat.disableAIFeatures': true,
@@ -78,6 +82,7 @@ export class Workbench {
     const browser = await chromium.launch({ executablePath: chromiumPath });
     this.cleanups.push(() => browser.close());
     this.page = await browser.newPage({
+      reducedMotion: 'reduce',
       viewport: { width: 1280, height: 800 },
       deviceScaleFactor: process.env.AGENT_LS_SCREENSHOTS ? 1.5 : 1,
     });
@@ -270,7 +275,7 @@ export class Workbench {
       ['Light Modern', 'light'],
       ['Dark Modern', 'dark'],
     ]) {
-      this.configure({ 'workbench.colorTheme': theme });
+      this.configure({ 'workbench.colorTheme': theme }, 'Machine');
       await this.chat.locator(`body.vscode-${kind}`).waitFor();
       await this.screenshot(`${name}-${kind}`);
     }
@@ -280,9 +285,9 @@ export class Workbench {
     // The palette closes when something else takes the focus, as a view does while it loads.
     await eventually(async () => {
       await this.page.keyboard.press('F1');
-      await this.page.locator('.quick-input-box input').fill(query, { timeout: 3000 });
-      await this.page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 5000 });
-    });
+      await this.page.locator('.quick-input-box input').fill(query, { timeout: 10_000 });
+      await this.page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 15_000 });
+    }, 60_000);
   }
 }
 
