@@ -1,10 +1,13 @@
-"""Download SmolLM2-135M-Instruct and write it as a GGUF file for llama-server.
+"""Download a SmolLM2 model and write it as a GGUF file for llama-server.
 
     pip install gguf huggingface_hub
     python e2e/llama/convert.py OUT.gguf
+
+SMOLLM2_SIZE chooses the model: 135M, which is the default, 360M or 1.7B.
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -12,7 +15,7 @@ import gguf
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = f"HuggingFaceTB/SmolLM2-{os.environ.get('SMOLLM2_SIZE', '135M')}-Instruct"
 
 
 def fetch(name: str) -> Path:
