@@ -283,14 +283,14 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
   });
 
   story('the mode and the model follow the commands that are typed', async () => {
-    await newConversation();
+    await w.newConversation();
     const mode = w.chat.getByLabel('Mode', { exact: true });
     await w.send('/auto /model custom/other');
     await w.answered('The model is now custom/other.');
     assert.equal(await mode.inputValue(), 'auto');
     await w.button('Model: custom/other').waitFor();
     await mode.selectOption('agent');
-    await newConversation();
+    await w.newConversation();
     await w.button('Model: custom/scripted').waitFor();
   });
 

@@ -4,7 +4,7 @@ require('agent-ls.highlights')
 local M = {}
 
 --- With these 'fillchars' and 'winhighlight', an empty statusline is a thin rule between two of our windows.
-M.RULED = 'eob: ,fold: ,stl:─,stlnc:─'
+M.RULED = 'stl:─,stlnc:─'
 M.RULE_COLOURS = 'StatusLine:AgentLsBorder,StatusLineNC:AgentLsBorder'
 
 local WINDOW_OPTIONS = {
@@ -25,11 +25,13 @@ local WINDOW_OPTIONS = {
   scrolloff = 0,
   conceallevel = 0,
   signcolumn = 'no',
-  foldcolumn = '0',
+  -- A blank margin. A 'statuscolumn' has no width until it is drawn, so Neovim would miscount wrapped lines.
+  foldcolumn = '1',
   foldmethod = 'manual',
   colorcolumn = '',
-  statuscolumn = ' ',
-  fillchars = 'eob: ,fold: ',
+  statuscolumn = '',
+  fillchars = 'eob: ,fold: ,foldopen: ,foldclose: ,foldsep: ',
+  winhighlight = 'FoldColumn:AgentLsMargin',
 }
 
 --- The filetype is set last, so that the user's own keys replace ours.
@@ -60,7 +62,8 @@ end
 function M.window(buf, where, options)
   local win = vim.api.nvim_open_win(buf, false, where)
   for name, value in pairs(vim.tbl_extend('force', WINDOW_OPTIONS, options)) do
-    vim.wo[win][0][name] = value
+    local is_added = options[name] and (name == 'fillchars' or name == 'winhighlight')
+    vim.wo[win][0][name] = is_added and WINDOW_OPTIONS[name] .. ',' .. value or value
   end
   return win
 end
