@@ -130,7 +130,7 @@ func TestConversationGoesOnAfterEachFailure(t *testing.T) {
 		} {
 			model.Script(calls("directory_list", nil).Thinks("hm"), step)
 			turn := ed.Begin(chatParams{Message: "fail", ConversationID: first.ConversationID})
-			wantSame(t, turn.Failure(), agentproto.Failure{Reason: reason, ConversationID: first.ConversationID})
+			wantSame(t, turn.Failure(), agentproto.Failure{Reason: reason, ConversationID: first.ConversationID, Provider: "test"})
 			wantSame(t, turn.AwaitEvent("done").StopReason, agentproto.StopError)
 			wantNotIn(t, turn.Err.Error(), llmtest.Key)
 			wantSame(t, first.Then("go on").Text, "Done.")

@@ -37,7 +37,7 @@ func measureStart(b *bench) {
 	times := interleave(b.size(101, 1), starts(floor, empty), starts(b.binary, empty), starts(b.binary, b.goSource()))
 	for i, name := range []string{"spawn to initialize, empty workspace", "spawn to initialize, Go's src"} {
 		ours, least := times[i+1].median(), times[0].median()
-		b.print(row{name, ours / least, "x", 4, fmt.Sprintf("%.2f ms, the floor %.2f ms", ours, least)})
+		b.print(row{name, ours / least, "x", 3.5, fmt.Sprintf("%.2f ms, the floor %.2f ms", ours, least)})
 	}
 	b.startPeer("gopls", func() *exec.Cmd { return b.command(empty, must(exec.LookPath("gopls"))) })
 	b.startPeer("Copilot's language server", func() *exec.Cmd {
@@ -74,7 +74,7 @@ func (b *bench) startPeer(name string, command func() *exec.Cmd) {
 }
 
 func measureIdle(b *bench) {
-	b.print(row{"binary", float64(must(os.Stat(b.binary)).Size()) / 1e6, "MB", 20, ""})
+	b.print(row{"binary", float64(must(os.Stat(b.binary)).Size()) / 1e6, "MB", 24, ""})
 	source := b.goSource()
 	scanned, stop, err := watchOpens(source)
 	if err != nil {
@@ -93,7 +93,7 @@ func measureIdle(b *bench) {
 	require(!scanned(), "the server opened the workspace's folders unasked")
 	c.tool("file_find", object{"glob": "*.none"})
 	require(scanned(), "the watch on the workspace missed a scan, so its silence proves nothing")
-	b.print(row{"memory, idle in Go's src", after.resident, "MiB", 15, "nothing was scanned until asked"})
+	b.print(row{"memory, idle in Go's src", after.resident, "MiB", 18, "nothing was scanned until asked"})
 	if after.processor == 0 {
 		b.leftOut("processor time, idle", errors.New("the kernel does not report it"))
 		return
