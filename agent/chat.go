@@ -110,7 +110,7 @@ func openConversation(ctx context.Context, current *setup, req Request) (*histor
 		if err != nil {
 			return nil, o, nil, err
 		}
-		return current.conversations.Create(current.catalog.Redact(o.said.Text)), o, model, nil
+		return current.conversations.Create(ctx, current.catalog.Redact(o.said.Text)), o, model, nil
 	}
 	conversation, err := current.conversations.Take(req.ConversationID)
 	if err != nil {

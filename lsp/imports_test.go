@@ -12,7 +12,7 @@ import (
 // layers runs from the outside in. A package may import those of its own folder, and those of any later layer.
 var layers = [][]string{
 	{"cmd"},
-	{"lsp", "internal/terminal"},
+	{"lsp", "internal/acp", "internal/terminal"},
 	{"internal/chatfile"},
 	{"internal/session"},
 	{"agent"},
@@ -34,7 +34,7 @@ var onlyFor = map[string][]string{
 	"internal/llm/openaichat":   {"internal/llm/models"},
 	"internal/llm/responses":    {"internal/llm/models"},
 	"go.lsp.dev/protocol":       {"lsp", "internal/rpc", "internal/terminal"},
-	"go.lsp.dev/jsonrpc2":       {"lsp", "internal/rpc", "internal/terminal"},
+	"go.lsp.dev/jsonrpc2":       {"lsp", "internal/acp", "internal/rpc", "internal/terminal"},
 }
 
 func placeOf(t *testing.T, pkg string) (layer int, folder string) {

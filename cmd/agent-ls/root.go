@@ -43,7 +43,7 @@ func rootCommand() *cobra.Command {
 	// Cobra's own flag would need a template, and any template makes the linker keep every method.
 	root.Flags().BoolVarP(&wantsVersion, "version", "v", false, "version for agent-ls")
 	addEditorFlags(root)
-	root.AddCommand(serveCommand(), chatCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
+	root.AddCommand(serveCommand(), acpCommand(), chatCommand(), runCommand(), toolCommand(), undoCommand(), redoCommand(),
 		conversationsCommand(), approvalsCommand(), mcpCommand(), setupCommand(), doctorCommand(), versionCommand())
 	requireShell(root)
 	return root

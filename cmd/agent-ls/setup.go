@@ -14,16 +14,17 @@ import (
 func setupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "setup EDITOR [LANGUAGE...]",
-		Short: "Print the configuration for neovim, helix, emacs or sublime",
+		Short: "Print the configuration for an editor",
 		Long: `Print the configuration that attaches agent-ls to neovim, helix, emacs or sublime,
-beside each language's own server. No file is changed.
+beside each language's own server, or that adds it to the agent panel of zed or
+jetbrains. No file is changed.
 
 Helix needs a block for each language. You get those that your languages.toml lacks:
 for Markdown, each language with an installed server or with files in the current
 folder, and each LANGUAGE that you name.`,
 		Example: `  agent-ls setup neovim >> ~/.config/nvim/init.lua
   agent-ls setup helix rust python >> ~/.config/helix/languages.toml`,
-		ValidArgs: []string{"neovim", "helix", "emacs", "sublime"},
+		ValidArgs: []string{"neovim", "helix", "emacs", "sublime", "zed", "jetbrains"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			editors := strings.Join(cmd.ValidArgs, ", ")
 			if len(args) == 0 {
@@ -45,6 +46,10 @@ folder, and each LANGUAGE that you name.`,
 				configuration = setup.Emacs(command)
 			case "sublime":
 				configuration = setup.Sublime(command)
+			case "zed":
+				configuration = setup.Zed(command)
+			case "jetbrains":
+				configuration, err = setup.JetBrains(command)
 			default:
 				return fmt.Errorf("There is no setup for %q, only for %s. "+
 					"VS Code has an extension; any other editor starts 'agent-ls' as a language server.", args[0], editors)

@@ -1,4 +1,4 @@
-// Package rpc is a JSON-RPC connection as LSP needs it, for the server and its clients. Start at Conn.Serve.
+// Package rpc is a JSON-RPC connection as LSP and ACP need it, for the server and its clients. Start at Conn.Serve.
 //
 // It is built on go.lsp.dev/jsonrpc2. Unlike that library's defaults it keeps messages in order, survives bad
 // messages and panics, cancels in both directions, and never blocks its read loop on a peer that stopped reading.
@@ -51,22 +51,48 @@ type Handler func(ctx context.Context, msg Message) (any, error)
 // Later is the rest of a request's work, which runs while later messages are handled.
 type Later func() (any, error)
 
+// Followed is a request's result, and what to do once that is queued, so that whatever Then sends reaches the peer
+// after it. Then must not wait.
+type Followed struct {
+	Result any
+	Then   func()
+}
+
 // Conn is one end of a connection.
 type Conn struct {
 	serving atomic.Pointer[context.Context]
 
-	stream *stream
-	conn   jsonrpc2.Conn
+	stream  *stream
+	conn    jsonrpc2.Conn
+	dialect dialect
 
 	mu       sync.Mutex
 	inFlight map[jsonrpc2.ID]context.CancelFunc
 }
 
-// New makes a connection. Nothing is read or written until Serve runs.
+// dialect is what the protocols over JSON-RPC disagree on.
+type dialect struct {
+	// inLines says that each message is one line, with no header.
+	inLines bool
+	// cancelMethod withdraws the request whose id is in the parameter cancelField.
+	cancelMethod, cancelField string
+}
+
+// New makes a connection for LSP. Nothing is read or written until Serve runs.
 func New(in io.Reader, out io.Writer) *Conn {
-	s := newStream(in, out)
+	return newConn(in, out, dialect{cancelMethod: protocol.MethodCancelRequest, cancelField: "id"})
+}
+
+// NewACP is New for the Agent Client Protocol.
+func NewACP(in io.Reader, out io.Writer) *Conn {
+	return newConn(in, out, dialect{inLines: true, cancelMethod: "$/cancel_request", cancelField: "requestId"})
+}
+
+func newConn(in io.Reader, out io.Writer, d dialect) *Conn {
+	s := newStream(in, out, d.inLines)
 	return &Conn{
 		stream:   s,
+		dialect:  d,
 		conn:     jsonrpc2.NewConn(s, jsonrpc2.WithCodec(codec{})),
 		inFlight: map[jsonrpc2.ID]context.CancelFunc{},
 	}
@@ -103,7 +129,7 @@ func (c *Conn) awaitAnswers() {
 func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handle Handler) (any, error) {
 	msg := Message{Method: r.Method(), Params: json.RawMessage(r.Params()), IsCall: r.IsCall()}
 	if !msg.IsCall {
-		if msg.Method == protocol.MethodCancelRequest {
+		if msg.Method == c.dialect.cancelMethod {
 			c.cancelRequest(msg.Params)
 		} else if _, err := recovering(func() (any, error) { return handle(root, msg) }); err != nil {
 			slog.Warn("notification ignored", "method", msg.Method, "error", err)
@@ -121,7 +147,8 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 	if err := json.CheckSize(msg.Params); err != nil {
 		return nil, InvalidParams("they %v", err)
 	}
-	ctx, untrack := c.track(root, r.ID())
+	id := r.ID()
+	ctx, untrack := c.track(root, id)
 	defer untrack()
 	result, err := recovering(func() (any, error) { return handle(ctx, msg) })
 	if later, ok := result.(Later); ok && err == nil {
@@ -130,6 +157,10 @@ func (c *Conn) dispatch(root, pooled context.Context, r *jsonrpc2.Request, handl
 	}
 	if err != nil {
 		return nil, wireError(err)
+	}
+	if followed, ok := result.(Followed); ok {
+		c.stream.followUp(id, followed.Then)
+		return followed.Result, nil
 	}
 	return result, nil
 }
@@ -168,22 +199,30 @@ func (c *Conn) track(root context.Context, id jsonrpc2.ID) (context.Context, fun
 }
 
 func (c *Conn) cancelRequest(params json.RawMessage) {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(params, &fields) // Without the field, no request is found.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if cancel := c.inFlight[idIn(params)]; cancel != nil {
+	if cancel := c.inFlight[parseID(fields[c.dialect.cancelField])]; cancel != nil {
 		cancel()
 	}
 }
 
 // idIn reads the id of a JSON object, and returns the zero ID if it has none.
 func idIn(object []byte) jsonrpc2.ID {
-	var number struct{ ID *int64 }
-	if json.Unmarshal(object, &number) == nil && number.ID != nil {
-		return jsonrpc2.NewNumberID(*number.ID)
+	var message struct{ ID json.RawMessage }
+	_ = json.Unmarshal(object, &message)
+	return parseID(message.ID)
+}
+
+func parseID(value json.RawMessage) jsonrpc2.ID {
+	var number *int64
+	if json.Unmarshal(value, &number) == nil && number != nil {
+		return jsonrpc2.NewNumberID(*number)
 	}
-	var name struct{ ID *string }
-	if json.Unmarshal(object, &name) == nil && name.ID != nil {
-		return jsonrpc2.NewStringID(*name.ID)
+	var name *string
+	if json.Unmarshal(value, &name) == nil && name != nil {
+		return jsonrpc2.NewStringID(*name)
 	}
 	return jsonrpc2.ID{}
 }
@@ -192,7 +231,7 @@ func idIn(object []byte) jsonrpc2.ID {
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
 	id, err := c.conn.Call(markNotResponse(ctx), method, params, result)
 	if number, ok := id.Number(); ok && err != nil && ctx.Err() != nil {
-		c.Notify(protocol.MethodCancelRequest, map[string]int64{"id": number})
+		c.Notify(c.dialect.cancelMethod, map[string]int64{c.dialect.cancelField: number})
 		return ctx.Err()
 	}
 	return err

@@ -17,6 +17,7 @@ const (
 // outbox queues frames for one writer, so that senders never block on the pipe.
 type outbox struct {
 	w       io.Writer
+	inLines bool
 	onError func()
 	wake    chan struct{}
 	drained chan struct{}
@@ -27,13 +28,17 @@ type outbox struct {
 	taken   chan struct{} // closed when the writer next takes pending; nil while nobody waits
 }
 
-func newOutbox(w io.Writer, onError func()) *outbox {
-	return &outbox{w: w, onError: onError, wake: make(chan struct{}, 1), drained: make(chan struct{})}
+func newOutbox(w io.Writer, inLines bool, onError func()) *outbox {
+	return &outbox{w: w, inLines: inLines, onError: onError, wake: make(chan struct{}, 1), drained: make(chan struct{})}
 }
 
 func (o *outbox) put(body []byte) {
 	o.mu.Lock()
-	if !o.closed {
+	switch {
+	case o.closed:
+	case o.inLines:
+		o.pending = appendLine(o.pending, body)
+	default:
 		o.pending = append(o.pending, "Content-Length: "...)
 		o.pending = strconv.AppendInt(o.pending, int64(len(body)), 10)
 		o.pending = append(append(o.pending, "\r\n\r\n"...), body...)

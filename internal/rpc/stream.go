@@ -24,12 +24,14 @@ const MaxMessageBytes = 128 << 20
 // A buffer that grew past this is dropped after use, so that one large message does not hold its memory for good.
 const keptBufferBytes = 256 << 10
 
-// stream reads and writes messages with LSP's Content-Length header. It answers a malformed message itself, and reads on.
+// stream reads and writes messages with LSP's Content-Length header, or one to a line. It answers a malformed message
+// itself, and reads on.
 type stream struct {
-	in    *bufio.Reader
-	body  []byte
-	out   *outbox
-	onEnd func()
+	in      *bufio.Reader
+	inLines bool
+	body    []byte
+	out     *outbox
+	onEnd   func()
 	// unanswered counts the peer's requests whose responses are not yet queued.
 	unanswered atomic.Int64
 	// answered is closed once the last responses are queued. Until then Read does not report the end of the input,
@@ -38,11 +40,13 @@ type stream struct {
 
 	mu     sync.Mutex
 	broken error
+	// followUps holds, by request, what to do once its response is queued.
+	followUps map[jsonrpc2.ID]func()
 }
 
-func newStream(in io.Reader, out io.Writer) *stream {
-	s := &stream{in: bufio.NewReaderSize(in, 16<<10), answered: make(chan struct{})}
-	s.out = newOutbox(out, func() { s.onEnd() })
+func newStream(in io.Reader, out io.Writer, inLines bool) *stream {
+	s := &stream{in: bufio.NewReaderSize(in, 16<<10), inLines: inLines, answered: make(chan struct{}), followUps: map[jsonrpc2.ID]func(){}}
+	s.out = newOutbox(out, inLines, func() { s.onEnd() })
 	return s
 }
 
@@ -53,20 +57,18 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 		if s.in.Buffered() == 0 {
 			runtime.Gosched()
 		}
-		length, err := s.readHeader()
-		if err == nil && length > MaxMessageBytes {
-			err = s.skipBody(length)
-			if err == nil {
-				continue
-			}
+		read := s.readFrame
+		if s.inLines {
+			read = s.readLine
 		}
-		if err == nil {
-			err = s.readBody(int(length))
-		}
+		found, err := read()
 		if err != nil {
 			s.onEnd()
 			<-s.answered
 			return nil, 0, err
+		}
+		if !found {
+			continue
 		}
 		msg, err := jsonrpc2.DecodeMessage(s.body)
 		switch {
@@ -74,13 +76,28 @@ func (s *stream) Read(context.Context) (jsonrpc2.Message, int64, error) {
 			if _, isCall := msg.(*jsonrpc2.Call); isCall {
 				s.unanswered.Add(1)
 			}
-			return msg, length, nil
+			return msg, int64(len(s.body)), nil
 		case json.Valid(s.body):
 			s.refuse(idIn(s.body), jsonrpc2.InvalidRequest, `The message is no JSON-RPC 2.0 object with "jsonrpc" and "method"`)
 		default:
 			s.refuse(jsonrpc2.ID{}, jsonrpc2.ParseError, "The message is not valid JSON")
 		}
 	}
+}
+
+// readFrame reads the next message into body, unless it is too large.
+func (s *stream) readFrame() (found bool, err error) {
+	length, err := s.readHeader()
+	if err != nil {
+		return false, err
+	}
+	if length > MaxMessageBytes {
+		var outline topLevel
+		_, err := io.CopyN(&outline, s.in, length)
+		s.refuseTooLarge(&outline, length)
+		return false, err
+	}
+	return true, s.readBody(int(length))
 }
 
 func (s *stream) readHeader() (int64, error) {
@@ -119,17 +136,14 @@ func (s *stream) readBody(length int) error {
 	return err
 }
 
-// skipBody discards a message that is too large. The error it sends has the request's id, or the sender would wait for ever.
-func (s *stream) skipBody(length int64) error {
-	var outline topLevel
-	_, err := io.CopyN(&outline, s.in, length)
+// refuseTooLarge answers a message that was discarded. The error has the request's id, or the sender would wait for ever.
+func (s *stream) refuseTooLarge(outline *topLevel, length int64) {
 	var id jsonrpc2.ID
 	var request struct{ Method string }
 	if json.Unmarshal(outline.kept, &request) == nil && request.Method != "" {
 		id = idIn(outline.kept)
 	}
 	s.refuse(id, jsonrpc2.InvalidRequest, fmt.Sprintf("The message has %d bytes, and the limit is %d MiB", length, MaxMessageBytes>>20))
-	return err
 }
 
 func (s *stream) refuse(id jsonrpc2.ID, code jsonrpc2.Code, message string) {
@@ -165,8 +179,28 @@ func (s *stream) Write(ctx context.Context, msg jsonrpc2.Message) (int64, error)
 	s.out.put(body)
 	if ctx.Value(notResponseKey{}) == nil {
 		s.unanswered.Add(-1)
+		if then := s.takeFollowUp(body); then != nil {
+			then()
+		}
 	}
 	return int64(len(body)), nil
+}
+
+func (s *stream) followUp(request jsonrpc2.ID, then func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.followUps[request] = then
+}
+
+func (s *stream) takeFollowUp(response []byte) func() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.followUps) == 0 {
+		return nil
+	}
+	id := idIn(response)
+	defer delete(s.followUps, id)
+	return s.followUps[id]
 }
 
 func (s *stream) Close() error { return nil }

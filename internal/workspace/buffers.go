@@ -32,6 +32,7 @@ type Buffers interface {
 	// Edit changes an open document, which must still be as Find returned it.
 	Edit(ctx context.Context, base Buffer, edits []text.Edit) error
 	// EditUnopened has the editor change a file that is not open, and create it first if asked.
+	// It returns errors.ErrUnsupported to have this file written on disk after all.
 	EditUnopened(ctx context.Context, uri, before, after string, create bool) error
 	Rename(ctx context.Context, oldURI, newURI string) error
 	Delete(ctx context.Context, uri string) error

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -35,7 +36,10 @@ func (w *Workspace) land(ctx context.Context, c Change, throughEditor bool) erro
 		return w.editBuffer(ctx, c, *buffer)
 	case c.After.Kind == File && !open && throughEditor && isPlainText(c) && (now.Kind == File || can.Create):
 		before, after, _ := c.Texts()
-		return w.buffers.EditUnopened(ctx, w.URI(c.Path.Real), before, after, c.Before.Kind == Absent)
+		err := w.buffers.EditUnopened(ctx, w.URI(c.Path.Real), before, after, c.Before.Kind == Absent)
+		if !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	return replaceOnDisk(c)
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -50,11 +51,23 @@ func (s *Store) FileOf(id string) string { return s.path(id, fileSuffix) }
 
 func (s *Store) path(id, suffix string) string { return filepath.Join(s.dir, id+suffix) }
 
+type newIDKey struct{}
+
+// WithNewID makes Create use an id from store.NewID that no conversation has yet. It is for a protocol that names
+// a conversation before its first message.
+func WithNewID(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, newIDKey{}, id)
+}
+
 // Create returns a new conversation, already taken. Its file is created by the first Append.
-func (s *Store) Create(firstMessage string) *Conversation {
-	c := newConversation(s, store.NewID())
+func (s *Store) Create(ctx context.Context, firstMessage string) *Conversation {
+	id, isChosen := ctx.Value(newIDKey{}).(string)
+	if !isChosen {
+		id = store.NewID()
+	}
+	c := newConversation(s, id)
 	c.title = titleOf(firstMessage)
-	c.unlock, _ = s.lock(c.ID) // This cannot fail, as nobody else knows the id yet.
+	c.unlock, _ = s.lock(c.ID) // This cannot fail, as nobody can take a conversation that does not exist yet.
 	return c
 }
 

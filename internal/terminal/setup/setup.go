@@ -98,3 +98,38 @@ func Sublime(command string) string {
 }
 `
 }
+
+// Zed returns an entry for Zed's settings.json, which may hold comments.
+func Zed(command string) string {
+	return `// agent-ls: add "agent_servers" to settings.json (zed: open settings file), or this entry to the one that is there.
+// Then open the agent panel, and pick agent-ls in its + menu.
+{
+  "agent_servers": {
+    "agent-ls": {
+      "type": "custom",
+      "command": ` + quote(command) + `,
+      "args": ["acp"],
+      "env": {}
+    }
+  }
+}
+`
+}
+
+// JetBrains returns the whole of ~/.jetbrains/acp.json, which is plain JSON. The IDE does not search the PATH.
+func JetBrains(command string) (string, error) {
+	absolute, err := exec.LookPath(command)
+	if err != nil {
+		return "", fmt.Errorf("cannot tell where agent-ls is installed: %w", err)
+	}
+	return `{
+  "agent_servers": {
+    "agent-ls": {
+      "command": ` + quote(absolute) + `,
+      "args": ["acp"],
+      "env": {}
+    }
+  }
+}
+`, nil
+}

@@ -64,6 +64,27 @@ func TestSublimeIsJSONWithComments(t *testing.T) {
 	}
 }
 
+func TestZedAndJetBrainsStartTheACPCommand(t *testing.T) {
+	self, errSelf := os.Executable()
+	jetBrains, err := JetBrains(self)
+	if err != nil || errSelf != nil {
+		t.Fatal(err, errSelf)
+	}
+	zed := regexp.MustCompile("(?m)^//.*").ReplaceAllString(Zed(awkwardPath), "")
+	for command, configuration := range map[string]string{awkwardPath: zed, self: jetBrains} {
+		var parsed struct {
+			Servers map[string]struct {
+				Command string
+				Args    []string
+			} `json:"agent_servers"`
+		}
+		err := json.Unmarshal([]byte(configuration), &parsed)
+		if got := parsed.Servers["agent-ls"]; err != nil || got.Command != command || !slices.Equal(got.Args, []string{"acp"}) {
+			t.Errorf("got %v, %v from:\n%s", got, err, configuration)
+		}
+	}
+}
+
 // helixWith returns the real Helix, on a PATH where the given programs are the only others.
 // That PATH has no tput, so Helix cuts the names in its table.
 func helixWith(t *testing.T, programs ...string) *helix {
