@@ -38,23 +38,25 @@ func prepareRename(ctx context.Context, env *Env, args renameArgs, plan *Plan) e
 	if err != nil {
 		return err
 	}
-	textsWhenAsked := openTexts(env.Workspace)
-	files, err := env.servers().Rename(ctx, uri, at, args.NewName)
+	files, outdated, err := askForRename(ctx, env, uri, at, args.NewName)
+	// An ACP editor shows a buffer only when it is asked for that file, so the first answer may come from the saved text.
+	// If the symbol's own file has changed, its position is wrong too, and asking again could rename something else.
+	if len(outdated) > 0 && !slices.ContainsFunc(outdated, func(p workspace.Path) bool { return env.Workspace.URI(p.Real) == uri }) {
+		files, outdated, err = askForRename(ctx, env, uri, at, args.NewName)
+	}
 	if err != nil {
-		return errNoAnswer(ctx, err)
+		return err
+	}
+	if len(outdated) > 0 {
+		return workspace.Errorf(agentproto.CodeConflict, "%s changed while the rename was computed. Try again.", outdated[0].Name)
 	}
 	result := success("", "", nil)
 	result.seen = map[string]history.Seen{}
 	var names []string
-	textsNow := openTexts(env.Workspace)
-	for _, file := range mergeByFile(files) {
+	for _, file := range files {
 		p, err := resolveURI(env, file.URI)
 		if err != nil {
 			return err
-		}
-		// The positions refer to the text that the language server saw, so they are wrong if the user has typed since.
-		if asked, wasOpen := textsWhenAsked[p.Real]; wasOpen && asked != textsNow[p.Real] {
-			return workspace.Errorf(agentproto.CodeConflict, "%s changed while the rename was computed. Try again.", p.Name)
 		}
 		if err := planFileEdit(ctx, env, plan, p, file, result.seen); err != nil {
 			return err
@@ -68,6 +70,30 @@ func prepareRename(ctx context.Context, env *Env, args renameArgs, plan *Plan) e
 	result.Data = map[string]any{"paths": names}
 	plan.Run = reports(result)
 	return nil
+}
+
+// askForRename returns a language server's edits. Their positions refer to the text that the server saw, so it also
+// returns the files whose buffers now hold another.
+func askForRename(ctx context.Context, env *Env, uri string, at text.Position, name string) ([]FileEdit, []workspace.Path, error) {
+	textsWhenAsked := openTexts(env.Workspace)
+	files, err := env.servers().Rename(ctx, uri, at, name)
+	if err != nil {
+		return nil, nil, errNoAnswer(ctx, err)
+	}
+	files = mergeByFile(files)
+	textsNow := openTexts(env.Workspace)
+	var outdated []workspace.Path
+	for _, file := range files {
+		p, err := resolveURI(env, file.URI)
+		if err != nil {
+			return nil, nil, err
+		}
+		node, _ := env.Workspace.Stat(p) // Planning the edit reports a file that cannot be read.
+		if asked, wasOpen := textsWhenAsked[p.Real]; wasOpen && asked != textsNow[p.Real] || !wasOpen && node.Unsaved {
+			outdated = append(outdated, p)
+		}
+	}
+	return files, outdated, nil
 }
 
 // openTexts returns the text of each open document, by Path.Real.

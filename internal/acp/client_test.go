@@ -83,10 +83,11 @@ type client struct {
 	*testing.T
 	acts       personality
 	root, home string
-	searchPath string
-	model      *llmtest.Server
-	conn       *rpc.Conn
-	stop       func()
+	// env is added to the server's environment, and wins.
+	env   []string
+	model *llmtest.Server
+	conn  *rpc.Conn
+	stop  func()
 	// id is the conversation that was opened last.
 	id string
 	// onQuestion returns the outcome of a permission request. The default allows it.
@@ -117,7 +118,6 @@ func start(t *testing.T, acts personality, disk files, steps ...llmtest.Step) *c
 func prepare(t *testing.T, acts personality, disk files, steps ...llmtest.Step) *client {
 	t.Parallel()
 	c := &client{T: t, acts: acts, home: t.TempDir(), model: llmtest.Start(t, steps...), changed: make(chan struct{}), buffers: files{}}
-	c.searchPath = os.Getenv("PATH")
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	c.root = filepath.Join(dir, "my próject #1")
 	c.must(errors.Join(err, os.Mkdir(c.root, 0o755)))
@@ -154,7 +154,7 @@ func (c *client) settings(first string) {
 }
 
 func (c *client) environ() []string {
-	return []string{"HOME=" + c.home, "USERPROFILE=" + c.home, "PATH=" + c.searchPath, testenv.NoLanguageServers}
+	return append([]string{"HOME=" + c.home, "USERPROFILE=" + c.home, "PATH=" + os.Getenv("PATH"), testenv.NoLanguageServers}, c.env...)
 }
 
 // connect starts a server, in place of any earlier one. capabilities are added to those for files.

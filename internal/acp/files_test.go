@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agent-ls/internal/testing/llmtest"
+	"agent-ls/internal/testing/testenv"
 )
 
 var (
@@ -242,4 +243,33 @@ func TestDeletingALargeFolderDoesNotOpenEveryFile(t *testing.T) {
 	if asked := len(slices.Compact(slices.Sorted(slices.Values(c.reads)))); asked > 200 {
 		t.Errorf("the client was asked for %d files", asked)
 	}
+}
+
+func TestACommandWaitsUntilTheAgentsEditIsSaved(t *testing.T) {
+	c := start(t, showsBuffers, todo, swaps("todo.txt", "bread", "toast"), runs("cat todo.txt"), done)
+	c.typeInto("todo.txt", "bread\n")
+	ended := make(chan error)
+	go func() {
+		_, err := c.try("go")
+		ended <- err
+	}()
+	c.await("tool_call_update", "Waiting for you to save todo.txt")
+	c.writeDisk("todo.txt", "toast\n")
+	c.must(<-ended)
+	c.wantParts(c.results()[1], "toast")
+}
+
+// The language server first answers from the disk, as nothing has yet asked the client about main.go.
+func TestARenameFitsAnUnsavedBufferThatWasNeverRead(t *testing.T) {
+	testenv.Program(t, "gopls")
+	const saved = "package main\n\nfunc main() { println(total()) }\n"
+	const unsaved = "package main\n\n// This was typed, and is long enough.\nvar sum2 = total()\n\nfunc main() { println(total()) }\n"
+	c := prepare(t, zed, files{"go.mod": "module shop\n\ngo 1.21\n", "price.go": "package main\n\nfunc total() int { return 1 }\n", "main.go": saved},
+		llmtest.Calls("code_rename", object{"path": "price.go", "line": 3, "symbol": "total", "new_name": "sum"}), done)
+	c.env = []string{testenv.LanguageServers}
+	c.connect(nil)
+	c.open("session/new", nil)
+	c.typeInto("main.go", unsaved)
+	c.say("go")
+	c.wantShown("main.go", strings.ReplaceAll(unsaved, "total", "sum"))
 }

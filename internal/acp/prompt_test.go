@@ -150,7 +150,7 @@ func TestAProvidersErrorFailsThePromptOnly(t *testing.T) {
 
 func TestWithNoModelItSaysHowToGetOne(t *testing.T) {
 	c := prepare(t, zed, nil, done)
-	c.searchPath = "" // An installed Ollama would count as a model.
+	c.env = []string{"PATH="} // An installed Ollama would count as a model.
 	c.must(os.Remove(c.settingsFile()))
 	c.connect(nil)
 	c.open("session/new", nil)
