@@ -43,7 +43,7 @@ func TestAlwaysLastsForTheWorkspaceUntilRevoked(t *testing.T) {
 	wantIn(t, err, "no approval")
 }
 
-func TestAnAllowanceForAConversationIsNotStored(t *testing.T) {
+func TestAnAllowanceForAConversationOutlastsARestartAndCoversNoOther(t *testing.T) {
 	d := withTodo(t, "")
 	d.Always(agentproto.AllowConversation)
 	id := d.say("", "swap", swaps("milk", "tea"), swaps("tea", "rum")).ConversationID
@@ -51,7 +51,9 @@ func TestAnAllowanceForAConversationIsNotStored(t *testing.T) {
 	d = d.restart()
 	d.Always(agentproto.Allow)
 	d.say(id, "swap", swaps("rum", "gin"))
-	wantEqual(t, "questions after a restart", len(d.Questions()), 1)
+	wantEqual(t, "questions after a restart", len(d.Questions()), 0)
+	d.say("", "swap", swaps("gin", "ale"))
+	wantEqual(t, "questions in another conversation", len(d.Questions()), 1)
 }
 
 func TestDamageNeverWidensAnApproval(t *testing.T) {
