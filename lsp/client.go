@@ -30,6 +30,7 @@ type client struct {
 	showsProgress, showsPrompts, takesActionLiterals, refreshesLenses bool
 	// takesDocumentChanges says that an edit may have a version. Neovim announces that only through resourceOperations.
 	takesDocumentChanges bool
+	completesInline      bool
 }
 
 func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client {
@@ -49,7 +50,8 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 			CodeLens struct{ RefreshSupport bool }
 		}
 		TextDocument struct {
-			CodeAction struct{ CodeActionLiteralSupport json.RawMessage }
+			CodeAction       struct{ CodeActionLiteralSupport json.RawMessage }
+			InlineCompletion json.RawMessage
 		}
 		Experimental struct{ Agent agentproto.ClientFlags }
 	}
@@ -61,6 +63,7 @@ func newClient(conn *rpc.Conn, name string, capabilities json.RawMessage) client
 		showsProgress:       can.Window.WorkDoneProgress,
 		showsPrompts:        can.Window.ShowMessage != nil,
 		takesActionLiterals: len(can.TextDocument.CodeAction.CodeActionLiteralSupport) > 0,
+		completesInline:     len(can.TextDocument.InlineCompletion) > 0 && string(can.TextDocument.InlineCompletion) != "null",
 		refreshesLenses:     can.Workspace.CodeLens.RefreshSupport,
 	}
 	c.takesDocumentChanges = can.Workspace.WorkspaceEdit.DocumentChanges || len(c.resourceOperations) > 0

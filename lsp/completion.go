@@ -18,13 +18,13 @@ type completionParams struct {
 	Position     text.Position `json:"position"`
 }
 
-// completion offers paths after @ and commands after /, in chat files only.
+// completion offers paths after @ and commands after /, in chat files. Elsewhere it may offer a suggestion.
 func (s *server) completion(ctx context.Context, params completionParams) (any, error) {
-	list := &protocol.CompletionList{Items: []protocol.CompletionItem{}}
 	chat := s.chats.Get(params.TextDocument.URI)
 	if !chat.Open {
-		return list, nil
+		return s.suggestionInMenu(params), nil
 	}
+	list := &protocol.CompletionList{Items: []protocol.CompletionItem{}}
 	content := chat.Revision.Text
 	cursor := content.Offset(params.Position, s.client.unit)
 	line := strings.TrimPrefix(content.Slice(content.LineStart(params.Position.Line), cursor), "\uFEFF")

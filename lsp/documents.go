@@ -41,6 +41,7 @@ func (s *server) didOpen(params documentParams) error {
 
 func (s *server) didChange(params documentParams) error {
 	doc := params.TextDocument
+	s.session.CancelSuggestion(doc.URI)
 	wasMirrored := s.docs.Latest(doc.URI) != nil
 	if err := s.docs.DidChange(doc.URI, doc.Version, params.ContentChanges); err != nil || !wasMirrored {
 		return err
@@ -77,6 +78,7 @@ func (s *server) didSave(params documentParams) error {
 }
 
 func (s *server) didClose(params documentParams) error {
+	s.session.CancelSuggestion(params.TextDocument.URI)
 	s.docs.DidClose(params.TextDocument.URI)
 	s.session.DocumentsChanged()
 	s.chats.DidClose(params.TextDocument.URI)

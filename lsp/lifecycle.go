@@ -59,13 +59,18 @@ func (s *server) initialize(_ context.Context, params initializeParams) (any, er
 	s.phase = serving
 	return &protocol.InitializeResult{
 		ServerInfo:   protocol.ServerInfo{Name: "agent-ls", Version: protocol.NewOptional(s.opts.Version)},
-		Capabilities: capabilities(s.client.unit),
+		Capabilities: capabilities(s.client.unit, started.Settings().Completion.Model != ""),
 	}, nil
 }
 
 var encodings = map[text.Unit]protocol.PositionEncodingKind{text.UTF8: "utf-8", text.UTF16: "utf-16", text.UTF32: "utf-32"}
 
-func capabilities(unit text.Unit) protocol.ServerCapabilities {
+// capabilities always has inline completion, so that setting a model needs no restart.
+func capabilities(unit text.Unit, hasCompletionModel bool) protocol.ServerCapabilities {
+	ours := map[string]any{"version": agentproto.Version}
+	if hasCompletionModel {
+		ours["completion"] = true
+	}
 	return protocol.ServerCapabilities{
 		PositionEncoding: encodings[unit],
 		TextDocumentSync: &protocol.TextDocumentSyncOptions{
@@ -74,13 +79,14 @@ func capabilities(unit text.Unit) protocol.ServerCapabilities {
 		CodeActionProvider: &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{
 			protocol.CodeActionKindQuickFix, protocol.CodeActionKindRefactor, protocol.CodeActionKindRefactorRewrite,
 		}},
-		CodeLensProvider:       &protocol.CodeLensOptions{},
-		CompletionProvider:     &protocol.CompletionOptions{TriggerCharacters: []string{"@", "/"}},
-		ExecuteCommandProvider: protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
+		CodeLensProvider:         &protocol.CodeLensOptions{},
+		CompletionProvider:       &protocol.CompletionOptions{TriggerCharacters: []string{"@", "/"}},
+		InlineCompletionProvider: protocol.Boolean(true),
+		ExecuteCommandProvider:   protocol.ExecuteCommandOptions{Commands: slices.Sorted(maps.Keys(commands))},
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: protocol.Boolean(true)},
 		},
-		Experimental: encode(map[string]any{"agent": map[string]int{"version": agentproto.Version}}),
+		Experimental: encode(map[string]any{"agent": ours}),
 	}
 }
 

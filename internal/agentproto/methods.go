@@ -32,6 +32,7 @@ const (
 	MethodRewind             = "agent/rewind"
 	MethodListProviders      = "agent/listProviders"
 	MethodCheckProvider      = "agent/checkProvider"
+	MethodCheckCompletion    = "agent/checkCompletion"
 	MethodDescribeContext    = "agent/describeContext"
 	MethodResolvePath        = "agent/resolvePath"
 	MethodListApprovals      = "agent/listApprovals"

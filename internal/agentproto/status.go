@@ -22,6 +22,17 @@ type Status struct {
 	ProblemsByTopic map[string][]string `json:"problemsByTopic,omitempty"`
 	// LanguageServers are those that agent-ls would start itself.
 	LanguageServers []LanguageServer `json:"languageServers,omitempty"`
+	// CompletionModel is empty while inline completion is off.
+	CompletionModel string `json:"completionModel,omitzero"`
+}
+
+// CompletionCheck is the result of agent/checkCompletion.
+type CompletionCheck struct {
+	// Problem says why the model gave no answer.
+	Problem string `json:"problem,omitzero"`
+	// Milliseconds has the times of two requests. The first may include loading the model.
+	Milliseconds []int `json:"milliseconds,omitzero"`
+	HasSuggested bool  `json:"hasSuggested,omitzero"`
 }
 
 // LanguageServer is one that is installed. InWorkspace says that its program is the repository's own.

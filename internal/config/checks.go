@@ -20,6 +20,8 @@ func (m *merger) check(rule, value string) string {
 	switch rule {
 	case "api":
 		return oneOf(value, APIAnthropic, APIResponses, APIChat)
+	case "fim":
+		return oneOf(value, FIMLlama, FIMOllama, FIMOpenAI, FIMMistral)
 	case "auth":
 		return oneOf(value, "bearer", "key")
 	case "risk":

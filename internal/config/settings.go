@@ -28,6 +28,8 @@ type Settings struct {
 	Shell     Shell                `toml:"shell"`
 	MCP       map[string]MCPServer `toml:"mcp"`
 	Hooks     Hooks                `toml:"hooks" config:"restricts"`
+	// Completion is inline completion, as the user types.
+	Completion Completion `toml:"completion"`
 	// Format holds a formatter for each glob of files.
 	Format map[string]Formatter `toml:"format" config:"workspace"`
 	// LanguageServers is by the server's name.
@@ -45,9 +47,24 @@ const (
 	APIChat      = "openai-chat"
 )
 
+// The wire formats that Provider.FIM can name. FIM is "fill in the middle".
+const (
+	FIMLlama   = "llama.cpp"
+	FIMOllama  = "ollama"
+	FIMOpenAI  = "openai"
+	FIMMistral = "mistral"
+)
+
+// Completion is off while Model is empty.
+type Completion struct {
+	Model     string `toml:"model" check:"model"`
+	MaxTokens int    `toml:"max_tokens"`
+}
+
 // Provider says how to reach a model server.
 type Provider struct {
 	API           string            `toml:"api" check:"api"`
+	FIM           string            `toml:"fim" check:"fim"`
 	BaseURL       string            `toml:"base_url" check:"url" config:"endpoint"`
 	APIKey        string            `toml:"api_key"`
 	APIKeyEnv     string            `toml:"api_key_env" check:"variable"`

@@ -82,14 +82,15 @@ type Session struct {
 	life context.Context
 	stop context.CancelFunc
 
-	settings  settings
-	jobs      jobs
-	shellJobs background.Table
-	questions questions
-	undo      undoState
-	review    review
-	findings  findings
-	paths     pathCache
+	settings    settings
+	jobs        jobs
+	shellJobs   background.Table
+	questions   questions
+	undo        undoState
+	review      review
+	findings    findings
+	paths       pathCache
+	suggestions suggestions
 	// shownNotices holds the lasting warnings that Tell has shown, for turns whose events nobody watches.
 	shownNotices sync.Map
 

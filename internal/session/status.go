@@ -12,6 +12,7 @@ func (s *Session) Status(ctx context.Context, startMCP bool) agentproto.Status {
 	s.refreshSettings()
 	status := s.agent.Status(ctx, startMCP)
 	status.Version, status.WorkspaceFolders = s.opts.Version, s.folderDirs()
+	status.CompletionModel = s.Settings().Completion.Model
 	// The folders' and the settings' problems come first, as they may cause the agent's.
 	ofAgent := status.Problems
 	ofFolders, ofSettings := s.settingsProblems()

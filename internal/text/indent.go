@@ -122,3 +122,34 @@ func columns(indent string, tabWidth int) int {
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
 func isBlank(line string) bool { return strings.TrimLeft(line, blanks) == "" }
+
+// Indentation is how a file is indented.
+type Indentation struct{ style indentStyle }
+
+// IndentationOf works out how lines are indented.
+func IndentationOf(lines []string) Indentation { return Indentation{styleOf(lines)} }
+
+// Apply changes the indentation of lines from spaces to tabs, or back, where the file uses the other. Spaces that align
+// text after tabs stay.
+func (in Indentation) Apply(lines []string) {
+	const usualWidth = 4
+	own := styleOf(lines)
+	for i, line := range lines {
+		indent := indentOf(line)
+		rest := line[len(indent):]
+		switch {
+		case in.style.tabs && own.step > 1 && !own.tabs && !strings.Contains(indent, "\t"):
+			width := own.step
+			if width%usualWidth == 0 {
+				width = usualWidth
+			}
+			lines[i] = strings.Repeat("\t", len(indent)/width) + indent[:len(indent)%width] + rest
+		case !in.style.tabs && in.style.step > 0:
+			width := in.style.step
+			if width == 1 || width%usualWidth == 0 {
+				width = usualWidth
+			}
+			lines[i] = strings.ReplaceAll(indent, "\t", strings.Repeat(" ", width)) + rest
+		}
+	}
+}

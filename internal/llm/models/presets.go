@@ -20,6 +20,8 @@ type preset struct {
 	// selfHosted is for a server that users run themselves, to which no seller's limits and prices apply.
 	selfHosted bool
 	dialect    openaichat.Dialect
+	// fim is the format for inline completion, where the provider has one.
+	fim string
 }
 
 const (
@@ -32,20 +34,21 @@ var presets = [...]preset{
 	{name: "anthropic", api: config.APIAnthropic, url: "https://" + anthropicHost + "/v1",
 		keyVariable: "ANTHROPIC_API_KEY", tokenVariable: "ANTHROPIC_AUTH_TOKEN", urlVariable: "ANTHROPIC_BASE_URL", defaultModel: "claude-sonnet-5-6",
 		headersVariable: "ANTHROPIC_CUSTOM_HEADERS"},
-	{name: "openai", url: "https://" + openAIHost + "/v1",
+	{name: "openai", fim: config.FIMOpenAI, url: "https://" + openAIHost + "/v1",
 		keyVariable: "OPENAI_API_KEY", urlVariable: "OPENAI_BASE_URL", headersVariable: "OPENAI_CUSTOM_HEADERS", defaultModel: "gpt-6.2-sol"},
-	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST", selfHosted: true},
+	{name: "ollama", url: "http://127.0.0.1:" + ollamaPort + "/v1", fim: config.FIMOllama,
+		keyVariable: "OLLAMA_API_KEY", urlVariable: "OLLAMA_HOST", selfHosted: true},
 	{name: "azure", api: config.APIResponses, dialect: openaichat.OpenAI,
 		keyVariable: "AZURE_OPENAI_API_KEY", tokenVariable: "AZURE_OPENAI_AD_TOKEN", urlVariable: "AZURE_OPENAI_ENDPOINT"},
 	{name: bedrock, keyVariable: "AWS_BEARER_TOKEN_BEDROCK"},
 	{name: vertex},
-	{name: "deepseek", url: "https://api.deepseek.com/v1", keyVariable: "DEEPSEEK_API_KEY", dialect: openaichat.DeepSeek},
+	{name: "deepseek", url: "https://api.deepseek.com/v1", keyVariable: "DEEPSEEK_API_KEY", dialect: openaichat.DeepSeek, fim: config.FIMOpenAI},
 	{name: "gemini", url: "https://generativelanguage.googleapis.com/v1beta/openai", keyVariable: "GEMINI_API_KEY", dialect: openaichat.Gemini},
 	{name: "groq", url: "https://api.groq.com/openai/v1", keyVariable: "GROQ_API_KEY", dialect: openaichat.Groq},
-	{name: "mistral", url: "https://api.mistral.ai/v1", keyVariable: "MISTRAL_API_KEY", dialect: openaichat.Mistral},
+	{name: "mistral", url: "https://api.mistral.ai/v1", keyVariable: "MISTRAL_API_KEY", dialect: openaichat.Mistral, fim: config.FIMMistral},
 	{name: "openrouter", url: "https://openrouter.ai/api/v1", keyVariable: "OPENROUTER_API_KEY", dialect: openaichat.OpenRouter},
 	{name: "xai", url: "https://api.x.ai/v1", keyVariable: "XAI_API_KEY"},
-	{name: "llama.cpp", url: "http://127.0.0.1:8080/v1", keyVariable: "LLAMA_API_KEY", selfHosted: true},
+	{name: "llama.cpp", url: "http://127.0.0.1:8080/v1", keyVariable: "LLAMA_API_KEY", selfHosted: true, fim: config.FIMLlama},
 	{name: "lmstudio", url: "http://127.0.0.1:1234/v1", selfHosted: true},
 	{name: "vllm", url: "http://127.0.0.1:8000/v1", keyVariable: "VLLM_API_KEY", selfHosted: true},
 }

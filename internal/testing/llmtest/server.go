@@ -53,6 +53,8 @@ type Server struct {
 	steps      []Step
 	handler    func(Request) Step
 	requests   []Request
+	filler     func(Infill) Step
+	infills    []Infill
 	arrived    chan struct{} // closed and replaced at each request
 	faults     []string
 	models     []Model
@@ -70,6 +72,9 @@ func New(steps ...Step) *Server {
 	mux.Handle("POST /v1/messages", s.serve(anthropicFormat{}))
 	mux.Handle("POST /v1/responses", s.serve(responsesFormat{}))
 	mux.Handle("POST /v1/chat/completions", s.serve(chatFormat{}))
+	for format, path := range infillPaths {
+		mux.Handle("POST "+path, s.serveInfill(format))
+	}
 	s.http = httptest.NewUnstartedServer(mux)
 	s.http.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.http.Start()
@@ -138,7 +143,7 @@ func (s *Server) Requests() (requests []Request) {
 }
 
 // Forget drops the recorded requests, for a long run.
-func (s *Server) Forget() { s.locked(func() { s.requests = nil }) }
+func (s *Server) Forget() { s.locked(func() { s.requests, s.infills = nil, nil }) }
 
 // Await returns request number n, counted from 1, once it has arrived.
 func (s *Server) Await(ctx context.Context, n int) (Request, error) {

@@ -43,6 +43,7 @@ type Mirror struct {
 	docs     map[string]*document // by the editor's URI
 	tooLarge map[string]string    // the files of the open documents that are too large to mirror, by URI
 	changed  chan struct{}        // closed and replaced whenever a document opens, changes, is saved or closes
+	visits   int                  // counts them, for visit.order
 }
 
 // document is one open buffer. Mirror.mu guards it, and readers take a copy.
@@ -57,6 +58,7 @@ type document struct {
 	pendingRead *pendingRead
 	// editedByAgent is set until the buffer is next known to be saved.
 	editedByAgent bool
+	visit         visit
 }
 
 // New returns an empty mirror. unit is what the editor's columns count.
@@ -83,6 +85,7 @@ func (m *Mirror) DidOpen(uri string, version int32, content string, loneCR bool)
 	opened := &Revision{Text: text.NewRope(content, loneCR), Version: version}
 	m.update(func() {
 		m.docs[uri] = &document{uri: uri, real: real, latest: opened, pendingRead: &pendingRead{}}
+		m.noteVisit(m.docs[uri], 0)
 		delete(m.tooLarge, uri)
 	})
 	m.inBackground(m.readPendingFiles)
@@ -104,6 +107,9 @@ func (m *Mirror) DidChange(uri string, version int32, changes []ContentChange) (
 		}
 		for _, change := range changes {
 			doc.latest = doc.latest.apply(change, version, m.unit)
+		}
+		if change := doc.latest.change; change != (workspace.Splice{}) {
+			m.noteVisit(doc, change.Start)
 		}
 		if doc.latest.Text.Len() > workspace.MaxDocumentBytes {
 			m.stopMirroring(uri, doc.real)

@@ -7,6 +7,8 @@
 //	POST /control/steps              appends a list of steps
 //	POST /control/release            lets the oldest held step go on
 //	GET  /control/requests?wait=N    the requests, once there are N: {system, tools, messages, ...}
+//	POST /control/suggestions        sets the completions: {"END OF THE PREFIX": "text"}; any other prefix gets none
+//	GET  /control/infills            the requests for completions: {Prefix, Suffix, ...}
 //	GET  /control/faults             refused and unscripted requests; a test expects []
 //	POST /control/reset              starts afresh: no steps, requests or faults
 //
@@ -28,6 +30,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -88,6 +91,10 @@ func (c *control) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		err = c.release()
 	case "GET /control/requests":
 		answer, err = requests(r, model)
+	case "POST /control/suggestions":
+		err = suggest(r.Body, model)
+	case "GET /control/infills":
+		answer = model.Infills()
 	case "GET /control/faults":
 		answer = model.Faults()
 	case "POST /control/reset":
@@ -133,6 +140,22 @@ func (c *control) script(body io.Reader) error {
 		}
 		c.model.Script(built)
 	}
+	return nil
+}
+
+func suggest(body io.Reader, model *llmtest.Server) error {
+	var byEnding map[string]string
+	if err := jsonv2.UnmarshalRead(body, &byEnding, json.Options); err != nil {
+		return fmt.Errorf("want an object of texts: %w", err)
+	}
+	model.Fill(func(request llmtest.Infill) llmtest.Step {
+		for ending, text := range byEnding {
+			if strings.HasSuffix(request.Prefix, ending) {
+				return llmtest.Says(text)
+			}
+		}
+		return llmtest.Says("")
+	})
 	return nil
 }
 
