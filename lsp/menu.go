@@ -41,6 +41,8 @@ func (a action) asCommand() protocol.Command {
 }
 
 func (s *server) codeActions(_ context.Context, params codeActionParams) (any, error) {
+	// VS Code asks after each move of the cursor, which shows what the user is looking at.
+	s.docs.Visit(params.TextDocument.URI, params.Range.Start)
 	menu := []any{}
 	for _, a := range s.menu(params) {
 		wanted := func(only string) bool { return string(a.kind) == only || strings.HasPrefix(string(a.kind), only+".") }

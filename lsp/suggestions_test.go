@@ -168,7 +168,7 @@ func TestSuggestionIsShaped(t *testing.T) {
 		{"goes through else", "\tif ‸\n", "a {\n\t\tb()\n\t} else {\n\t\tc()\n\t}\n\td()", "a {\n\t\tb()\n\t} else {\n\t\tc()\n\t}"},
 		{"brace on a line of its own", "void ‸\n", "f()\n{\n  g();\n}\nvoid h()", "f()\n{\n  g();\n}"},
 		{"ends with a paragraph at the top level", "import ‸\n", "os\nimport re\n\nx = 1", "os\nimport re"},
-		{"starts after a gap", "import os‸", "\n\ndef f():\n    pass\n\nx = 1", "\n\ndef f():\n    pass"},
+		{"starts after a gap", "import os\n‸", "\n\ndef f():\n    pass\n\nx = 1", "\n\ndef f():\n    pass"},
 		{"leaves the closer that follows", "func f() {‸\n}\n", "\n\treturn\n}", "\n\treturn"},
 		{"keeps a closer of its own", "func f() {\n\tif ‸\n}\n", "a {\n\t\tb()\n\t}\n}", "a {\n\t\tb()\n\t}"},
 		{"leaves the lines that follow", "a = ‸\nb = 2\nc = 3\n", "1\nb = 2\nc = 3\nd = 4", "1"},

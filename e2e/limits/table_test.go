@@ -23,24 +23,30 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // documented names the constants behind the figures of each row, by package.
 var documented = map[string]string{
-	"A JSON-RPC message": "rpc.MaxMessageBytes",
-	"Nesting and values in a request's params, or a call's arguments": "json.maxDepth json.maxValues",
-	"Requests at once":                    "rpc.maxRequests",
-	"Turns at once":                       "agent.maxTurnsAtOnce",
-	"An open document or chat file":       "workspace.MaxDocumentBytes",
-	"Output that the editor has not read": "rpc.backlogBytes rpc.maxUnreadBytes",
+	"Text before the cursor, and after it":                                           "complete.maxPrefixBytes complete.maxSuffixBytes",
+	"Other files in the prompt, and the piece of each":                               "complete.maxOtherFiles complete.maxPieceBytes",
+	"Its text, and the time for the lines after its first":                           "complete.maxAnswerBytes complete.furtherLinesTime",
+	"The wait for a suggestion, unless `idle_timeout` is set":                        "models.fillTimeout",
+	"The pause after a failure: first, longest":                                      "complete.firstPause complete.longestPause",
+	"Suggestions kept in memory":                                                     "complete.maxCached",
+	"A JSON-RPC message":                                                             "rpc.MaxMessageBytes",
+	"Nesting and values in a request's params, or a call's arguments":                "json.maxDepth json.maxValues",
+	"Requests at once":                                                               "rpc.maxRequests",
+	"Turns at once":                                                                  "agent.maxTurnsAtOnce",
+	"An open document or chat file":                                                  "workspace.MaxDocumentBytes",
+	"Output that the editor has not read":                                            "rpc.backlogBytes rpc.maxUnreadBytes",
 	"The wait for the answer to an edit, then for its `didChange`":                   "mirror.answerTimeout mirror.changeTimeout",
 	"A file whose unsaved text an ACP client is asked for, and such files in a call": "acp.maxClientFileBytes acp.maxFilesPerCall",
 	"The wait for an ACP client's read, and for its write":                           "acp.clientReadWait acp.clientWriteWait",
 	"Output of a call that an ACP client shows":                                      "acp.maxShownOutputBytes",
-	"The wait for a save": "mirror.saveTimeout",
-	"The wait for another language server: in a `code_*` tool, around an edit":   "tools.languageTimeout tools.editCheckTimeout",
-	"The first check of a language server that agent-ls starts":                  "language.startTimeout",
-	"Such a server's idle time, and its starts in a row with no answer":          "language.idleTimeout language.maxStarts",
-	"Closed files that it is given to check, and documents that stay open in it": "language.maxOtherFiles language.maxOpenDocuments",
-	"A file that it is given":                              "language.maxDocumentBytes",
-	"Imports and exports that a TypeScript rename follows": "language.maxAliasHops",
-	"Paths known to `@` completion, and offered at once":   "session.maxKnownPaths session.maxCompletions",
+	"The wait for a save":                                                            "mirror.saveTimeout",
+	"The wait for another language server: in a `code_*` tool, around an edit":       "tools.languageTimeout tools.editCheckTimeout",
+	"The first check of a language server that agent-ls starts":                      "language.startTimeout",
+	"Such a server's idle time, and its starts in a row with no answer":              "language.idleTimeout language.maxStarts",
+	"Closed files that it is given to check, and documents that stay open in it":     "language.maxOtherFiles language.maxOpenDocuments",
+	"A file that it is given":                                                        "language.maxDocumentBytes",
+	"Imports and exports that a TypeScript rename follows":                           "language.maxAliasHops",
+	"Paths known to `@` completion, and offered at once":                             "session.maxKnownPaths session.maxCompletions",
 	"Its text":                           "agent.maxMessageBytes",
 	"Piped input":                        "terminal.MaxPipedBytes",
 	"Messages that wait to steer a turn": "agent.maxSteering",
@@ -127,6 +133,7 @@ var documented = map[string]string{
 
 // tuning are the constants that are named like limits, but only shorten a message or bound an inner step.
 const tuning = `
+complete.maxCandidates wire.maxShortReplyBytes
 mcp.maxBranches mcp.maxInlined mcp.maxInlinedBytes
 journal.maxAttempts journal.maxComparisons terminal.maxListedFiles prompt.maxStatusLines
 agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines

@@ -49,6 +49,9 @@ func (c Client) Doctor(ctx context.Context, model string) error {
 		if err := checks.mcp(ctx); err != nil {
 			return err
 		}
+		if err := checks.completion(ctx, status.CompletionModel); err != nil {
+			return err
+		}
 		model = cmp.Or(model, status.Model)
 		if model == "" {
 			checks.report(failed, "model", status.ProblemsByTopic[agentproto.TopicModel]...)
