@@ -10,7 +10,6 @@ import (
 	"go.lsp.dev/uri"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/json"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 	"agent-ls/internal/workspace/mirror"
@@ -95,7 +94,7 @@ func (e editor) apply(ctx context.Context, changes ...protocol.DocumentChange) (
 	}
 	var sent any = params
 	if group := workspace.UndoGroup(ctx); group != "" && e.flags != (agentproto.ClientFlags{}) {
-		sent = map[string]any{"edit": json.RawMessage(encode(params.Edit)), "undoGroup": group}
+		sent = map[string]any{"edit": encode(params.Edit), "undoGroup": group}
 	}
 	err := e.conn.Call(ctx, protocol.MethodWorkspaceApplyEdit, sent, &result)
 	if err == nil && !result.Applied && result.FailureReason != "" {

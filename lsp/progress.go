@@ -32,7 +32,7 @@ func isToken(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "
 // NewProgress asks the editor to accept a new token. The job does not wait for the answer.
 func (s *server) NewProgress() session.Progress {
 	token := fmt.Sprintf("agent-ls-%d", s.progressTokens.Add(1))
-	p := &progress{conn: s.conn, token: json.RawMessage(encode(token))}
+	p := &progress{conn: s.conn, token: encode(token)}
 	if s.client.showsProgress {
 		s.session.Go(func() {
 			ctx, cancel := context.WithTimeout(s.session.Context(), displayTimeout)

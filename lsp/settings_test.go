@@ -29,7 +29,7 @@ func TestEachSourceOverridesTheOneBefore(t *testing.T) {
 	wantIn(t, model.Requests()[0].System, "Identity\n\nfrom the file", "Runtime\n\nfrom options", "Tools\n\nfrom a change")
 
 	wantIn(t, fmt.Sprintf("%+v", statusOf(ed)), "Version:test Model:"+llmtest.ModelID, "Problems:[]")
-	wantIn(t, fmt.Sprint(lsptest.Must[agentproto.ListModelsResult](ed, agentproto.MethodListModels, nil).Models), "{"+llmtest.ModelID+" true}")
+	wantIn(t, fmt.Sprint(lsptest.Must[agentproto.ListModelsResult](ed, agentproto.MethodListModels, nil).Models), "{"+llmtest.ModelID+" true []}")
 }
 
 func TestRepositoryCanOnlyRestrict(t *testing.T) {

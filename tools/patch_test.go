@@ -61,7 +61,7 @@ func TestAPatchThatFailsAnywhereChangesNothing(t *testing.T) {
 	t.Parallel()
 	ed := start(t, patchable())
 	for want, last := range map[string]string{
-		"1: three":          "*** Update File: c\n-threee\n",
+		"1: three":          "*** Update File: c\n-threes\n",
 		"File not found: d": "*** Delete File: d\n",
 		"outside":           "*** Add File: ../d\n+x\n",
 		"belongs to git":    "*** Add File: .git/config\n+x\n",

@@ -68,8 +68,8 @@ func (j *ShellJob) closeForwards() {
 func (j *ShellJob) forward(listener net.Listener, port int) {
 	var relays conc.WaitGroup
 	defer relays.Wait()
-	defer listener.Close()
-	defer context.AfterFunc(j.life, func() { listener.Close() })()
+	defer func() { _ = listener.Close() }()
+	defer context.AfterFunc(j.life, func() { _ = listener.Close() })()
 	for {
 		outer, err := listener.Accept()
 		if err != nil {
@@ -79,7 +79,7 @@ func (j *ShellJob) forward(listener net.Listener, port int) {
 		inner, err := j.loopback.Dial(j.life, port)
 		if err != nil {
 			slog.Debug("forward a job's port", "job", j.ID, "error", err)
-			outer.Close()
+			_ = outer.Close()
 			continue
 		}
 		relays.Go(func() { relay(j.life, outer.(*net.TCPConn), inner.(*net.TCPConn)) })
@@ -89,8 +89,8 @@ func (j *ShellJob) forward(listener net.Listener, port int) {
 // relay copies both ways until both sides have finished, or ctx ends.
 func relay(ctx context.Context, a, b *net.TCPConn) {
 	closeBoth := func() {
-		a.Close()
-		b.Close()
+		_ = a.Close()
+		_ = b.Close()
 	}
 	defer closeBoth()
 	defer context.AfterFunc(ctx, closeBoth)()
