@@ -137,6 +137,8 @@ func diffs(changes, known []agentproto.Change) (content []object) {
 		}
 		path, _ := workspace.FilePath(change.URI)
 		for _, t := range texts {
+			// Zed drops the CRs of one text only, and would show every line of a CRLF file as changed.
+			t.before, t.after = text.WithEOL(t.before, "\n"), text.WithEOL(t.after, "\n")
 			diff := object{"type": "diff", "path": path, "newText": t.after}
 			if change.Kind != agentproto.ChangeCreate {
 				diff["oldText"] = t.before

@@ -59,8 +59,8 @@ func TestCallsHaveKindsLocationsDiffsAndIDsOfTheirOwn(t *testing.T) {
 	}
 }
 
-func TestAnEditThatAsksNothingStillShowsItsDiff(t *testing.T) {
-	c := start(t, noFiles, todo, swaps("todo.txt", "milk", "tea"), done)
+func TestAnEditThatAsksNothingStillShowsItsDiffWithLF(t *testing.T) {
+	c := start(t, noFiles, files{"todo.txt": "milk\r\neggs\r\n"}, swaps("todo.txt", "milk", "tea"), done)
 	c.say("/auto-edit go")
 	c.wantParts(string(c.await("tool_call_update", `"diff"`).Content), `"oldText":"milk\neggs\n"`, `"newText":"tea\neggs\n"`)
 }
