@@ -54,7 +54,13 @@ func (a *Agent) restoreParts(
 }
 
 // tellOfUndos tells the model what the user has undone or redone of its work since its last step.
-func (t *turn) tellOfUndos() {
+func (t *turn) tellOfUndos(ctx context.Context) {
+	// The user already sees an undo that is still under way, so this step waits to hear of it.
+	leave, err := t.setup.journal.Queue(ctx)
+	if err != nil {
+		return
+	}
+	leave()
 	if !t.live.hasNews.Swap(false) {
 		return
 	}

@@ -66,7 +66,7 @@ func (t *turn) loop(ctx context.Context) (agentproto.StopReason, error) {
 	}
 	for step := range t.setup.settings.MaxSteps {
 		t.recordModeChange(true)
-		t.tellOfUndos()
+		t.tellOfUndos(ctx)
 		t.addSteering(ctx, t.agent.takeSteering(t.live, false))
 		reply, err := t.askModel(ctx)
 		if errors.Is(err, errOverBudget) {

@@ -1,11 +1,13 @@
 package lsp_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
 	"agent-ls/internal/testing/lsptest"
 )
@@ -152,6 +154,29 @@ func TestRevertingAHunkLetsTheTurnGoOn(t *testing.T) {
 			wantIn(t, ed.Disk("a.txt"), "TWO\nthree")
 		})
 	}
+}
+
+func TestAStepWaitsForARevertThatTheUserAlreadySees(t *testing.T) {
+	release := make(chan struct{})
+	model := llmtest.Start(t, edits("two", "TWO"), llmtest.Calls("directory_list", args{"path": "."}).HeldUntil(release), says("Done."))
+	ed := startReviewing(t, model)
+	ed.Open("a.txt")
+	turn := ed.Begin(agentproto.ChatParams{Message: "shout"})
+	if _, err := model.Await(t.Context(), 2); err != nil {
+		t.Fatal(err)
+	}
+	answer := make(chan struct{})
+	ed.Handle("workspace/applyEdit", func(_ context.Context, params json.RawMessage) (any, error) {
+		result, err := ed.ApplyEdit(params)
+		close(release)
+		<-answer
+		return result, err
+	})
+	go func() { _, _ = lsptest.Call[any](ed, agentproto.MethodRevertChanges, args{}) }() // The model's request shows its effect.
+	ed.Await("the listing", func() bool { return len(turn.Results()) == 2 })
+	close(answer)
+	turn.Wait()
+	wantIn(t, model.Requests()[2].Last().Text, "The user undid", "a.txt")
 }
 
 func TestAnEditAfterKeepingANewFileIsStillReviewed(t *testing.T) {
