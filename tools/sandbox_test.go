@@ -138,6 +138,22 @@ func TestSeveralFolders(t *testing.T) {
 	wantFailure(t, ed.Tool("file_read", args{"path": other}), agentproto.CodeOutsideWorkspace)
 }
 
+func TestToolsTakeTheNamesThatTheUserSees(t *testing.T) {
+	t.Parallel()
+	ed := start(t, files{"a.txt": "first\n", "own/c.txt": "inner\n", "../lib/b.txt": "second\n", "../own/c.txt": "outer\n"})
+	added := []args{{"uri": ed.URI("../lib")}, {"uri": ed.URI("../own")}}
+	ed.Notify("workspace/didChangeWorkspaceFolders", args{"event": args{"added": added, "removed": args{}}})
+	first := filepath.Base(ed.Root)
+	for name, want := range map[string]string{"lib/b.txt": "second", first + "/a.txt": "first", "own/c.txt": "inner"} {
+		lsptest.WantIn(t, ed.Tool("file_read", args{"path": name}).Content, want)
+	}
+	for name, place := range map[string]string{"lib/new/d.txt": "../lib/new/d.txt", first + "/e.txt": first + "/e.txt"} {
+		ed.Tool("file_write", args{"path": name, "content": "made\n"})
+		ed.WantDisk(place, "made\n")
+	}
+	wantFailure(t, ed.Tool("file_read", args{"path": "lib/../../outside"}), agentproto.CodeOutsideWorkspace)
+}
+
 func TestKeyStoresAndOwnFilesAreClosed(t *testing.T) {
 	t.Parallel()
 	content := files{"a.txt": "", "keys/config": "canary", "settings/agent-ls/config.toml": "# canary", "state/agent-ls/x": "canary"}

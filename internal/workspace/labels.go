@@ -49,6 +49,23 @@ func folderLabel(folders []Folder, folder Folder) string {
 	return filepath.ToSlash(folder.Dir)
 }
 
+// anchor makes a relative name absolute. It lies in the first folder, unless it can only be a label, as where the model
+// repeats the user's "web/src/a.ts". A new "api/a.go" in a first folder named api may mean a new subfolder, so it stays there.
+func (w *Workspace) anchor(first Folder, name string) string {
+	folders := w.Folders()
+	top, _, _ := strings.Cut(filepath.ToSlash(name), "/")
+	if len(folders) < 2 || exists(filepath.Join(first.Dir, top)) {
+		return filepath.Join(first.Dir, name)
+	}
+	for _, folder := range folders {
+		rest, isLabel := strings.CutPrefix(filepath.ToSlash(name)+"/", folderLabel(folders, folder)+"/")
+		if labelled := filepath.Join(folder.Dir, rest); isLabel && (folder != first || rest != "" && exists(labelled)) {
+			return labelled
+		}
+	}
+	return filepath.Join(first.Dir, name)
+}
+
 // FindLabelled returns the file or folder that a user means by a name, if it exists. The name is tried as a label, then
 // as Resolve takes it, and then within each further folder.
 func (w *Workspace) FindLabelled(name string) (Path, bool) {

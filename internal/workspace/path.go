@@ -87,7 +87,7 @@ func (w *Workspace) resolve(name string, followLast bool) (Path, error) {
 		if filepath.VolumeName(abs) != "" || os.IsPathSeparator(abs[0]) {
 			return Path{}, errOutside(name)
 		}
-		abs = filepath.Join(folders[0].Dir, abs)
+		abs = w.anchor(folders[0], abs)
 	}
 	spelledIn, rel, ok := locate(folders, abs)
 	if !ok {
