@@ -34,6 +34,8 @@ type Attachment struct {
 	Image       llm.Image
 	// Server names the MCP server whose resource Document.URI is.
 	Server string
+	// Implicit marks one that the editor added by itself, so that the user does not miss it where it is not sent.
+	Implicit bool
 
 	// earlier is set, in place of all else, for an attachment of the turn that this one replaces.
 	earlier *history.Attachment

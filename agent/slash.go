@@ -193,7 +193,7 @@ func (t *turn) answerLocally(ctx context.Context, o order, e expansion) error {
 	if e.answer != nil {
 		lines = append(lines, e.answer())
 	}
-	if len(o.Attachments) > 0 {
+	if slices.ContainsFunc(o.Attachments, func(a Attachment) bool { return !a.Implicit }) {
 		lines = append(lines, "Nothing that was attached has been sent.")
 	}
 	if answer := t.setup.catalog.Redact(strings.Join(lines, "\n\n")); answer != "" {

@@ -40,7 +40,7 @@ func (s *server) attachmentsIn(items []agentproto.ContextItem) (attachments []se
 	for _, item := range items {
 		attachments = append(attachments, session.Attachment{
 			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
-			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server,
+			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server, Implicit: item.Implicit,
 		})
 	}
 	return attachments

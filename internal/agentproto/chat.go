@@ -57,6 +57,8 @@ type ContextItem struct {
 	MediaType string      `json:"mediaType,omitzero"`
 	// Server names the MCP server whose resource URI is.
 	Server string `json:"server,omitzero"`
+	// Implicit marks what the editor adds by itself, such as the cursor's place.
+	Implicit bool `json:"implicit,omitzero"`
 }
 
 // Location is a range in a document.

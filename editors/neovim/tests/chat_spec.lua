@@ -258,6 +258,15 @@ T['hides only the stars and backticks of Markdown'] = function()
   t.sees('Use x a[i][j] __init__ [a](b)')
 end
 
+T['draws headings, lists and tables'] = function()
+  local ragged = '|Name|Cents|\n|-|-:|\n|`mug`|1299|\n|teapot|5|'
+  t.turn('go', { text = '## Prices\n\n- one\n\n' .. ragged .. '\n\n```\n|a|bb|\n|-|-|\n```' })
+  for _, line in ipairs({ '│ Prices', '• one', '| Name   | Cents |', '| mug    | 1299  |', '|a|bb|' }) do
+    t.sees(line)
+  end
+  t.has(t.text('chat'), '## Prices\n\n- one')
+end
+
 T['takes its share of a screen that is resized'] = function()
   vim.o.columns = 200
   t.keys(':Agent<CR><Esc>:set columns=80<CR>')

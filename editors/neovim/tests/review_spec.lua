@@ -108,6 +108,26 @@ T['brings reverted hunks back into review after u'] = function()
   t.status('Agent: 4 hunks to review')
 end
 
+T['keeps its marks in place when a formatter replaces every line'] = function()
+  change_two_files()
+  t.keys(':call nvim_buf_set_lines(0, 0, -1, 1, getline(1, "$"))<CR>:write<CR>')
+  t.sees('+ SECOND')
+end
+
+T['learns what another window has kept, when it gets the focus'] = function()
+  change_two_files()
+  local config = t.client().config
+  local other =
+    assert(vim.lsp.start({ name = 'other', cmd = config.cmd, root_dir = config.root_dir }, { attach = false }))
+  local client = assert(vim.lsp.get_client_by_id(other))
+  t.wait(function()
+    return client.initialized
+  end)
+  client:request_sync('agent/keep', { uris = { vim.uri_from_bufnr(0) } }, 20000)
+  vim.cmd.doautocmd('FocusGained')
+  t.status('Agent: 1 hunk to review')
+end
+
 T['keeps a reformatted hunk in review'] = function()
   t.unasked()
   t.open('a.py', 'x = 0\n')

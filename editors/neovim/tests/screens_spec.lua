@@ -82,6 +82,18 @@ T['completes commands and skills'] = function()
   t.has(t.sent(), 'Tag it plum.')
 end
 
+T['sends a command whose menu is still open, with no word of the cursor'] = function()
+  t.open('a.txt', 'milk\n')
+  t.keys(':Agent<CR>/auto')
+  t.wait(function()
+    return vim.fn.pumvisible() == 1
+  end)
+  t.keys('<C-s>')
+  t.finish()
+  t.same({ vim.fn.pumvisible(), t.text('input') }, { 0, '' })
+  t.lacks(t.text('chat'), 'attached')
+end
+
 T['shows a job, follows its output and stops it'] = t.needs('bash', function()
   t.unasked()
   local command = 'echo "ear""ly"; until [ -e go ]; do sleep 0.02; done; echo "la""ter"; sleep 60'

@@ -107,7 +107,7 @@ function M.cursor()
     local file, line = M.text(vim.api.nvim_win_get_buf(win)), vim.api.nvim_win_get_cursor(win)[1]
     return function()
       local place = server.request('agent/describeContext', { context = { file } }).items[1].label .. ':' .. line
-      return { { label = 'cursor at ' .. place, text = "The user's cursor is at " .. place } }
+      return { { label = 'cursor at ' .. place, text = "The user's cursor is at " .. place, implicit = true } }
     end
   end
 end

@@ -12,6 +12,10 @@ local M = {}
 local function submit()
   local message = vim.trim(input.text())
   if message ~= '' or conversation.current.turn and require('agent-ls.context').items[1] then
+    if vim.fn.pumvisible() == 1 then
+      -- An open menu would outlast the message, and put its word back.
+      vim.fn.complete(vim.fn.col('.'), {})
+    end
     input.set('')
     conversation.send(message, true)
   else

@@ -15,8 +15,17 @@ end)
 ---@param text string
 ---@return agent-ls.Row
 local function edge(text)
-  local spans = { { 0, #text:match('^%s*[`~]+'), 'AgentLsMuted', '' } }
+  local spans = { { 0, #(text:match('^%s*[`~]+text$') or text:match('^%s*[`~]+')), 'AgentLsMuted', '' } }
   return { text = text, group = 'AgentLsMuted', background = 'AgentLsCode', spans = spans }
+end
+
+--- A heading loses its number signs, and a list gets bullets. The text itself stays Markdown, for a yank.
+---@param text string
+---@return agent-ls.Row
+local function prose(text)
+  local signs, indent = text:match('^##?#?#?#?#? +'), text:match('^(%s*)[-*+] +[^-*%s]')
+  local span = signs and { 0, #signs, 'AgentLsUser', '' } or indent and { #indent, #indent + 1, 'AgentLsKey', '•' }
+  return { text = text, filetype = 'markdown', spans = span and { span } }
 end
 
 ---@param text string
@@ -30,7 +39,7 @@ function M.row(text, fence)
   if marker and not fence then
     return edge(text), { marker = marker, filetype = filetypes[rest:match('%S+') or ''] or nil }
   elseif not fence then
-    return { text = text, filetype = 'markdown' }
+    return prose(text)
   elseif marker and vim.startswith(marker, fence.marker) and not rest:find('%S') then
     return edge(text)
   end

@@ -79,6 +79,10 @@ local function end_stream()
       kept = kept - 1
     end
     transcript.replace(block, kept, {})
+    local answer = vim.list_slice(transcript.rows, block.first + 1, block.first + kept)
+    if require('agent-ls.chat.tables').align(answer, transcript.width()) then
+      transcript.replace(block, 0, answer)
+    end
   end
   stream = nil
 end

@@ -61,6 +61,12 @@ local function go_to_end(win, from_top)
   end
 end
 
+--- The columns that text has in the chat's window, or would have in a narrow one.
+function M.width()
+  local window = windows()[1] and vim.fn.getwininfo(windows()[1])[1]
+  return window and window.width - window.textoff or ROOMY_COLUMNS
+end
+
 function M.follow()
   vim.tbl_map(go_to_end, windows())
 end

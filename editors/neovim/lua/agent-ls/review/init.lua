@@ -38,14 +38,18 @@ function M.update(new)
   require('agent-ls.status').set('hunks', hunks)
 end
 
---- For a server that has just started, and counts its revisions afresh.
-function M.load()
-  review.revision = -1
+function M.fetch()
   util.async(function()
     -- A server that stops at once is reported by whatever the user asks of it.
     local _, result = server.try('agent/review')
     M.update(result or review)
   end)
+end
+
+--- For a server that has just started, and counts its revisions afresh.
+function M.load()
+  review.revision = -1
+  M.fetch()
 end
 
 --- Opens the list of changed files. With nothing under review, it takes the workspace's latest turn.
@@ -109,8 +113,27 @@ function M.settle(verb, scope, lines)
   end
 end
 
+local group = vim.api.nvim_create_augroup('agent-ls.review', {})
+-- A formatter that replaces every line sweeps the marks to the top. The hunks have not moved, so no new list comes unasked.
+vim.api.nvim_create_autocmd({ 'TextChanged', 'BufWritePost', 'BufReadPost' }, {
+  group = group,
+  callback = function(event)
+    if marks.is_marked(event.buf) and server.is_running() then
+      M.fetch()
+    end
+  end,
+})
+-- Another window or a terminal may have kept or reverted changes.
+vim.api.nvim_create_autocmd('FocusGained', {
+  group = group,
+  callback = function()
+    if server.is_running() then
+      M.fetch()
+    end
+  end,
+})
 vim.api.nvim_create_autocmd({ 'WinResized', 'BufWinEnter' }, {
-  group = vim.api.nvim_create_augroup('agent-ls.review', {}),
+  group = group,
   -- Later, as a jump into the window scrolls away the removed lines above its first.
   callback = vim.schedule_wrap(function()
     marks.draw(review.files)

@@ -76,6 +76,11 @@ function M.draw(files)
   end
 end
 
+---@param buf integer
+function M.is_marked(buf)
+  return marked[buf] == true
+end
+
 --- Keeps one quickfix list up to date. Only `raise` puts it in front of the user's own.
 ---@param files agent-ls.ReviewFile[]
 ---@param raise? boolean
