@@ -2,7 +2,7 @@
 // and those that start with -- go to Node, as --test-name-pattern=TEXT does.
 
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import process from 'node:process';
 import { build } from 'esbuild';
@@ -15,6 +15,7 @@ const names = readdirSync(join(root, 'test')).filter(
 );
 if (names.length === 0) throw new Error(`No ${kind} file matches ${filters.join(' or ')}.`);
 const outdir = join(root, 'dist', 'test');
+rmSync(outdir, { recursive: true, force: true });
 await build({
   entryPoints: names.map((name) => join(root, 'test', name)),
   outdir,

@@ -73,6 +73,8 @@ export function markHunks(review: Review): vscode.Disposable {
       void vscode.commands.executeCommand('setContext', 'agentLs.filesToReview', [...new Set(paths)]);
     }),
     vscode.window.onDidChangeVisibleTextEditors(draw),
+    // A formatter that replaces every line drags the marks along, though the hunks have not moved.
+    vscode.workspace.onDidSaveTextDocument(draw),
     vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: 'untitled' }], {
       provideCodeLenses,
       onDidChangeCodeLenses: lensesChanged.event,

@@ -37,7 +37,7 @@ export interface Image {
   image: string;
   mediaType: string;
 }
-export type ContextItem = { uri: string; range?: Range } | Image;
+export type ContextItem = { uri: string; range?: Range; implicit?: boolean } | Image;
 
 export interface Usage {
   inputTokens: number;

@@ -143,18 +143,7 @@ describe('in VS Code', { skip: unless('go', 'code-server', 'chromium') }, () => 
     );
     await w.chat.getByRole('img', { name: '2 added, 2 removed' }).last().waitFor();
     await w.lenses('Revert').nth(1).waitFor();
-    await w.screenshot('review');
-    for (const [theme, kind] of [
-      ['Light Modern', 'light'],
-      ['Dark High Contrast', 'high-contrast'],
-      ['Dark Modern', 'dark'],
-    ]) {
-      await w.command('Preferences: Color Theme');
-      await w.page.locator('.quick-input-box input[placeholder*="Theme"]').fill(theme ?? '');
-      await w.pick(theme ?? '');
-      await w.chat.locator(`body.vscode-${kind}`).waitFor();
-      await w.screenshot(`review-${kind}`);
-    }
+    await w.screenshotThemes('one-folder');
   });
 
   story('one hunk is reverted and one kept; the turn is undone and redone', async () => {

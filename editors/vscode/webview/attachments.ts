@@ -57,7 +57,7 @@ export class Attachments {
 
   /** The images go with it; the editor's items stay for the next message. */
   take(): ContextItem[] {
-    const items = this.chips().map(({ item }) => item);
+    const items = this.chips().map(({ item }) => ('image' in item ? item : { ...item, implicit: true }));
     this.problem = '';
     this.setImages([]);
     return items;

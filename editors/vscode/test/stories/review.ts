@@ -89,7 +89,7 @@ export function review(story: Story): void {
     await w.page.keyboard.press('Control+Home');
     await w.page.keyboard.press('ArrowRight');
     await w.page.keyboard.type('-');
-    await (await w.turnChanges()).getByRole('button', { name: 'Undo' }).click();
+    await (await w.turnChanges()).getByRole('button', { name: 'Undo', exact: true }).click();
     await w.dialog.getByText(/undone\.txt[^]*Delete api\/made\.txt/).waitFor();
     assert.equal(w.disk('api/made.txt'), 'x\n');
     await w.screenshotThemes('undo');

@@ -97,21 +97,20 @@ export function turns(story: Story): void {
 
   story('a refused or failed call shows a line for the user', async (w) => {
     await w.setMode('plan');
-    await w.model.script(call('file_read', { path: 'nowhere.txt' }), edit('retry.txt', ['two', '2']), {
+    await w.model.script(call('file_read', { path: '../../outside' }), edit('retry.txt', ['two', '2']), {
       text: 'No luck.',
     });
     await w.send('Try');
     await w.answered('No luck.');
+    assert.equal(await w.chat.locator('.reason').count(), 2);
     for (const [index, line] of (await w.chat.locator('.tool').all()).entries()) {
       await line.locator('.reason').click();
       await line.locator('.output').waitFor();
-      const shown = await line.innerText();
-      const told = await w.model.lastMessage(index + 2);
-      const lastSentence = /([A-Z][^."]{15,}\.)[^.]*$/.exec(told)?.[1];
-      assert.ok(lastSentence, told);
-      assert.ok(!shown.includes(lastSentence), shown);
+      const { results } = JSON.parse(await w.model.lastMessage(index + 2)) as { results: [{ text: string }] };
+      const [, advice] = results[0].text.split('. ');
+      assert.ok(advice, results[0].text);
+      assert.ok(!(await line.innerText()).includes(advice), advice);
     }
-    assert.equal(await w.chat.locator('.reason').count(), 2);
     await w.screenshot('failed-calls');
   });
 

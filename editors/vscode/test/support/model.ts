@@ -23,8 +23,10 @@ export class Model {
 
   static async start(folder: string): Promise<Model> {
     const binary = join(folder, 'scripted');
-    execFileSync('go', ['build', '-o', binary, './internal/testing/llmtest/scripted'], {
+    // With the flags of the extension's own binary, the two share their compiled packages.
+    execFileSync('go', ['build', '-trimpath', '-o', binary, './internal/testing/llmtest/scripted'], {
       cwd: '../..',
+      env: { ...process.env, CGO_ENABLED: '0' },
       stdio: 'inherit',
     });
     return new Model(await startService(binary, ['-stdin']));

@@ -1,11 +1,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { chromium, type Page } from 'playwright-core';
 import { Model } from './model';
 import { chromiumPath, eventually, findProgram, startService } from './programs';
+
+/** What the windows of one run share. scripts/run-tests.mjs empties it first. */
+const built = resolve('dist/test/built');
 
 const userSettings = {
   'files.autoSave': 'off',
@@ -46,25 +49,20 @@ export class Workbench {
     for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
     write(join(this.root, 'data/User/settings.json'), JSON.stringify(userSettings));
     write(join(this.root, 'data/Machine/settings.json'), '{}');
-    const binary = process.env.AGENT_LS_TEST_BINARY;
-    execFileSync(process.execPath, [
-      'scripts/package.mjs',
-      '--out',
-      this.root,
-      ...(binary ? ['--binary', binary] : []),
-    ]);
-    this.model = await Model.start(this.root);
+    const vsix = packageOnce();
+    this.model = await Model.start(built);
     this.cleanups.push(this.model.service.stop);
 
     const codeServer = findProgram('code-server') ?? 'code-server';
     const home = join(this.root, 'home');
     mkdirSync(home);
     // No key or provider of the real user's gets in. The launcher takes its node from the PATH.
-    const env = { HOME: home, PATH: [dirname(codeServer), '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
+    const programs = [codeServer, findProgram('bwrap') ?? codeServer].map((program) => dirname(program));
+    const env = { HOME: home, PATH: [...programs, '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
     const dataFlags = ['--user-data-dir', join(this.root, 'data'), '--extensions-dir', join(this.root, 'extensions')];
     execFileSync(
       codeServer,
-      [...dataFlags, '--install-extension', join(this.root, `agent-ls-${process.platform}-${process.arch}.vsix`)],
+      [...dataFlags, '--install-extension', vsix],
       { env },
     );
     const flags = [
@@ -289,6 +287,15 @@ export class Workbench {
       await this.page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 15_000 });
     }, 60_000);
   }
+}
+
+function packageOnce(): string {
+  const vsix = join(built, `agent-ls-${process.platform}-${process.arch}.vsix`);
+  const binary = process.env.AGENT_LS_TEST_BINARY;
+  const args = ['scripts/package.mjs', '--out', built, ...(binary ? ['--binary', binary] : [])];
+  mkdirSync(built, { recursive: true });
+  if (!existsSync(vsix)) execFileSync(process.execPath, args);
+  return vsix;
 }
 
 function write(path: string, text: string): void {
