@@ -26,6 +26,10 @@ for _, name in ipairs({ 'edit', 'attach' }) do
   local options = { noremap = true, silent = true }
   vim.api.nvim_set_keymap('x', '<Plug>(agent-ls-' .. name .. ')', ':Agent ' .. name .. '<CR>', options)
 end
+for name, part in pairs({ accept = '', ['accept-word'] = "'word'", ['accept-line'] = "'line'" }) do
+  local keys = "<Cmd>lua require('agent-ls.suggestions').accept(" .. part .. ')<CR>'
+  vim.api.nvim_set_keymap('i', '<Plug>(agent-ls-' .. name .. ')', keys, { noremap = true })
+end
 
 -- The server starts with the first file, but only once Neovim has drawn it.
 local function autostart()

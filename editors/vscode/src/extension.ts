@@ -16,6 +16,7 @@ import { Review } from './review';
 import { Server } from './server';
 import { showStatus } from './status';
 import { Store } from './store';
+import { Suggestions } from './suggestions';
 import { plain } from './text';
 import { putOffSave } from './undoGroups';
 import { View } from './view';
@@ -29,8 +30,10 @@ export function activate(context: vscode.ExtensionContext): void {
   const view = new View();
   const diagnostics = new Diagnostics();
   const review = new Review(view);
+  const suggestions = new Suggestions();
   const server: Server = new Server(context, log, (client) => {
     review.reset();
+    suggestions.serve(client);
     client.onRequest('agent/approve', (question: Question, token: vscode.CancellationToken) => {
       // The chat's own questions wait behind a badge. One from a code action would not be looked for there.
       if (!view.isReady || !chat.find(question.conversationId)) void view.reveal();
@@ -57,6 +60,7 @@ export function activate(context: vscode.ExtensionContext): void {
     diffs.register(review),
     jobs,
     diagnostics.register(),
+    suggestions.register(),
     markHunks(review),
     showStatus(view),
     watchActiveFile((activeFile) => view.update({ activeFile })),

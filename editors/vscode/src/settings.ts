@@ -15,12 +15,14 @@ export function saveSetting(name: 'model' | 'providers', value: unknown): Thenab
 
 /** The settings as the server takes them, keys included. */
 export async function serverSettings(secrets: vscode.SecretStorage): Promise<object> {
-  const others = configuration().get<{ providers?: Record<string, Provider> }>('settings') ?? {};
+  const others = configuration().get<{ providers?: Record<string, Provider>; completion?: object }>('settings') ?? {};
   const providers = { ...others.providers };
   for (const [name, provider] of Object.entries(configuredProviders())) {
     const key = await secrets.get(keyName(name));
     providers[name] = { ...providers[name], ...provider, ...(key && { api_key: key }) };
   }
   const model = configuration().get<string>('model')?.trim();
-  return { ...others, ...(model && { model }), providers };
+  const completionModel = configuration().get<string>('completion.model')?.trim();
+  const completion = { ...others.completion, ...(completionModel && { model: completionModel }) };
+  return { ...others, ...(model && { model }), completion, providers };
 }

@@ -5,6 +5,7 @@ import { providers } from './stories/providers';
 import { review } from './stories/review';
 import { screens } from './stories/screens';
 import type { Story } from './stories/story';
+import { suggestions } from './stories/suggestions';
 import { turns } from './stories/turns';
 import { unless } from './support/programs';
 import { twoFolders } from './support/project';
@@ -40,5 +41,5 @@ describe('in a window with two folders', { skip: unless('go', 'code-server', 'ch
         await w.tidy();
       }
     });
-  for (const stories of [screens, turns, review, providers]) stories(story);
+  for (const stories of [screens, turns, review, suggestions, providers]) stories(story);
 });

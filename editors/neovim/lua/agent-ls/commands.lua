@@ -132,6 +132,7 @@ local subcommands = {
   model = passes('pickers', 'model', { pattern = '^%S+/%S+$' }),
   effort = passes('pickers', 'effort', { pattern = '^%l+$' }),
   mode = passes('pickers', 'mode', { words = { 'agent', 'autoEdit', 'auto', 'plan' } }),
+  completion = passes('suggestions', 'toggle', { words = { 'buffer', 'language' } }),
   history = calls('pickers', 'history'),
   forget = calls('pickers', 'delete'),
   jobs = calls('jobs', 'pick'),

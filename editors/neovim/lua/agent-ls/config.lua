@@ -4,6 +4,7 @@
 ---@field autostart? boolean Start the server with the first file, rather than the first :Agent.
 ---@field side? 'left'|'right' Where the chat opens.
 ---@field width? number The chat's columns or, below 1, its share of the screen.
+---@field completion? table<string, boolean> `false` switches suggestions off for a file type.
 
 ---@type agent-ls.Options
-return { autostart = true, side = 'right', width = 0.4 }
+return { autostart = true, side = 'right', width = 0.4, completion = {} }

@@ -5,6 +5,7 @@ local M = {}
 function M.setup(options)
   local config = require('agent-ls.config')
   local types = { cmd = 'table', settings = 'table', autostart = 'boolean', side = 'string', width = 'number' }
+  types.completion = 'table'
   for key, value in pairs(options or {}) do
     if not types[key] then
       error(('agent-ls: setup() has no option %q; see :help agent-ls-setup'):format(key), 2)
@@ -22,6 +23,12 @@ end
 function M.statusline()
   local status = package.loaded['agent-ls.status']
   return status and status.line() or ''
+end
+
+--- Whether there is a suggestion to accept at the cursor.
+---@return boolean
+function M.has_suggestion()
+  return require('agent-ls.suggestions').remaining() ~= ''
 end
 
 return M

@@ -90,6 +90,7 @@ local function launch(cmd)
     on_init = vim.schedule_wrap(function()
       require('agent-ls.review').load()
     end),
+    on_attach = require('agent-ls.suggestions').attach,
     on_exit = vim.schedule_wrap(exited),
   }, {
     attach = false,

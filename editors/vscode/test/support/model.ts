@@ -36,6 +36,16 @@ export class Model {
     await this.control('POST', 'steps', steps);
   }
 
+  /** Sets the completions, by the text that the prefix ends in. */
+  async suggest(byEnding: Record<string, string>): Promise<void> {
+    await this.control('POST', 'suggestions', byEnding);
+  }
+
+  /** The prefix of each request for a completion. */
+  async infills(): Promise<string[]> {
+    return ((await this.control('GET', 'infills')) as { Prefix: string }[]).map(({ Prefix }) => Prefix);
+  }
+
   async release(): Promise<void> {
     await this.control('POST', 'release');
   }

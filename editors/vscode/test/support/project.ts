@@ -37,10 +37,11 @@ export const project = {
 export const twoFolders = {
   'api/src/cart.ts': cart,
   'api/src/index.ts': 'export const side = "server";\n',
-  'api/.agents/commands/changelog.md':
-    '---\ndescription: Add a line to the changelog\n---\nNote $ARGUMENTS briefly.\n',
+  'api/.agents/commands/changelog.md': '---\ndescription: Add a line to the changelog\n---\nNote $ARGUMENTS briefly.\n',
   'api/.agents/skills/change-prices/SKILL.md':
     '---\nname: change-prices\ndescription: How prices are stored and rounded\n---\nUse whole cents.\n',
+  'api/suggested.txt': '\r\n\tend\r\n',
+  'api/switched.txt': '\n',
   'web/src/index.ts': 'export const side = "browser";\n',
   'web/tsconfig.json': project['tsconfig.json'],
   'web/src/price.ts': 'export const price = (cents: number) => cents / 100;\n',

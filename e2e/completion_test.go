@@ -1,0 +1,28 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"agent-ls/internal/testing/llmtest"
+)
+
+func TestHelixAcceptsASuggestionFromItsMenu(t *testing.T) {
+	d := newDesk(t)
+	d.useSettings(d.model.InfillSettings("llama.cpp"))
+	d.model.Fill(func(llmtest.Infill) llmtest.Step { return llmtest.Says("tal(😀)\n    done()") })
+	d.write("notes.py", "def f():\r\n    é = to\r\n")
+	helix.start(d, "notes.py")
+	d.typeText("jA")
+	d.see("INS")
+	// The first menu only sends the request, and Helix asks no server that is still starting.
+	d.until("the suggestion in the menu", func() bool {
+		d.press("C-x")
+		return within(time.Second, func() bool { return strings.Contains(d.screen(), "total(") })
+	})
+	d.press("Tab", "Enter", "Escape")
+	d.see("NOR")
+	helix.save(d)
+	d.awaitFile("notes.py", "def f():\r\n    é = total(😀)\r\n    done()\r\n")
+}
