@@ -34,7 +34,7 @@ func groups() []group {
 	return []group{
 		{"start", measureStart}, {"idle", measureIdle}, {"deltas", measureDeltas}, {"step", measureStep},
 		{"change", measureChange}, {"edit", measureEdit}, {"search", measureSearch}, {"find", measureFind},
-		{"busy", measureBusy}, {"shell", measureShell}, {"copies", measureCopies},
+		{"busy", measureBusy}, {"shell", measureShell}, {"copies", measureCopies}, {"completion", measureCompletion},
 	}
 }
 

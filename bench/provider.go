@@ -77,8 +77,8 @@ func (e exchange) send(stream string) time.Time {
 	return sent
 }
 
-// withModel starts agent-ls with a model on loopback that answers each request with reply, and then calls use.
-func (b *bench) withModel(dir string, f format, reply func(exchange), handle handler, use func(*client)) {
+// startProvider serves a model on loopback that answers each request with reply. It also returns the provider's settings.
+func startProvider(reply func(exchange)) (*httptest.Server, object) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/", func(w http.ResponseWriter, r *http.Request) {
 		body := bytes.NewBuffer(make([]byte, 0, r.ContentLength+bytes.MinRead))
@@ -88,10 +88,14 @@ func (b *bench) withModel(dir string, f format, reply func(exchange), handle han
 		}
 	})
 	model := httptest.NewServer(mux)
+	return model, object{"base_url": model.URL + "/v1", "api_key": "sk-bench-0123456789abcdef", "context_window": 1_000_000}
+}
+
+// withModel starts agent-ls with such a model, and then calls use.
+func (b *bench) withModel(dir string, f format, reply func(exchange), handle handler, use func(*client)) {
+	model, provider := startProvider(reply)
 	defer model.Close()
-	provider := object{
-		"api": f.api, "base_url": model.URL + "/v1", "api_key": "sk-bench-0123456789abcdef", "context_window": 1_000_000,
-	}
+	provider["api"] = f.api
 	c := b.serve(dir, object{"model": "bench/scripted", "max_steps": 1000, "providers": object{"bench": provider}}, handle)
 	defer c.close()
 	err := attempt(func() { use(c) })

@@ -390,6 +390,21 @@ func TestFailingProviderIsReportedOnceAndLeftAlone(t *testing.T) {
 	}
 }
 
+func TestKeptConnectionThatWasClosedIsNoFailure(t *testing.T) {
+	ed := startTypist(t, "llama.cpp", "1", lsptest.Config{})
+	ed.OpenText("a.py", "x = ")
+	ed.wantSuggestion("a.py", "x = ", "1")
+	kept := ed.wantRequests(1)[0].Remote
+	ed.model.Fill(func(request llmtest.Infill) llmtest.Step {
+		if request.Remote == kept {
+			panic(http.ErrAbortHandler)
+		}
+		return says("2")
+	})
+	ed.Append("a.py", "y")
+	ed.wantSuggestion("a.py", "y", "2")
+}
+
 func TestProviderWithNoFormatNamesTheSetting(t *testing.T) {
 	ed := startTypist(t, "", "1", lsptest.Config{})
 	ed.OpenText("a.py", "x = ")

@@ -67,6 +67,10 @@ def add_tokenizer(writer: gguf.GGUFWriter, config: dict) -> None:
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
+    # The model has no fill-in-the-middle tokens. Three that it does not use stand in, so that /infill answers.
+    keys = gguf.Keys.Tokenizer
+    for key, token in {keys.FIM_PRE_ID: "<jupyter_start>", keys.FIM_SUF_ID: "<jupyter_text>", keys.FIM_MID_ID: "<jupyter_code>"}.items():
+        writer.add_uint32(key, vocabulary[token])
 
 
 def add_weights(writer: gguf.GGUFWriter, config: dict) -> None:

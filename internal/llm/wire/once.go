@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"net/http"
+	"net/http/httptrace"
 	"strings"
 	"time"
 
@@ -52,7 +54,7 @@ func (c *Client) StreamOnce(ctx context.Context, path string, body Object, handl
 	timer := time.AfterFunc(c.IdleTimeout, func() { cancel(errIdle) })
 	defer timer.Stop()
 
-	response, failure := c.send(limited, path, payload)
+	response, failure := c.sendOnLiveConnection(limited, path, payload)
 	if failure == nil {
 		defer response.Body.Close()
 		var progress Progress
@@ -72,6 +74,20 @@ func (c *Client) StreamOnce(ctx context.Context, path string, body Object, handl
 	}
 	wait, _ := failure.requestedWait()
 	return &Refusal{c.explain(failure, c.Model), failure, wait}
+}
+
+// sendOnLiveConnection sends again where a kept connection turns out to be closed. llama.cpp closes each after a stream,
+// and does not say so.
+func (c *Client) sendOnLiveConnection(ctx context.Context, path string, payload []byte) (*http.Response, *Failure) {
+	const tries = 3 // Go keeps two idle connections to a host.
+	for try := 1; ; try++ {
+		wasKept := false
+		traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { wasKept = got.Reused }})
+		response, failure := c.send(traced, path, payload)
+		if failure == nil || failure.kind != kindUnreachable || !wasKept || try == tries {
+			return response, failure
+		}
+	}
 }
 
 // NotOfAPI is the failure for an event that is an error, or not of the API at all.
