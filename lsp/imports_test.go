@@ -27,15 +27,16 @@ var layers = [][]string{
 
 // onlyFor names the packages that fewer may import than the layers allow.
 var onlyFor = map[string][]string{
-	"agent":                     {"internal/session"},
-	"tools":                     {"agent", "internal/session"},
-	"internal/workspace/mirror": {"lsp", "internal/chatfile"},
-	"internal/llm/anthropic":    {"internal/llm/models"},
-	"internal/llm/openaichat":   {"internal/llm/models"},
-	"internal/llm/fim":          {"internal/llm/models", "internal/complete"},
-	"internal/llm/responses":    {"internal/llm/models"},
-	"go.lsp.dev/protocol":       {"lsp", "internal/rpc", "internal/terminal"},
-	"go.lsp.dev/jsonrpc2":       {"lsp", "internal/acp", "internal/rpc", "internal/terminal"},
+	"agent":                      {"internal/session"},
+	"tools":                      {"agent", "internal/session"},
+	"internal/workspace/mirror":  {"lsp", "internal/chatfile"},
+	"internal/workspace/fetched": {"internal/acp"},
+	"internal/llm/anthropic":     {"internal/llm/models"},
+	"internal/llm/openaichat":    {"internal/llm/models"},
+	"internal/llm/fim":           {"internal/llm/models", "internal/complete"},
+	"internal/llm/responses":     {"internal/llm/models"},
+	"go.lsp.dev/protocol":        {"lsp", "internal/rpc", "internal/terminal"},
+	"go.lsp.dev/jsonrpc2":        {"lsp", "internal/acp", "internal/rpc", "internal/terminal"},
 }
 
 func placeOf(t *testing.T, pkg string) (layer int, folder string) {

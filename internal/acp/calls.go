@@ -101,7 +101,9 @@ func tail(output string) string {
 	return "..." + strings.ToValidUTF8(output[len(output)-maxShownOutputBytes:], "")
 }
 
-func prose(s string) object { return object{"type": "content", "content": textBlock(asMarkdown(s))} }
+func prose(s string) object {
+	return object{"type": "content", "content": textBlock(markdown.Escape(text.Printable(s)))}
+}
 
 func code(language, s string) object {
 	return object{"type": "content", "content": textBlock(markdown.Quote(language, text.Printable(s)))}
@@ -128,9 +130,9 @@ func diffs(changes, known []agentproto.Change) (content []object) {
 		if i := slices.IndexFunc(known, func(k agentproto.Change) bool { return k.URI == change.URI && k.Diff == change.Diff }); i >= 0 {
 			change = known[i]
 		}
-		texts := hunksOf(change.Diff)
+		texts := text.HunksOf(change.Diff)
 		if change.Before != nil && change.After != nil {
-			texts = []versions{{*change.Before, *change.After}}
+			texts = []text.Versions{{Before: *change.Before, After: *change.After}}
 		}
 		if len(texts) == 0 && change.Diff != "" {
 			content = append(content, code("", change.Diff))
@@ -138,32 +140,13 @@ func diffs(changes, known []agentproto.Change) (content []object) {
 		path, _ := workspace.FilePath(change.URI)
 		for _, t := range texts {
 			// Zed drops the CRs of one text only, and would show every line of a CRLF file as changed.
-			t.before, t.after = text.WithEOL(t.before, "\n"), text.WithEOL(t.after, "\n")
-			diff := object{"type": "diff", "path": path, "newText": t.after}
+			t.Before, t.After = text.WithEOL(t.Before, "\n"), text.WithEOL(t.After, "\n")
+			diff := object{"type": "diff", "path": path, "newText": t.After}
 			if change.Kind != agentproto.ChangeCreate {
-				diff["oldText"] = t.before
+				diff["oldText"] = t.Before
 			}
 			content = append(content, diff)
 		}
 	}
 	return content
-}
-
-type versions struct{ before, after string }
-
-func hunksOf(unified string) (hunks []versions) {
-	for _, hunk := range strings.Split(unified, "\n@@ ")[1:] {
-		var before, after strings.Builder
-		_, body, _ := strings.Cut(strings.TrimSuffix(hunk, "\n")+"\n", "\n")
-		for line := range strings.Lines(body) {
-			if line[0] == ' ' || line[0] == '-' {
-				before.WriteString(line[1:])
-			}
-			if line[0] == ' ' || line[0] == '+' {
-				after.WriteString(line[1:])
-			}
-		}
-		hunks = append(hunks, versions{before.String(), after.String()})
-	}
-	return hunks
 }

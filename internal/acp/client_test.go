@@ -93,7 +93,7 @@ type client struct {
 	// onQuestion returns the outcome of a permission request. The default allows it.
 	onQuestion func(question) object
 	// onRead may change what a read shows, and onWrite what a write stores, or refuse it.
-	onRead  func(shown string) string
+	onRead  func(shown string) (string, error)
 	onWrite func(content string) (string, error)
 
 	mu        sync.Mutex
@@ -247,7 +247,8 @@ func (c *client) handle(_ context.Context, msg rpc.Message) (any, error) {
 		}
 		return object{"outcome": selected("allow")}, nil
 	case msg.Method == "fs/read_text_file" && c.acts.canRead:
-		return object{"content": c.read(params.Path)}, nil
+		shown, err := c.read(params.Path)
+		return object{"content": shown}, err
 	case msg.Method == "fs/write_text_file" && c.acts.canWrite:
 		return object{}, c.write(params.Path, params.Content)
 	case msg.IsCall:
@@ -257,7 +258,7 @@ func (c *client) handle(_ context.Context, msg rpc.Message) (any, error) {
 }
 
 // read is as careless as real clients are: a missing file is empty, and line ends, a BOM and invalid bytes are lost.
-func (c *client) read(path string) string {
+func (c *client) read(path string) (string, error) {
 	c.reads = append(c.reads, filepath.Base(path))
 	shown, isOpen := c.buffers[path]
 	if !isOpen || !c.acts.showsBuffers {
@@ -267,7 +268,7 @@ func (c *client) read(path string) string {
 	if c.onRead != nil {
 		return c.onRead(shown)
 	}
-	return shown
+	return shown, nil
 }
 
 func (c *client) write(path, content string) (err error) {

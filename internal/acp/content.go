@@ -7,7 +7,6 @@ import (
 	"agent-ls/internal/llm"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/session"
-	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
 
@@ -32,12 +31,12 @@ func requestFor(s *session.Session, blocks []block) (req session.Request, err er
 		case b.Type == "resource" && resource.Blob == "":
 			doc := documentAt(s.Workspace(), resource.URI)
 			message.WriteString(doc.inMessage())
-			req.Attachments = append(req.Attachments, doc.withText(s, resource.Text))
+			req.Attachments = append(req.Attachments, s.AttachText(doc.fileURI, cmp.Or(doc.name, "text"), resource.Text))
 		case b.Type == "resource_link", b.Type == "resource":
 			doc := documentAt(s.Workspace(), cmp.Or(b.URI, resource.URI))
 			message.WriteString(doc.inMessage())
 			if doc.fileURI != "" {
-				req.Attachments = append(req.Attachments, doc.asFile())
+				req.Attachments = append(req.Attachments, session.Attachment{Document: workspace.Selection{URI: doc.fileURI}})
 			}
 		default:
 			return req, rpc.InvalidParams("prompt[%d] has the type %.40q; send text, image, resource or resource_link", i, b.Type)
@@ -50,9 +49,8 @@ func requestFor(s *session.Session, blocks []block) (req session.Request, err er
 // document is what a URI in a prompt names.
 type document struct {
 	name string
-	// fileURI is set for a file, and path for one in the workspace.
+	// fileURI is set for a file.
 	fileURI string
-	path    *workspace.Path
 }
 
 func documentAt(ws *workspace.Workspace, uri string) document {
@@ -65,7 +63,7 @@ func documentAt(ws *workspace.Workspace, uri string) document {
 	}
 	doc := document{name: name, fileURI: fileURI}
 	if p, err := ws.Resolve(name); err == nil {
-		doc.name, doc.path = p.Name, &p
+		doc.name = p.Name
 	}
 	if lines != "" {
 		doc.name += "#" + lines
@@ -75,22 +73,3 @@ func documentAt(ws *workspace.Workspace, uri string) document {
 
 // inMessage quotes the name, so that one which begins with a slash or an @ is neither a command nor a mention.
 func (d document) inMessage() string { return "`" + d.name + "`" }
-
-func (d document) asFile() session.Attachment {
-	return session.Attachment{Document: workspace.Selection{URI: d.fileURI}}
-}
-
-// withText attaches a text that the client sent along. A whole file is attached as that file, so that the model may edit it
-// without reading it again. So is a secret or a denied file, for the rules to decide about.
-func (d document) withText(s *session.Session, sent string) session.Attachment {
-	if d.path != nil && (!s.MayQuote(*d.path) || holds(s.Workspace(), *d.path, sent)) {
-		return d.asFile()
-	}
-	return session.Attachment{Label: cmp.Or(d.name, "text"), Text: sent}
-}
-
-func holds(ws *workspace.Workspace, p workspace.Path, want string) bool {
-	node, errLoad := ws.Load(p)
-	content, _, errText := node.Text()
-	return cmp.Or(errLoad, errText) == nil && node.Kind == workspace.File && text.Fingerprint(content) == text.Fingerprint(want)
-}

@@ -12,6 +12,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/rpc"
+	"agent-ls/internal/session"
 	"agent-ls/internal/store"
 )
 
@@ -20,14 +21,11 @@ const modelListWait = time.Second
 
 // conversation is one that the client has open.
 type conversation struct {
-	id      string
+	*session.HeldConversation
 	server  *server
 	project *project
 
 	mu sync.Mutex
-	// isStored is false until the first turn has begun.
-	isStored bool
-	chosen   choices
 	// latest is the prompt that runs or ran last, or nil.
 	latest *prompt
 	// shownCommands are those that the client was last told of.
@@ -43,7 +41,7 @@ type loadParams struct {
 
 func (c *conversation) update(kind string, fields object) {
 	fields["sessionUpdate"] = kind
-	c.server.conn.Notify("session/update", object{"sessionId": c.id, "update": fields})
+	c.server.conn.Notify("session/update", object{"sessionId": c.ID, "update": fields})
 }
 
 func (s *server) find(id string) (*conversation, error) {
@@ -60,8 +58,8 @@ func (s *server) newConversation(ctx context.Context, params place) (any, error)
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{id: store.NewID(), server: s, project: p}
-	return c.open(ctx, object{"sessionId": c.id}), nil
+	c := &conversation{HeldConversation: p.session.HoldNew(ctx, store.NewID()), server: s, project: p}
+	return c.open(object{"sessionId": c.ID}), nil
 }
 
 func (s *server) load(ctx context.Context, params loadParams) (any, error) {
@@ -78,35 +76,35 @@ func (s *server) reopen(ctx context.Context, params loadParams, replay bool) (an
 		return nil, err
 	}
 	earlier := s.closeConversation(params.SessionID)
-	c := &conversation{id: params.SessionID, server: s, project: p, isStored: earlier == nil || earlier.stored()}
+	c := &conversation{server: s, project: p}
 	var events []agentproto.Event
-	if c.isStored {
-		events, err = p.session.Replay(c.id)
+	if earlier != nil && !earlier.IsStored() {
+		c.HeldConversation = p.session.HoldNew(ctx, earlier.ID)
+	} else {
+		c.HeldConversation, events, err = p.session.HoldStored(ctx, params.SessionID)
 	}
 	if err != nil {
 		s.release(p)
 		return nil, jsonrpc2.NewError(codeNotFound, err.Error())
 	}
-	c.chosen = choicesAfter(p.session, events)
 	if replay {
 		view := newView(ctx, c)
 		for _, event := range events {
 			view.replay(event)
 		}
 	}
-	return c.open(ctx, object{}), nil
+	return c.open(object{}), nil
 }
 
 // open adds a conversation to the server, and its choices to the answer. What else the client needs comes after the
 // answer, as Zed drops updates for a conversation that it does not know yet.
-func (c *conversation) open(ctx context.Context, answer object) rpc.Followed {
+func (c *conversation) open(answer object) rpc.Followed {
 	p := c.project
-	status := p.session.Status(ctx, false)
-	c.chosen.mode, c.chosen.model = cmp.Or(c.chosen.mode, status.Mode), cmp.Or(c.chosen.model, status.Model)
+	c.OnChoice = c.showChoice
 	listed := make(chan struct{})
 	p.session.Go(func() {
 		defer close(listed)
-		p.listModels()
+		p.session.Models(p.session.Context())
 	})
 	isLate := false
 	select {
@@ -114,11 +112,13 @@ func (c *conversation) open(ctx context.Context, answer object) rpc.Followed {
 	case <-time.After(modelListWait):
 		isLate = true
 	}
-	answer["modes"], answer["configOptions"] = modes(c.chosen.mode), c.options()
+	answer["configOptions"] = c.options()
+	// Some clients know only this older list.
+	answer["modes"] = object{"currentModeId": c.Choices().Mode, "availableModes": describeModes("id")}
 
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
-	c.server.conversations[c.id] = c
+	c.server.conversations[c.ID] = c
 	return rpc.Followed{Result: answer, Then: func() {
 		p.session.Go(c.showCommands)
 		if isLate {
@@ -130,12 +130,6 @@ func (c *conversation) open(ctx context.Context, answer object) rpc.Followed {
 	}}
 }
 
-func (c *conversation) stored() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.isStored
-}
-
 // closeConversation stops a conversation's prompt and forgets it. It returns nil if none of that id is open.
 func (s *server) closeConversation(id string) *conversation {
 	s.mu.Lock()
@@ -145,9 +139,7 @@ func (s *server) closeConversation(id string) *conversation {
 	if c == nil {
 		return nil
 	}
-	if stopped := c.stop(); stopped != nil {
-		<-stopped.done
-	}
+	<-c.stop()
 	s.release(c.project)
 	return c
 }
@@ -210,13 +202,11 @@ func (s *server) list(_ context.Context, params struct{ Cwd string }) (any, erro
 
 // delete succeeds where there is no such conversation, as the protocol asks.
 func (s *server) delete(ctx context.Context, params conversationParams) (any, error) {
-	if c, err := s.find(params.SessionID); err == nil && c.stored() {
+	if c, err := s.find(params.SessionID); err == nil && c.IsStored() {
 		// Only the conversation's own project can stop its background commands.
-		defer s.closeConversation(c.id)
-		if stopped := c.stop(); stopped != nil {
-			<-stopped.done
-		}
-		return object{}, c.project.session.DeleteConversation(ctx, c.id)
+		defer s.closeConversation(c.ID)
+		<-c.stop()
+		return object{}, c.project.session.DeleteConversation(ctx, c.ID)
 	}
 	s.closeConversation(params.SessionID)
 	return object{}, s.eachStored("", func(p *project, c agentproto.Conversation) error {

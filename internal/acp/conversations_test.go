@@ -90,6 +90,23 @@ func TestUndoStaysInItsConversation(t *testing.T) {
 	c.wantDisk("todo.txt", "tea\neggs\n")
 }
 
+func TestASecondConversationWorksWhileTheFirstWaitsAtAQuestion(t *testing.T) {
+	c := start(t, zed, files{"a.txt": "milk\n", "b.txt": "milk\n"}, swaps("a.txt", "milk", "tea"), swaps("b.txt", "milk", "jam"), done, done)
+	c.typeInto("a.txt", "milk\nunsaved\n")
+	c.typeInto("b.txt", "milk\nunsaved\n")
+	first := c.id
+	c.open("session/new", nil)
+	c.onQuestion = func(question) object {
+		if _, err := c.try("/auto-edit second"); err != nil {
+			c.Error(err)
+		}
+		return selected("allow")
+	}
+	c.must(c.call("session/prompt", object{"sessionId": first, "prompt": []object{{"type": "text", "text": "first"}}}, nil))
+	c.wantShown("a.txt", "tea\nunsaved\n")
+	c.wantShown("b.txt", "jam\nunsaved\n")
+}
+
 func TestModesAreSetByEitherMenuOrByACommand(t *testing.T) {
 	c := prepare(t, zed, todo, swaps("todo.txt", "milk", "tea"), done, swaps("todo.txt", "milk", "tea"), done, done)
 	c.connect(nil)
@@ -200,4 +217,21 @@ func TestEachLineIsAnsweredInOrderAndABadOneCostsOnlyItself(t *testing.T) {
 	go func() { _, _ = io.Copy(io.Discard, fromServer) }()
 	c.must(<-ended)
 	serverOut.Close()
+}
+
+func TestAnEffortIsOfferedWhereTheModelHasOneAndSurvivesALoad(t *testing.T) {
+	c := prepare(t, noFiles, nil, done)
+	c.model.SetModels(llmtest.Model{ID: "scripted", ContextWindow: 200000}, llmtest.Model{ID: "claude-opus-4-6", ContextWindow: 200000})
+	c.connect(nil)
+	if len(c.open("session/new", nil).ConfigOptions[1].Options) < 2 {
+		c.await("config_option_update", "")
+	}
+	c.must(c.call("session/set_config_option", object{"configId": "model", "value": "test/claude-opus-4-6"}, nil))
+	c.wantError(c.call("session/set_config_option", object{"configId": "effort", "value": "heroic"}, nil), "heroic")
+	c.must(c.call("session/set_config_option", object{"configId": "effort", "value": "low"}, nil))
+	c.say("go")
+	c.wantParts(string(c.model.Requests()[0].Raw), `"effort":"low"`)
+	if menus := c.open("session/load", nil).ConfigOptions; menus[len(menus)-1].CurrentValue != "low" {
+		t.Errorf("the menus are %+v", menus)
+	}
 }

@@ -155,12 +155,21 @@ func TestAReadThatIsCutShortIsNotWrittenBack(t *testing.T) {
 	for _, shown := range []string{"", "milk\n", "milk\neg", "milk\neggs"} {
 		t.Run(shown, func(t *testing.T) {
 			c := start(t, readsDisk, todo, swaps("todo.txt", "milk", "tea"), done)
-			c.onRead = func(string) string { return shown }
+			c.onRead = func(string) (string, error) { return shown, nil }
 			c.say("go")
 			c.wantDisk("todo.txt", "tea\neggs\n")
 			c.wantWrites()
 		})
 	}
+}
+
+func TestAFileThatTheClientFailsToShowIsNotGivenToIt(t *testing.T) {
+	c := start(t, zed, todo, swaps("todo.txt", "milk", "tea"), done)
+	c.typeInto("todo.txt", "milk\neggs\nunsaved\n")
+	c.onRead = func(string) (string, error) { return "", errors.New("not in the project") }
+	c.say("go")
+	c.wantDisk("todo.txt", "tea\neggs\n")
+	c.wantShown("todo.txt", "milk\neggs\nunsaved\n")
 }
 
 func TestAClientThatCannotWriteKeepsItsUnsavedText(t *testing.T) {

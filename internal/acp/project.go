@@ -1,34 +1,27 @@
 package acp
 
 import (
-	"context"
-	"errors"
-	"fmt"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
-	"agent-ls/internal/agentproto"
 	"agent-ls/internal/json"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/session"
+	"agent-ls/internal/workspace/fetched"
 )
 
 // project is one session of ours, and its Frontend. Conversations with the same folders and MCP servers share one, so that
 // a new conversation starts no further servers.
 type project struct {
+	session.Mailbox
 	dirs     []string
 	settings json.RawMessage
 	session  *session.Session
-	files    *files
+	buffers  *fetched.Buffers
 	// users counts the conversations and requests that hold the project. server.mu guards it.
 	users int
-
-	mu     sync.Mutex
-	models []agentproto.Model
-	// untold holds messages until a prompt runs, as ACP has nowhere else to show them.
-	untold []string
 }
 
 // place is the part of a request that says where a conversation works.
@@ -68,7 +61,7 @@ func (s *server) hold(where place) (*project, error) {
 	for _, server := range where.MCPServers {
 		servers[server.Name] = server.asSetting()
 	}
-	// Every edit is offered to files.EditUnopened, which knows whether this client can be trusted with it.
+	// Every edit is offered to the buffers, which know whether this client can be trusted with it.
 	settings, err := json.Marshal(object{"mcp": servers, "edits": object{"unopened": "editor"}})
 	if err != nil {
 		return nil, err
@@ -82,14 +75,15 @@ func (s *server) hold(where place) (*project, error) {
 			return p, nil
 		}
 	}
-	p := &project{dirs: dirs, settings: settings, users: 1, files: newFiles(s.conn, s.client)}
+	p := &project{dirs: dirs, settings: settings, users: 1, buffers: fetched.New()}
 	p.session, err = session.New(s.life, session.Options{
-		Frontend: p, Buffers: p.files, Version: s.opts.Version, Editor: s.client.name(), Environ: s.opts.Environ,
+		Frontend: p, Buffers: p.buffers, Version: s.opts.Version, Environ: s.opts.Environ, IsGone: s.conn.HasEnded,
+		Editor: cmp.Or(s.client.ClientInfo.Title, s.client.ClientInfo.Name),
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.files.ws = p.session.Workspace()
+	p.buffers.Workspace = p.session.Workspace()
 	p.session.SetFolders(dirs, settings)
 	p.session.AnnounceProblems()
 	s.projects = append(s.projects, p)
@@ -119,35 +113,5 @@ func (s *server) openProjects() []*project {
 	return slices.Clone(s.projects)
 }
 
-// Tell keeps a message for the next prompt to show.
-func (p *project) Tell(_ session.Level, message string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.untold = append(p.untold, message)
-}
-
-func (p *project) takeUntold() (messages []string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	messages, p.untold = p.untold, nil
-	return messages
-}
-
-// Ask fails, as each prompt brings its own way to ask, and ACP has no question outside of one.
-func (p *project) Ask(_ context.Context, question agentproto.Question) (agentproto.Answer, error) {
-	return agentproto.Answer{}, fmt.Errorf("no prompt is running in which to ask %q: %w", question.Summary, errors.ErrUnsupported)
-}
-
 // FilesChanged has the changed files compared with the client's buffers.
-func (p *project) FilesChanged(_ string, uris []string) { p.files.noteChanged(uris) }
-
-// The client draws its own progress, and nothing of ours outside a conversation.
-
-func (*project) Offer(context.Context, *session.Question) {}
-func (*project) StateChanged()                            {}
-func (*project) NewProgress() session.Progress            { return noProgress{} }
-
-type noProgress struct{}
-
-func (noProgress) Report(string) {}
-func (noProgress) End()          {}
+func (p *project) FilesChanged(_ string, uris []string) { p.buffers.NoteChanged(uris) }

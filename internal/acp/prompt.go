@@ -10,7 +10,6 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/session"
-	"agent-ls/internal/store/history"
 )
 
 // prompt is one session/prompt that is being answered.
@@ -43,7 +42,7 @@ func (s *server) prompt(ctx context.Context, params promptParams) (any, error) {
 	if previous != nil && previous.ctx.Err() == nil {
 		return nil, errors.New("A turn of this conversation is running. Wait for it, or stop it.")
 	}
-	ctx, cancel := context.WithCancel(withConversation(ctx, c.id))
+	ctx, cancel := context.WithCancel(ctx)
 	current := &prompt{ctx: ctx, cancel: cancel, done: make(chan struct{})}
 	c.latest = current
 	return rpc.Later(func() (any, error) {
@@ -68,14 +67,17 @@ func (s *server) cancel(_ context.Context, params conversationParams) (any, erro
 	return object{}, err
 }
 
-// stop cancels the latest prompt and returns it, or nil if there has been none.
-func (c *conversation) stop() *prompt {
+// stop cancels the latest prompt, and returns a channel that is closed once that has ended.
+func (c *conversation) stop() <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.latest != nil {
-		c.latest.cancel()
+	if c.latest == nil {
+		ended := make(chan struct{})
+		close(ended)
+		return ended
 	}
-	return c.latest
+	c.latest.cancel()
+	return c.latest.done
 }
 
 func explain(err error) error {
@@ -89,10 +91,9 @@ func explain(err error) error {
 	return err
 }
 
-// answer runs one of our own commands, or else a turn.
 func (c *conversation) answer(ctx context.Context, blocks []block) (agentproto.StopReason, error) {
 	p, view := c.project, newView(ctx, c)
-	endReading := p.files.begin(ctx, view.warn)
+	ctx, endReading := p.buffers.Begin(ctx, c.editor(view.warn))
 	defer endReading()
 	view.showUntold()
 	defer view.showUntold()
@@ -100,60 +101,21 @@ func (c *conversation) answer(ctx context.Context, blocks []block) (agentproto.S
 	if err != nil {
 		return "", err
 	}
-	if command, words, found := findOwnCommand(req.Message); found {
-		return agentproto.StopEnd, command.run(ctx, view, words)
-	}
-	// The turn may have written a command file or a skill.
-	defer p.session.Go(c.showCommands)
-	return c.runTurn(ctx, view, req)
-}
-
-func (c *conversation) runTurn(ctx context.Context, view *view, req session.Request) (agentproto.StopReason, error) {
-	asked, isFirst := c.choices(), !c.stored()
-	req.Mode, req.Model, req.Effort, req.Typed, req.Ask = asked.mode, asked.model, asked.effort, true, view.ask
-	if isFirst {
-		ctx = history.WithNewID(ctx, c.id)
-	} else {
-		req.ConversationID = c.id
-	}
-	req.Emit = func(event agentproto.Event) {
-		switch event.Type {
-		case agentproto.EventStart:
-			c.noteStart(asked, event)
-			if isFirst {
-				c.showTitle()
-			}
-		case agentproto.EventToolResult:
-			c.project.files.nextCall()
+	isFirst := !c.IsStored()
+	req.Ask, req.Emit = view.ask, func(event agentproto.Event) {
+		switch {
+		case event.Type == agentproto.EventStart && isFirst:
+			c.update("session_info_update", object{"title": c.Title()})
+		case event.Type == agentproto.EventToolResult:
+			p.buffers.NextCall()
 		}
 		view.show(event)
 	}
-	job := c.project.session.StartJob(ctx, nil)
-	defer job.End()
-	result, err := job.Chat(req)
-	return result.StopReason, err
-}
-
-// noteStart takes up what a command such as /plan chose. A choice that the user made in a menu since they sent the message wins.
-func (c *conversation) noteStart(asked choices, start agentproto.Event) {
-	chosen := c.choose(func(chosen *choices) {
-		c.isStored = true
-		if chosen.mode == asked.mode {
-			chosen.mode = start.Mode
-		}
-		if chosen.model == asked.model {
-			chosen.model = start.Model
-		}
-	})
-	if chosen.mode != start.Mode {
-		_, _ = c.project.session.SetMode(c.id, chosen.mode) // It fails only for a mode that setOption has refused.
+	// The turn may write a command file or a skill.
+	defer p.session.Go(c.showCommands)
+	stop, remark, err := c.Send(ctx, req)
+	if err == nil && remark != "" {
+		view.say(remark)
 	}
-}
-
-func (c *conversation) showTitle() {
-	for _, stored := range c.project.session.Conversations() {
-		if stored.ConversationID == c.id && stored.Title != "" {
-			c.update("session_info_update", object{"title": stored.Title})
-		}
-	}
+	return stop, err
 }

@@ -62,7 +62,7 @@ func (v *view) ask(ctx context.Context, question agentproto.Question) (agentprot
 			OptionID agentproto.Decision
 		}
 	}
-	params := object{"sessionId": v.conversation.id, "toolCall": shown, "options": optionsFor(question)}
+	params := object{"sessionId": v.conversation.ID, "toolCall": shown, "options": optionsFor(question)}
 	err := v.conversation.server.conn.Call(ctx, "session/request_permission", params, &reply)
 	var answer agentproto.Answer
 	if err == nil && reply.Outcome.Outcome == "selected" && slices.Contains(question.Decisions, reply.Outcome.OptionID) {

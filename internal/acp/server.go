@@ -1,12 +1,11 @@
 // Package acp is the front end for Zed, JetBrains and other clients of the Agent Client Protocol, version 1. Its handlers
 // decode a message, delegate to internal/session, and encode the result. What ACP calls a session is a conversation here.
 //
-// Start with the table of methods in server.go. prompt.go runs a turn, view.go shows its events, and files.go decides when
-// a file is read from and written to the client.
+// Start with the table of methods in server.go. prompt.go runs a turn, and view.go shows its events.
+// Package fetched decides when a file is read from and written to the client.
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -65,15 +64,6 @@ type client struct {
 		FS      struct{ ReadTextFile, WriteTextFile bool }
 		Session struct{ Notices *struct{} }
 	}
-}
-
-func (c *client) name() string { return cmp.Or(c.ClientInfo.Title, c.ClientInfo.Name) }
-
-// showsBuffers says that the client is known to read from its buffers, and to merge a write into them. Any other may
-// read the disk, and yet replace a buffer when we write. Seen in Zed 0.226.
-func (c *client) showsBuffers() bool {
-	fs := c.ClientCapabilities.FS
-	return c.ClientInfo.Name == "zed" && fs.ReadTextFile && fs.WriteTextFile
 }
 
 func (s *server) handle(ctx context.Context, msg rpc.Message) (any, error) {

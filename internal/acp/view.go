@@ -7,6 +7,7 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/markdown"
 )
 
 // view turns the events of one prompt, or of a replay, into updates.
@@ -99,7 +100,7 @@ func (v *view) showUsage(usage *agentproto.Usage) {
 }
 
 func (v *view) showUntold() {
-	for _, message := range v.conversation.project.takeUntold() {
+	for _, message := range v.conversation.project.Take() {
 		v.warn(message)
 	}
 }
@@ -122,15 +123,10 @@ func (v *view) notice(level, message string) {
 func (v *view) say(message string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	message = asMarkdown(message)
+	message = markdown.Escape(text.Printable(message))
 	if v.inText {
 		message = "\n\n" + message
 	}
 	v.chunk("agent_message_chunk", message)
 	v.endsInRemark = true
-}
-
-// asMarkdown keeps a name or a server's words from becoming a link, an image or emphasis.
-func asMarkdown(plain string) string {
-	return strings.NewReplacer(`\`, `\\`, "[", `\[`, "<", `\<`, "*", `\*`, "`", "\\`", "__", `\_\_`).Replace(text.Printable(plain))
 }

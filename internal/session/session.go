@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/panics"
@@ -82,14 +83,16 @@ type Session struct {
 	life context.Context
 	stop context.CancelFunc
 
-	settings    settings
-	jobs        jobs
-	shellJobs   background.Table
-	questions   questions
-	undo        undoState
-	review      review
-	findings    findings
-	paths       pathCache
+	settings  settings
+	jobs      jobs
+	shellJobs background.Table
+	questions questions
+	undo      undoState
+	review    review
+	findings  findings
+	paths     pathCache
+	// models is the last list that Models returned, or nil.
+	models      atomic.Pointer[[]agentproto.Model]
 	suggestions suggestions
 	// shownNotices holds the lasting warnings that Tell has shown, for turns whose events nobody watches.
 	shownNotices sync.Map

@@ -25,7 +25,25 @@ func (s *Session) Status(ctx context.Context, startMCP bool) agentproto.Status {
 // Models lists the models of every provider that is set up.
 func (s *Session) Models(ctx context.Context) agentproto.ListModelsResult {
 	s.refreshSettings()
-	return s.agent.Models(ctx)
+	listed := s.agent.Models(ctx)
+	s.models.Store(&listed.Models)
+	return listed
+}
+
+func (s *Session) knownModels() []agentproto.Model {
+	if models := s.models.Load(); models != nil {
+		return *models
+	}
+	return nil
+}
+
+func (s *Session) effortsOf(id string) []string {
+	for _, model := range s.knownModels() {
+		if model.ID == id {
+			return model.Efforts
+		}
+	}
+	return nil
 }
 
 // Providers lists what a first run can offer.

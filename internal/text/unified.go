@@ -83,3 +83,24 @@ func quoteName(name string) string {
 	}
 	return `"` + out.String() + `"`
 }
+
+// Versions is a text before and after a change.
+type Versions struct{ Before, After string }
+
+// HunksOf returns the two sides of each hunk in a diff from Unified, with their context.
+func HunksOf(unified string) (hunks []Versions) {
+	for _, hunk := range strings.Split(unified, "\n@@ ")[1:] {
+		var before, after strings.Builder
+		_, body, _ := strings.Cut(strings.TrimSuffix(hunk, "\n")+"\n", "\n")
+		for line := range strings.Lines(body) {
+			if line[0] == ' ' || line[0] == '-' {
+				before.WriteString(line[1:])
+			}
+			if line[0] == ' ' || line[0] == '+' {
+				after.WriteString(line[1:])
+			}
+		}
+		hunks = append(hunks, Versions{before.String(), after.String()})
+	}
+	return hunks
+}

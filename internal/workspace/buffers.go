@@ -10,8 +10,8 @@ import (
 
 // Buffers is the editor's open documents, and the way to change files through the editor.
 //
-// LSP pushes every open document to us, and package mirror implements Buffers from that. A protocol that
-// can only be asked about one path at a time embeds NoBuffers, and implements Find and Edit.
+// LSP pushes every open document to us, and package mirror implements Buffers from that. Package fetched
+// is for a protocol that can only be asked about one path at a time.
 //
 // A parameter named real is a Path.Real. A method that changes something returns nil only after it has seen
 // the change happen. Otherwise its error is ErrRefused or ErrUnconfirmed.
