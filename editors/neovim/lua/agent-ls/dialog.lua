@@ -6,6 +6,8 @@ local util = require('agent-ls.util')
 local M = {}
 
 local WIDTH = 66
+-- Many themes give a float another background than its title and footer.
+local COLOURS = 'NormalFloat:Normal,FloatBorder:AgentLsMuted,FloatTitle:AgentLsUser,FloatFooter:Normal'
 
 --- Returns the key that was chosen, or nothing where the user left.
 ---@async
@@ -24,7 +26,7 @@ function M.ask(title, shown, choices)
   local width = math.min(WIDTH, vim.o.columns - 2)
   local place = { relative = 'editor', width = width, height = 1, row = 0, col = (vim.o.columns - width) / 2 - 1 }
   local frame = { border = 'rounded', title = (' %s '):format(title), footer = footer }
-  local win = panel.window(buf, vim.tbl_extend('error', place, frame), { foldenable = false })
+  local win = panel.window(buf, vim.tbl_extend('error', place, frame), { foldenable = false, winhighlight = COLOURS })
   place.height = math.max(1, math.min(vim.api.nvim_win_text_height(win, {}).all, vim.o.lines - 4))
   place.row = (vim.o.lines - place.height) / 2 - 2
   vim.api.nvim_win_set_config(win, place)

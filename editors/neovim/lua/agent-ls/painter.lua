@@ -191,11 +191,11 @@ vim.api.nvim_set_decoration_provider(namespace, {
     elseif row.filetype and not captures[row] then
       prepare(buf, line + 1)
     end
-    for _, span in ipairs(row.spans or {}) do
-      paint(buf, line, span, 0)
-    end
     for _, span in ipairs(captures[row] or {}) do
       paint(buf, line, span, row.offset or 0)
+    end
+    for _, span in ipairs(row.spans or {}) do
+      paint(buf, line, span, 0)
     end
   end,
 })

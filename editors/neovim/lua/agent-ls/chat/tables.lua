@@ -41,6 +41,19 @@ local function align(lines, max_width)
   return texts
 end
 
+--- Draws a line's bars, or all of the rule, with box characters.
+---@param text string
+---@param is_rule boolean
+---@return agent-ls.Row
+local function boxed(text, is_rule)
+  local spans = {}
+  for at, char in text:gmatch(is_rule and '()(.)' or '()(|)') do
+    local joint = at == 1 and '├' or at == #text and '┤' or '┼'
+    table.insert(spans, { at - 1, at, 'AgentLsBorder', not is_rule and '│' or char == '|' and joint or '─' })
+  end
+  return { text = text, filetype = 'markdown', spans = spans }
+end
+
 --- Replaces the rows of each table that fits.
 ---@param rows agent-ls.Row[]
 ---@param max_width integer
@@ -54,7 +67,7 @@ function M.align(rows, max_width)
     end
     local has_rule = lines[2] and rows[first + 1].text:find('^[|:%s-]+$')
     for i, text in ipairs(has_rule and align(lines, max_width) or {}) do
-      rows[first + i - 1], changed = { text = text, filetype = 'markdown' }, true
+      rows[first + i - 1], changed = boxed(text, i == 2), true
     end
     first = first + math.max(1, #lines)
   end
