@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"agent-ls/internal/agentproto"
-	"agent-ls/internal/llm"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/session"
 )
@@ -34,16 +33,6 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 		}
 		return job.Chat(req)
 	}), nil
-}
-
-func (s *server) attachmentsIn(items []agentproto.ContextItem) (attachments []session.Attachment) {
-	for _, item := range items {
-		attachments = append(attachments, session.Attachment{
-			Document: s.ws.Select(item.URI, item.Range), Text: item.Text, Label: item.Label,
-			Image: llm.Image{MediaType: item.MediaType, Data: item.Image}, Server: item.Server, Implicit: item.Implicit,
-		})
-	}
-	return attachments
 }
 
 func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, error) {

@@ -57,6 +57,9 @@ type ContextItem struct {
 	MediaType string      `json:"mediaType,omitzero"`
 	// Server names the MCP server whose resource URI is.
 	Server string `json:"server,omitzero"`
+	// With Cursor or Diagnostics, the item is those of the document URI, and not its text.
+	Cursor      *text.Position `json:"cursor,omitzero"`
+	Diagnostics []Diagnostic   `json:"diagnostics,omitzero"`
 	// Implicit marks what the editor adds by itself, such as the cursor's place.
 	Implicit bool `json:"implicit,omitzero"`
 }

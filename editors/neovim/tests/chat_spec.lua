@@ -261,7 +261,14 @@ end
 T['draws headings, lists and tables'] = function()
   local ragged = '|Name|Cents|\n|-|-:|\n|`mug`|1299|\n|teapot|5|'
   t.turn('go', { text = '## Prices\n\n- one\n\n' .. ragged .. '\n\n```\n|a|bb|\n|-|-|\n```' })
-  for _, line in ipairs({ '│ Prices', '• one', '│ Name   │ Cents │', '├────────┼───────┤', '│ mug    │ 1299  │', '|a|bb|' }) do
+  for _, line in ipairs({
+    '│ Prices',
+    '• one',
+    '│ Name   │ Cents │',
+    '├────────┼───────┤',
+    '│ mug    │ 1299  │',
+    '|a|bb|',
+  }) do
     t.sees(line)
   end
   t.has(t.text('chat'), '## Prices\n\n- one')

@@ -88,27 +88,19 @@ end
 ---@param lines? agent-ls.Lines
 ---@return table?
 function M.diagnostics(buf, lines)
-  local name, found = util.name(vim.uri_from_bufnr(buf)), {}
-  for _, d in ipairs(require('agent-ls.language.diagnostics').of(buf)) do
-    local line = d.range.start.line + 1
-    if not lines or lines[1] <= line and line <= lines[2] then
-      table.insert(found, ('%s:%d: %s: %s'):format(name, line, vim.diagnostic.severity[d.severity]:lower(), d.message))
-    end
-  end
-  local label = ('%s in %s'):format(util.count(#found, 'diagnostic'), name)
-  return found[1] and { label = label, text = table.concat(found, '\n') }
+  local found = vim.tbl_filter(function(d)
+    return not lines or lines[1] <= d.range.start.line + 1 and d.range.start.line < lines[2]
+  end, require('agent-ls.language.diagnostics').of(buf))
+  return found[1] and { uri = vim.uri_from_bufnr(buf), diagnostics = found }
 end
 
---- Notes where the user is, so that "this function" has a meaning. The function returned makes that a context.
----@return (async fun(): table[])?
+--- Where the user is, so that "this function" has a meaning.
+---@return table[]? context
 function M.cursor()
   local win = panel.code_window()
   if win and util.is_file(vim.api.nvim_win_get_buf(win)) then
-    local file, line = M.text(vim.api.nvim_win_get_buf(win)), vim.api.nvim_win_get_cursor(win)[1]
-    return function()
-      local place = server.request('agent/describeContext', { context = { file } }).items[1].label .. ':' .. line
-      return { { label = 'cursor at ' .. place, text = "The user's cursor is at " .. place, implicit = true } }
-    end
+    local place = vim.lsp.util.make_position_params(win, 'utf-8')
+    return { { uri = place.textDocument.uri, cursor = place.position, implicit = true } }
   end
 end
 

@@ -136,7 +136,9 @@ end
 local function give_back(params)
   if params then
     input.restore(params.message or '')
-    context.add(params.context or {})
+    context.add(vim.tbl_filter(function(item)
+      return not item.implicit
+    end, params.context or {}))
   end
 end
 
@@ -177,15 +179,14 @@ end
 --- Runs a turn. What the server does not take goes back to the input.
 ---@param c agent-ls.Conversation
 ---@param params table Those of agent/chat that vary.
----@param cursor? async fun(): table? Gives the context of a message that has none.
-function M.start(c, params, cursor)
+function M.start(c, params)
   local turn, asked_mode, editing = {}, c.mode, c.editing
   params.conversationId, params.model, params.effort = c.id, c.model, c.effort
   params.context = params.context and params.context[1] and params.context
   ---@async
   function turn.prepare()
     M.defaults = M.defaults or server.request('agent/status')
-    return { mode = asked_mode or not params.resume and M.default_mode() or nil, context = cursor and cursor() }
+    return { mode = asked_mode or not params.resume and M.default_mode() or nil }
   end
   function turn.on_event(event)
     if event.type == 'start' and params.replaceTurnId then
@@ -234,7 +235,8 @@ function M.send(message, typed)
   elseif c.editing then
     params.replaceTurnId, params.reuseContext = c.editing.turnId, c.editing.attachments ~= nil
   end
-  M.start(c, params, not params.context and not params.reuseContext and context.cursor() or nil)
+  params.context = params.context or not params.reuseContext and context.cursor() or nil
+  M.start(c, params)
 end
 
 --- Sets the mode of a conversation, at once. All but plan mode are remembered for the workspace.

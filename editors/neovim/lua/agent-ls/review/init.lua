@@ -114,7 +114,7 @@ function M.settle(verb, scope, lines)
 end
 
 local group = vim.api.nvim_create_augroup('agent-ls.review', {})
--- A formatter that replaces every line sweeps the marks to the top. The hunks have not moved, so no new list comes unasked.
+-- A formatter that replaces every line sweeps the marks to the top. No hunk has moved, so no new list comes unasked.
 vim.api.nvim_create_autocmd({ 'TextChanged', 'BufWritePost', 'BufReadPost' }, {
   group = group,
   callback = function(event)
