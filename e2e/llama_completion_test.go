@@ -36,12 +36,13 @@ func llamaSlotAt(t *testing.T, address string) llamaSlot {
 	return slots[0]
 }
 
-// The model was not trained to fill in the middle, so this checks the format and the server's cache, not the suggestions.
+// The model was not trained to fill in the middle, so this checks the format, not the suggestions.
 func TestLlamaServerFillsInTheMiddle(t *testing.T) {
 	t.Setenv("LLAMA_SERVER_SLOTS_DEBUG", "1") // With this, /slots has the prompt.
 	address := startLlama(t)
+	// /slots has the text only of a request that ran to its end, which one token ensures.
 	settings := object{
-		"completion": object{"model": "llama.cpp/smollm2", "max_tokens": 12},
+		"completion": object{"model": "llama.cpp/smollm2", "max_tokens": 1},
 		"providers":  object{"llama.cpp": object{"base_url": address, "api_key": llmtest.Key, "idle_timeout": "5m"}},
 	}
 	ed := lsptest.Start(t, lsptest.Config{Settings: settings})
@@ -53,9 +54,11 @@ func TestLlamaServerFillsInTheMiddle(t *testing.T) {
 	place := object{"textDocument": object{"uri": ed.URI("a.py")}, "position": text.Position{Line: 1, Character: 12}}
 	list := lsptest.Must[struct{ Items []struct{ InsertText string } }](ed, "textDocument/inlineCompletion", place)
 
-	slot := llamaSlotAt(t, address)
-	t.Logf("%+v %+v %v", slot, list, lsptest.All[any](ed, "window/showMessage"))
-	lsptest.WantIn(t, slot.Prompt, "def helper(): pass\n", "<jupyter_start>import os\n<jupyter_text>)\nend = 1\n<jupyter_code>print(\"😀\", ")
+	var slot llamaSlot
+	if !within(lsptest.Patience, func() bool { slot = llamaSlotAt(t, address); return !slot.IsProcessing }) {
+		t.Fatal("the server is still working on the request")
+	}
+	lsptest.WantIn(t, slot.Prompt, "def helper(): pass\n", "<jupyter_start>import os\nprint(\"😀\", <jupyter_text>)\nend = 1\n<jupyter_code>")
 	if len(list.Items) != 1 || !strings.HasPrefix(slot.Generated, list.Items[0].InsertText) {
 		t.Errorf("the model wrote %q, and the editor got %+v", slot.Generated, list)
 	}

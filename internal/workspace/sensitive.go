@@ -69,7 +69,8 @@ func (w *Workspace) PrivateIn(folder Folder) func(rel string) bool {
 func withinFold(dir, p string) bool { return Within(strings.ToLower(dir), strings.ToLower(p)) }
 
 func (w *Workspace) refusePrivate(p Path) error {
-	if slices.ContainsFunc(w.private(), func(dir string) bool { return withinFold(dir, p.Real) }) {
+	lower := strings.ToLower(p.Real)
+	if slices.ContainsFunc(w.privateInLowerCase(), func(dir string) bool { return Within(dir, lower) }) {
 		return Errorf(agentproto.CodeAccessDenied,
 			"Access denied: %s holds keys, or agent-ls's own settings or state. Ask the user for what you need from it.", p.Name)
 	}

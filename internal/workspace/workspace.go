@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"agent-ls/internal/text"
@@ -39,6 +40,8 @@ type Workspace struct {
 	home       string
 	unconfined bool
 	private    func() []string
+	// privateInLowerCase saves converting them for each path that is resolved.
+	privateInLowerCase func() []string
 	// applying is held while changes land, so that no two interleave.
 	applying chan struct{}
 
@@ -66,6 +69,12 @@ func New(opts Options) *Workspace {
 	if opts.Unconfined {
 		w.private = func() []string { return nil }
 	}
+	w.privateInLowerCase = sync.OnceValue(func() (lower []string) {
+		for _, p := range w.private() {
+			lower = append(lower, strings.ToLower(p))
+		}
+		return lower
+	})
 	if w.buffers == nil {
 		w.buffers = NoBuffers{}
 	}

@@ -97,7 +97,7 @@ func (m *Model) encode(p Prompt) wire.Object {
 		for _, piece := range p.Pieces {
 			extra = append(extra, wire.Object{"filename": piece.Name, "text": piece.Text})
 		}
-		// The cursor's line goes apart. The server puts it last, so that a keystroke changes only the prompt's end.
+		// The cursor's line goes apart, and the server adds it to the prefix after it has cut that to size.
 		line := strings.LastIndexByte(p.Prefix, '\n') + 1
 		body["input_extra"], body["input_prefix"], body["prompt"], body["input_suffix"] = extra, p.Prefix[:line], p.Prefix[line:], p.Suffix
 		body["n_predict"], body["temperature"], body["cache_prompt"] = p.MaxTokens, 0, true
