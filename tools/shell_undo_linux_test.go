@@ -408,3 +408,18 @@ func TestUndoNamesTheIgnoredFilesThatItLeavesAndTakesBackAMoveAmongThem(t *testi
 		p.WantDisk("out/bin", "built\n")
 	})
 }
+
+func TestANewFolderOfOnlyIgnoredFilesIsNoChange(t *testing.T) {
+	inProjects(t, allWays, files{".gitignore": "*.o\n", "a.txt": "old\n"}, func(p project) {
+		const caches = "mkdir -p .lint_cache/v obj/x && echo '*' > .lint_cache/.gitignore && touch .lint_cache/v/seen obj/x/a.o"
+		result := p.agent(caches + " && mkdir empty && echo new > a.txt")
+		wantEqual(p.t, len(result.Changes), 2)
+		undone := p.undo(result)
+		wantIn(p.t, undone, `"conflicts":[]`)
+		if p.way != "unsandboxed" {
+			wantIn(p.t, undone, "New files that git ignores stay: .lint_cache, obj.")
+		}
+		p.WantDisk("a.txt", "old\n")
+		wantEqual(p.t, exists(p.Editor, "empty"), false)
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +59,8 @@ type Collector struct {
 
 	changes     []workspace.Change
 	storedBytes int64
+	// foldersLeftOut names the new folders that Changes has dropped.
+	foldersLeftOut []string
 }
 
 // Add stores the new content of a file, and keeps the change unless the path turns out to be as it was.
@@ -78,6 +81,7 @@ func (c *Collector) Add(change workspace.Change) {
 // Changes returns what was added, in the order of an Outcome. A folder that was made or removed for the sake of its
 // contents is marked as implied.
 func (c *Collector) Changes() []workspace.Change {
+	c.dropFoldersOfOtherFiles()
 	holdsChanges := map[string]bool{}
 	for _, change := range c.changes {
 		holdsChanges[filepath.Dir(change.Path.Real)] = true
@@ -88,6 +92,35 @@ func (c *Collector) Changes() []workspace.Change {
 	}
 	slices.SortFunc(c.changes, inReplayOrder)
 	return c.changes
+}
+
+// dropFoldersOfOtherFiles leaves out the new folders that hold something, but no change. Git does not see them, and undo could
+// never remove them. The usual one is a cache that ignores its own contents, such as .pytest_cache.
+func (c *Collector) dropFoldersOfOtherFiles() {
+	// Contents come before their folder, so that a folder which holds only such folders goes too.
+	slices.SortFunc(c.changes, func(a, b workspace.Change) int { return strings.Compare(b.Path.Real, a.Path.Real) })
+	holdsChanges := map[string]bool{}
+	var kept []workspace.Change
+	for _, change := range c.changes {
+		isNewFolder := change.Before.Kind == workspace.Absent && change.After.Kind == workspace.Dir
+		if isNewFolder && !holdsChanges[change.Path.Real] && hasEntries(change.Path.Real) {
+			c.foldersLeftOut = append(c.foldersLeftOut, change.Path.Name)
+			continue
+		}
+		kept = append(kept, change)
+		holdsChanges[filepath.Dir(change.Path.Real)] = true
+	}
+	c.changes = kept
+}
+
+func hasEntries(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(1)
+	return len(names) > 0
 }
 
 func isFolder(change workspace.Change) bool {

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -230,6 +231,7 @@ func (r *Recorder) Finish() Outcome {
 		}
 	}
 	outcome.Changes = collector.Changes()
+	outcome.Ignored = nameByFolder(outcome.Ignored, collector.foldersLeftOut)
 	if len(overwritten) > 0 {
 		outcome.Taken = overwritten
 		outcome.Notes = append(outcome.Notes, "Undo leaves what someone else wrote or moved after the command did: "+workspace.ListNames(overwritten))
@@ -246,6 +248,20 @@ func addOutermost(names []string, name string) []string {
 		return names
 	}
 	return append(names, name)
+}
+
+// nameByFolder replaces each name by the outermost of the folders that it lies in.
+func nameByFolder(names, folders []string) []string {
+	isFolder := map[string]bool{}
+	for _, folder := range folders {
+		isFolder[folder] = true
+	}
+	for i, name := range names {
+		for dir := path.Dir(name); isFolder[dir]; dir = path.Dir(dir) {
+			names[i] = dir
+		}
+	}
+	return slices.Compact(names)
 }
 
 // liesBelowLink reports whether the command has put a symbolic link in place of a folder above a path.
