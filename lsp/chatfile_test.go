@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"agent-ls/internal/agentproto"
 	"agent-ls/internal/chatfile"
 	"agent-ls/internal/json"
 	"agent-ls/internal/testing/llmtest"
@@ -90,6 +91,43 @@ func TestAWholeTaskInAChatFile(t *testing.T) {
 		ed.Pick(chat, top, "Redo")
 		awaitText(ed, "todo.txt", "tea")
 	})
+}
+
+func TestAQuestionGoesThoughAFormatterRewroteIt(t *testing.T) {
+	for typed, wantGone := range map[string]bool{"action _Allow_ or\n_Deny_": true, "action *Allow* (mine) or *Deny*": false} {
+		t.Run(typed, func(t *testing.T) {
+			ed, _ := startChat(t, lsptest.VSCode, "swap milk for tea\n", calls("file_edit", swap("todo.txt", "milk", "tea")), says("Swapped."))
+			ed.Pick(chat, top, "Send")
+			awaitText(ed, chat, "*Deny*.")
+			ed.Replace(chat, "action *Allow* or *Deny*", typed)
+			ed.Pick(chat, top, "Allow")
+			ed.AwaitAction(chat, top, "Send")
+			if wantGone {
+				wantIn(t, ed.Buffer(chat), "+tea\n```\n\n- ✓ Edited todo.txt (1 replacement)\n\nSwapped.\n\n## You")
+			} else {
+				wantIn(t, ed.Buffer(chat), typed)
+			}
+		})
+	}
+}
+
+func TestTheMenuKnowsOfAnotherWindowsTurnsAndUndos(t *testing.T) {
+	ed, _ := startChat(t, lsptest.VSCode, "hello\n")
+	offers := func(title string) bool {
+		return slices.ContainsFunc(ed.Menu(chat, top, nil), func(c lsptest.Command) bool { return c.Title == "Agent: "+title })
+	}
+	want := func(undo, redo bool) {
+		t.Helper()
+		if offers("Undo the last turn") != undo || offers("Redo") != redo {
+			t.Fatalf("the menu is %v, want undo %v and redo %v", ed.Menu(chat, top, nil), undo, redo)
+		}
+	}
+	want(false, false)
+	other := ed.Another()
+	other.Tool("directory_create", args{"path": "made"})
+	want(true, false)
+	lsptest.Must[any](other, agentproto.MethodUndo, args{})
+	want(false, true)
 }
 
 func TestChatFilesAsPeopleSaveThem(t *testing.T) {

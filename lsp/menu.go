@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"agent-ls/internal/agentproto"
+	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
 	"agent-ls/internal/workspace"
 )
@@ -43,8 +44,22 @@ func (a action) asCommand() protocol.Command {
 func (s *server) codeActions(_ context.Context, params codeActionParams) (any, error) {
 	// VS Code asks after each move of the cursor, which shows what the user is looking at.
 	s.docs.Visit(params.TextDocument.URI, params.Range.Start)
+	here := commandArgs{URI: params.TextDocument.URI, Range: &params.Range}
+	urgent := s.urgentActions(here, params.Context.Diagnostics)
+	// The other actions apply everywhere. Offering them unasked would make a light bulb follow the cursor.
+	if params.Context.TriggerKind == automaticTrigger {
+		return s.encodeMenu(urgent, params), nil
+	}
+	aboutHere, general := s.actionsAbout(here), s.generalActions(here)
+	return rpc.Later(func() (any, error) {
+		s.session.RefreshUndoState()
+		return s.encodeMenu(slices.Concat(urgent, aboutHere, s.undoActions(here), general), params), nil
+	}), nil
+}
+
+func (s *server) encodeMenu(actions []action, params codeActionParams) []any {
 	menu := []any{}
-	for _, a := range s.menu(params) {
+	for _, a := range actions {
 		wanted := func(only string) bool { return string(a.kind) == only || strings.HasPrefix(string(a.kind), only+".") }
 		if len(params.Context.Only) > 0 && !slices.ContainsFunc(params.Context.Only, wanted) {
 			continue
@@ -60,32 +75,34 @@ func (s *server) codeActions(_ context.Context, params codeActionParams) (any, e
 		}
 		menu = append(menu, literal)
 	}
-	return menu, nil
+	return menu
 }
 
-// menu lists what applies, most likely first.
-func (s *server) menu(params codeActionParams) []action {
-	here := commandArgs{URI: params.TextDocument.URI, Range: &params.Range}
+// urgentActions answer a question, or deal with a finding, a diagnostic or an instruction at the cursor.
+func (s *server) urgentActions(here commandArgs, diagnostics []agentproto.Diagnostic) []action {
 	menu := s.questionActions(here.URI)
-	isChat, doc := workspace.IsChat(here.URI), s.docs.Latest(here.URI)
-	if !isChat && doc != nil {
+	if doc := s.docs.Latest(here.URI); doc != nil && !workspace.IsChat(here.URI) {
 		menu = append(menu, s.findingActions(here)...)
-		menu = append(menu, s.quickFixes(here, doc.Text, params.Context.Diagnostics)...)
+		menu = append(menu, s.quickFixes(here, doc.Text, diagnostics)...)
 	}
-	// The other actions apply everywhere. Offering them unasked would make a light bulb follow the cursor.
-	if params.Context.TriggerKind == automaticTrigger {
-		return menu
-	}
-	menu = append(menu, s.turnActions(here)...)
-	if !isChat && doc != nil {
+	return menu
+}
+
+// actionsAbout concern the chat or the selection.
+func (s *server) actionsAbout(here commandArgs) []action {
+	menu := s.turnActions(here)
+	if doc := s.docs.Latest(here.URI); doc != nil && !workspace.IsChat(here.URI) {
 		menu = append(menu, s.selectionActions(here, doc.Text)...)
 	}
-	menu = append(menu, s.undoActions(here)...)
-	menu = append(menu, s.shellJobActions()...)
+	return menu
+}
+
+func (s *server) generalActions(here commandArgs) []action {
+	menu := s.shellJobActions()
 	if len(s.ws.Folders()) == 0 {
 		return menu
 	}
-	if isChat {
+	if workspace.IsChat(here.URI) {
 		return append(menu, action{title: "New chat", command: commandNewChat})
 	}
 	return append(menu, action{title: "New chat", command: commandNewChat}, action{title: "Open the last chat", command: commandOpenChat})

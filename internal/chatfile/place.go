@@ -65,6 +65,8 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 		kept := commonPrefix(p.written, target)
 		if obsolete := text.WithEOL(p.written[kept:], eol); strings.HasSuffix(content[:p.Start], obsolete) {
 			edit.Start -= len(obsolete)
+		} else if inWritten, inContent, found := findReformatted(p.written, kept, content[:p.Start]); found {
+			kept, edit.Start = inWritten, inContent
 		} else if kept < len(target) {
 			// The user typed into it, so it stays, and the new text starts on a line of its own.
 			kept = strings.LastIndexByte(target[:kept], '\n') + 1
@@ -87,6 +89,28 @@ func (p Place) Edit(content string, t *Transcript) (edit text.Edit, after Place,
 	p.End, p.hasHeading, p.written = p.Start, true, target
 	edit.New += tail
 	return edit, p, edit.Start < edit.End || edit.New != ""
+}
+
+// formatting holds the characters that a Markdown formatter adds, removes or swaps.
+const formatting = " \t\r\n*_\\>"
+
+// findReformatted finds the lines of written from an offset on, at the end of content, where a formatter has rewritten them.
+// It returns the start of the first of those lines in both texts. Saving during a question often runs a formatter.
+func findReformatted(written string, offset int, content string) (inWritten, inContent int, found bool) {
+	inWritten = strings.LastIndexByte(written[:offset], '\n') + 1
+	if strings.HasPrefix(written[inWritten:], "\n") {
+		inWritten = strings.LastIndexByte(strings.TrimRight(written[:inWritten], "\n"), '\n') + 1
+	}
+	for wanted := strings.TrimRight(written[inWritten:], formatting); wanted != ""; {
+		content = strings.TrimRight(content, formatting)
+		if !strings.HasSuffix(content, wanted[len(wanted)-1:]) {
+			return 0, 0, false
+		}
+		content, wanted = content[:len(content)-1], strings.TrimRight(wanted[:len(wanted)-1], formatting)
+		found = true
+	}
+	inContent = strings.LastIndexByte(content, '\n') + 1
+	return inWritten, inContent, found && strings.Trim(content[inContent:], formatting) == ""
 }
 
 // contains reports whether an offset lies in the answer's section, in a text of the given length.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"agent-ls/agent"
 	"agent-ls/internal/agentproto"
@@ -22,6 +23,8 @@ type undoState struct {
 	// generation counts changes of files. A read of the journal that began before the latest change is thrown away.
 	generation atomic.Int64
 	override   atomic.Pointer[agentproto.ChangesParams]
+	// journalChanged is the journal's LastChanged, as of the last read.
+	journalChanged atomic.Pointer[time.Time]
 }
 
 // Changes returns those of a turn's changes that have not been undone, for review.
@@ -129,12 +132,22 @@ func (s *Session) LoadUndoState() {
 	s.undo.firstRead.Do(func() { s.Go(s.readUndoState) })
 }
 
+// RefreshUndoState reads the journal again if it has changed, as when another window has run a turn or undone one.
+// While this window has work running, what it knows is newer than the journal.
+func (s *Session) RefreshUndoState() {
+	known := s.undo.journalChanged.Load()
+	if len(s.Jobs()) == 0 && (known == nil || !known.Equal(s.agent.Journal().LastChanged())) {
+		s.readUndoState()
+	}
+}
+
 func (s *Session) readUndoState() {
-	generation := s.undo.generation.Load()
+	generation, journalChanged := s.undo.generation.Load(), s.agent.Journal().LastChanged()
 	canUndo, canRedo := s.agent.CanRestore(journal.Undo), s.agent.CanRestore(journal.Redo)
 	if s.undo.generation.Load() == generation {
 		s.undo.canUndo.Store(canUndo)
 		s.undo.canRedo.Store(canRedo)
+		s.undo.journalChanged.Store(&journalChanged)
 	}
 	s.frontend.StateChanged()
 }

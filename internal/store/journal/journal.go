@@ -49,6 +49,18 @@ func (j *Journal) Queue(ctx context.Context) (leave func(), err error) {
 	}
 }
 
+// LastChanged returns when any process last began or ended a turn's log, or undid or redid something.
+func (j *Journal) LastChanged() time.Time {
+	info, err := os.Stat(j.dir)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// announceChange moves LastChanged on, which appending to a log does not.
+func (j *Journal) announceChange() { _ = os.Chtimes(j.dir, time.Time{}, time.Now()) }
+
 // Ref names a turn. A tool call outside a conversation has no Conversation.
 type Ref struct {
 	Turn, Conversation string

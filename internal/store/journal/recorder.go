@@ -177,6 +177,7 @@ func (r *Recorder) Close() {
 			r.journal.summarize(r.ref)
 		}
 		r.unlock()
+		r.journal.announceChange()
 	case r.unlock != nil:
 		r.journal.discard(r.ref, r.unlock)
 	}

@@ -40,6 +40,9 @@ func (j *Journal) RestoreAll(ctx context.Context, parts []Part, params agentprot
 	}
 	r := j.newRun(params, way, len(parts) > 1)
 	err := r.restoreAll(ctx, parts)
+	if !params.DryRun {
+		j.announceChange()
+	}
 	return r.report.result(j.ws, parts[0].Ref, way, params.DryRun), err
 }
 
