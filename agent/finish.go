@@ -33,6 +33,7 @@ func (t *turn) finish(ctx context.Context, stop agentproto.StopReason, err error
 		result.Changes, _ = t.setup.journal.Changes(t.ref, agentproto.ChangesParams{}, false)
 		t.redactChanges(result.Changes)
 		t.warnOfUnsaved(result.Changes)
+		done.ChangedFiles = agentproto.CountFiles(result.Changes)
 	}
 	if t.storeErr != nil && !t.wasUnstored {
 		t.show(warning(agentproto.NoticeNotStored, "This conversation could not be stored, so it will not outlive the editor: "+t.storeErr.Error()))

@@ -182,8 +182,13 @@ func (r *runner) runHook(ctx context.Context, h config.Hook, input hook.Input) (
 }
 
 func nameOfHook(h config.Hook, input hook.Input) string {
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(h.Command), "\n")
-	return fmt.Sprintf("The %s hook '%.60s'", input.Event, firstLine)
+	command := strings.TrimSpace(h.Command)
+	firstLine, _, _ := strings.Cut(command, "\n")
+	shown := fmt.Sprintf("%.60s", firstLine)
+	if shown != command {
+		shown += "…"
+	}
+	return fmt.Sprintf("The %s hook '%s'", input.Event, shown)
 }
 
 // permissionModes has our modes under the names that hooks know.

@@ -48,6 +48,8 @@ func (j *jobJournal) Store(node workspace.Node, content io.Reader) (workspace.No
 func (j *jobJournal) Close(outcome record.Outcome) (err error) {
 	// The notes alone would make undo stop at a job that changed nothing.
 	if len(outcome.Changes)+len(outcome.Lost) > 0 {
+		// A job's id is newer than that of the turn which started it, so a plain undo comes here first.
+		outcome.Notes = append(outcome.Notes, "That is what a background job wrote. The turn that started it takes another undo.")
 		err = j.journalObserved(tools.Observed(outcome))
 	}
 	j.begin()()

@@ -157,6 +157,20 @@ func TestChatListsAndStopsJobs(t *testing.T) {
 	p.sends("/jobs").await("Background jobs").press("Enter").sends("stop").await("Stopped echo").awaitGone("1 job")
 }
 
+func TestChatTellsAJobsChangesFromItsTurns(t *testing.T) {
+	u := newUser(t, llmtest.Calls("shell_run", object{"command": "echo served > server.log; echo up; sleep 600", "background": true}),
+		swap("milk", "tea"), llmtest.Calls("shell_job", object{"id": "job1", "action": "stop"}), llmtest.Says("Checked."))
+	p := u.chat("serve").await("[y] yes").press("y").await("+tea", "[y] yes").press("y").answered("Checked.")
+	p.sends("/diff").await("create server.log", "own changes", "edit todo.txt")
+	p.sends("/undo").await("another undo").sends("/undo").await("Undid the changes to todo.txt")
+	u.wantTodo("milk\n")
+}
+
+func TestChatNamesTheChangesOfATurnThatFails(t *testing.T) {
+	u := newUser(t, swap("milk", "tea"), llmtest.Fails(401, "bad key"))
+	u.chat("swap").await("[y] yes").press("y").await("bad key", "Changed 1 file")
+}
+
 func TestChatWalksToAFirstAnswer(t *testing.T) {
 	u := newUser(t, llmtest.Says("Hello."), llmtest.Says("Again."))
 	u.must(os.Remove(u.settingsFile()))

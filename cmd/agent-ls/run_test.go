@@ -101,6 +101,11 @@ func TestUnfinishedTurnsFail(t *testing.T) {
 	u.run(1, "run", "hi").printsExactly("").remarks("ANTHROPIC_API_KEY")
 }
 
+func TestATurnThatFailsNamesTheWayBack(t *testing.T) {
+	u := newUser(t, swap("milk", "tea"), llmtest.Fails(401, "bad key"))
+	u.run(1, "run", "--auto-edit", "swap").remarks("Changed 1 file; to take that back: agent-ls undo --turn ")
+}
+
 func TestSettingsProblemsShowOnce(t *testing.T) {
 	u := newUser(t, llmtest.Says("Hello."))
 	u.settings("max_stepz = 3")

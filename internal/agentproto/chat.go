@@ -199,6 +199,8 @@ type Event struct {
 	Level          string          `json:"level,omitzero"`
 	Code           string          `json:"code,omitzero"`
 	StopReason     StopReason      `json:"stopReason,omitzero"`
+	// ChangedFiles, in the done event, counts the files that the turn changed. A turn that fails has no result to list them.
+	ChangedFiles int `json:"changedFiles,omitzero"`
 	// Local marks the start of a turn that agent-ls answers itself, such as a bare /plan.
 	Local bool `json:"local,omitzero"`
 	// Resumed marks the start of a turn that goes on with the one before, and has no Message.

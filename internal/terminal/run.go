@@ -118,9 +118,13 @@ func summary(result agentproto.ChatResult) string {
 		line += "."
 	}
 	if len(result.Changes) > 0 {
-		line += fmt.Sprintf(" Changed %s; to take that back: agent-ls undo --turn %s", count(agentproto.CountFiles(result.Changes), "file"), result.TurnID)
+		line += " " + wayBack(agentproto.CountFiles(result.Changes), result.TurnID)
 	}
 	return line
+}
+
+func wayBack(changedFiles int, turnID string) string {
+	return fmt.Sprintf("Changed %s; to take that back: agent-ls undo --turn %s", count(changedFiles, "file"), turnID)
 }
 
 func (s *session) stopError(reason agentproto.StopReason) error {

@@ -20,6 +20,7 @@ type turnView struct {
 	// inOutputLine is set while a command's last line is unfinished.
 	inOutputLine bool
 	isPlan       bool
+	turnID       string
 }
 
 func (v *turnView) show(raw json.RawMessage) {
@@ -33,6 +34,7 @@ func (v *turnView) show(raw json.RawMessage) {
 	v.lastCall.Store("")
 	switch event.Type {
 	case agentproto.EventStart:
+		v.turnID = event.TurnID
 		v.isPlan = event.Mode == agentproto.ModePlan && !event.Local
 		v.note(dim, "Model: "+oneLine(event.Model))
 	case agentproto.EventReasoning:
@@ -63,8 +65,14 @@ func (v *turnView) show(raw json.RawMessage) {
 		} else {
 			v.note(yellow, event.Message)
 		}
-	case agentproto.EventSteered, agentproto.EventDone:
+	case agentproto.EventSteered:
 		v.endStep()
+	case agentproto.EventDone:
+		v.endStep()
+		hasNoSummary := event.StopReason == agentproto.StopError || event.StopReason == agentproto.StopCancelled
+		if hasNoSummary && event.ChangedFiles > 0 {
+			v.note(dim, wayBack(event.ChangedFiles, v.turnID))
+		}
 	}
 }
 

@@ -67,6 +67,8 @@ type app struct {
 	queued []message
 	// conflictedTurn is the turn that the last undo or redo left conflicts in, by that verb. Forcing it means that turn.
 	conflictedTurn map[string]string
+	// changedTurn is the last turn that changed files, by its conversation's id.
+	changedTurn map[string]string
 
 	serverCommands []agentproto.Command
 	jobs           []agentproto.ShellJob

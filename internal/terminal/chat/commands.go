@@ -126,6 +126,24 @@ func (a *app) diff() {
 		}
 		a.printMessage("/diff")
 		a.print(a.paintChanges(result.Changes, false)...)
+		if slices.ContainsFunc(a.jobs, func(job agentproto.ShellJob) bool { return job.TurnID == result.TurnID }) {
+			a.diffTurnBeforeJob()
+		}
+	})
+}
+
+// diffTurnBeforeJob adds the agent's own changes to those of a background job, which count as a later turn.
+func (a *app) diffTurnBeforeJob() {
+	a.say(paint.Dim, "That is what a background job wrote.")
+	turnID := a.changedTurn[a.conversationID]
+	if turnID == "" {
+		return
+	}
+	request(a, agentproto.MethodChanges, agentproto.ChangesParams{TurnID: turnID}, func(result agentproto.ChangesResult) {
+		if len(result.Changes) > 0 {
+			a.say(paint.Dim, "The agent's own changes:")
+			a.print(a.paintChanges(result.Changes, false)...)
+		}
 	})
 }
 

@@ -35,6 +35,9 @@ type turn struct {
 	closed bool
 	// modeChosen says that the user changed the mode before the start event, which names the earlier one.
 	modeChosen bool
+	// id comes with the start event, and changedFiles with the done event, which a turn has even if it fails.
+	id           string
+	changedFiles int
 }
 
 // submit acts on the input.
@@ -153,7 +156,7 @@ func (a *app) follow(event agentproto.Event) {
 	}
 	switch event.Type {
 	case agentproto.EventStart:
-		t.started = true
+		t.started, t.id = true, event.TurnID
 		a.conversationID, a.model = cmp.Or(event.ConversationID, a.conversationID), cmp.Or(event.Model, a.model)
 		if t.modeChosen {
 			a.setMode(a.mode)
@@ -169,6 +172,8 @@ func (a *app) follow(event agentproto.Event) {
 		t.steering = last(t.steering, len(t.steering)-1)
 	case agentproto.EventToolResult:
 		a.refreshJobs()
+	case agentproto.EventDone:
+		t.changedFiles = event.ChangedFiles
 	}
 	a.show(event)
 }
@@ -195,8 +200,9 @@ func (a *app) endTurn(m message, result agentproto.ChatResult, err error) {
 	case a.mode == agentproto.ModePlan && result.Usage.OutputTokens > 0:
 		a.say(paint.Dim, "To carry out a plan, change the mode with Shift-Tab.")
 	}
-	if len(result.Changes) > 0 {
-		a.say(paint.Dim, "Changed "+count(agentproto.CountFiles(result.Changes), "file")+separator+"/diff"+separator+"/undo")
+	if t.changedFiles > 0 {
+		a.changedTurn = map[string]string{a.conversationID: t.id}
+		a.say(paint.Dim, "Changed "+count(t.changedFiles, "file")+separator+"/diff"+separator+"/undo")
 	}
 	a.callBack()
 	a.refreshJobs()
