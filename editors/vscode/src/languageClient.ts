@@ -1,4 +1,5 @@
 // The language client is nine tenths of the code, so it is a bundle of its own that loads as the server starts.
+// It gets its own copy of each module that it imports, so whatever holds state must be passed in.
 
 import { homedir } from 'node:os';
 import * as vscode from 'vscode';
@@ -12,7 +13,7 @@ import {
 } from 'vscode-languageclient/node';
 import { isChatFile } from './editor';
 import type { AgentEvent } from './protocol';
-import { applyInGroup, type GroupedEdit } from './undoGroups';
+import type { applyInGroup, GroupedEdit } from './undoGroups';
 
 /** For the server the chat is a file. Here it is the view, except to someone who is writing in such a file. */
 const inView: Record<string, string | undefined> = {
@@ -23,7 +24,7 @@ const inView: Record<string, string | undefined> = {
 
 export class Client extends LanguageClient {
   /** `onCrash` is called when a server that had started ends by itself. */
-  constructor(command: string, log: vscode.LogOutputChannel, onCrash: () => void) {
+  constructor(command: string, log: vscode.LogOutputChannel, onCrash: () => void, apply: typeof applyInGroup) {
     super(
       'agent-ls',
       'agent-ls',
@@ -38,7 +39,7 @@ export class Client extends LanguageClient {
           },
           workspace: {
             handleApplyEdit: async (params, next) =>
-              (await applyInGroup(params as GroupedEdit)) ?? next(params, new vscode.CancellationTokenSource().token),
+              (await apply(params as GroupedEdit)) ?? next(params, new vscode.CancellationTokenSource().token),
           },
         },
         outputChannel: log,

@@ -6,6 +6,7 @@ import type { Client } from './languageClient';
 import type { AgentEvent, ChatParams, Requests, Status } from './protocol';
 import { serverSettings } from './settings';
 import { messageOf } from './text';
+import { applyInGroup } from './undoGroups';
 
 const maxCrashes = 5;
 const crashWindowMs = 3 * 60_000;
@@ -110,7 +111,7 @@ export class Server {
     await setImmediate();
     const command = await findBinary(this.context.extensionPath);
     const { Client } = await import('./languageClient');
-    const client = new Client(command, this.log, () => this.crashed());
+    const client = new Client(command, this.log, () => this.crashed(), applyInGroup);
     this.serve(client);
     try {
       await client.start();

@@ -59,12 +59,10 @@ export class Workbench {
     // No key or provider of the real user's gets in. The launcher takes its node from the PATH.
     const programs = [codeServer, findProgram('bwrap') ?? codeServer].map((program) => dirname(program));
     const env = { HOME: home, PATH: [...programs, '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
+    // VS Code takes its PATH from a login shell, which would drop the sandbox's folder.
+    write(join(home, '.profile'), `export PATH='${env.PATH}'\n`);
     const dataFlags = ['--user-data-dir', join(this.root, 'data'), '--extensions-dir', join(this.root, 'extensions')];
-    execFileSync(
-      codeServer,
-      [...dataFlags, '--install-extension', vsix],
-      { env },
-    );
+    execFileSync(codeServer, [...dataFlags, '--install-extension', vsix], { env });
     const flags = [
       '--auth',
       'none',
@@ -284,7 +282,10 @@ export class Workbench {
     await eventually(async () => {
       await this.page.keyboard.press('F1');
       await this.page.locator('.quick-input-box input').fill(query, { timeout: 10_000 });
-      await this.page.locator('.quick-input-list .monaco-list-row', { hasText: row }).first().click({ timeout: 15_000 });
+      await this.page
+        .locator('.quick-input-list .monaco-list-row', { hasText: row })
+        .first()
+        .click({ timeout: 15_000 });
     }, 60_000);
   }
 }
