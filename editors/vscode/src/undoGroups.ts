@@ -34,13 +34,12 @@ export async function applyInGroup({ undoGroup, edit }: GroupedEdit): Promise<{ 
   const { document } = editor;
   if (document.version !== (textDocument.version ?? document.version)) return { applied: false };
   const earlier = openStep(document);
-  // The server sees the change, and asks for the save, before the editor has answered.
-  steps.set(document, { group: undoGroup, version: document.version + 1, saveIsDue: earlier?.saveIsDue ?? false });
   const applied = await editor.edit(
     (builder) => edits.forEach(({ range, newText }) => builder.replace(toRange(range), newText)),
     { undoStopBefore: earlier?.group !== undoGroup, undoStopAfter: false },
   );
-  if (!applied) steps.delete(document);
+  if (applied)
+    steps.set(document, { group: undoGroup, version: document.version, saveIsDue: earlier?.saveIsDue ?? false });
   return { applied };
 }
 
