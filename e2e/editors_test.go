@@ -174,6 +174,12 @@ func TestAWholeTaskInAChatFile(t *testing.T) {
 			d.see("total += p")
 			ed.dismissPrompt(d)
 			d.awaitFile("sum.go", sumGo)
+			if name == "Helix" {
+				if menu := ed.menu(d); !strings.HasPrefix(menu, "Agent: Allow\n") {
+					t.Fatalf("Allow is not first in:\n%s", menu)
+				}
+				ed.closeMenu(d)
+			}
 			ed.pick(d, "Allow")
 			d.see("It adds now.")
 			d.awaitFile("sum.go", strings.Replace(sumGo, "-=", "+=", 1))

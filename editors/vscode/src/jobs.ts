@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { inform } from './notify';
 import type { ShellJob } from './protocol';
@@ -6,10 +7,17 @@ import type { View } from './view';
 
 /** The server does not announce that a job has opened a port or ended, so it is asked while one runs. */
 const pollMs = 2000;
+/** A job's output as a read-only document that is named for the job. Its query is the URI of the server's file. */
+const outputScheme = 'agent-ls-job';
 
 /** The commands that the agent runs in the background. */
 export class Jobs {
   private poll?: NodeJS.Timeout;
+  private readonly outputChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly outputs = vscode.workspace.registerTextDocumentContentProvider(outputScheme, {
+    provideTextDocumentContent: ({ query }) => readFile(vscode.Uri.parse(query).fsPath, 'utf8'),
+    onDidChange: this.outputChanged.event,
+  });
 
   constructor(
     private readonly server: Server,
@@ -18,12 +26,14 @@ export class Jobs {
 
   dispose(): void {
     clearTimeout(this.poll);
+    this.outputs.dispose();
   }
 
   async refresh(): Promise<ShellJob[]> {
     const { jobs } = await this.server.request('agent/listShellJobs', {}).catch(() => ({ jobs: [] }));
     const running = jobs.filter((job) => job.running);
     this.view.update({ jobs: running });
+    for (const { uri } of vscode.workspace.textDocuments) if (uri.scheme === outputScheme) this.outputChanged.fire(uri);
     clearTimeout(this.poll);
     if (running.length > 0) this.poll = setTimeout(() => void this.refresh(), pollMs);
     return jobs;
@@ -37,7 +47,8 @@ export class Jobs {
 
   async showOutput(id: string): Promise<void> {
     const outputUri = (await this.refresh()).find((job) => job.id === id)?.outputUri;
-    if (outputUri) await vscode.window.showTextDocument(vscode.Uri.parse(outputUri));
+    const uri = vscode.Uri.from({ scheme: outputScheme, path: `/${id}.log`, query: outputUri });
+    if (outputUri) await vscode.window.showTextDocument(uri);
   }
 
   async stop(id: string): Promise<void> {

@@ -74,6 +74,7 @@ local function actions_of(job)
   if job.outputUri then
     add('Show its output', function()
       util.without_modelines('botright 12sview ' .. vim.fn.fnameescape(vim.uri_to_fname(job.outputUri)))
+      vim.wo[0][0].winbar = require('agent-ls.status').item('Title', (' %s: %s'):format(job.id, job.command))
       vim.cmd('$')
     end)
   end

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { call, edit } from '../support/model';
 import { eventually } from '../support/programs';
 import type { Story } from './story';
@@ -54,7 +56,7 @@ export function screens(story: Story): void {
 
   story('a job shows its port, its output and Stop', async (w) => {
     await w.setMode('agent');
-    const command = `node -e "http.createServer().listen(0, '127.0.0.1', () => console.log('up at', 6 * 7))"`;
+    const command = `node -e "http.createServer().listen(0, '127.0.0.1', () => console.log('up at', 6 * 7)); setInterval(() => fs.existsSync('knock') && console.log('knocked'), 100)"`;
     await w.model.script(call('shell_run', { command, background: true }), { text: 'The server runs.' });
     await w.send('Start the server');
     await w.button('Allow').click();
@@ -63,7 +65,11 @@ export function screens(story: Story): void {
     await jobs.getByTitle(/^Open port \d+/).waitFor();
     await jobs.getByTitle('Show the output').click();
     await w.editorShows(/up at 42/);
+    await w.page.locator('.tab.active', { hasText: 'job1.log' }).waitFor();
+    assert.equal(await w.chat.locator('.composer .chip').count(), 0);
     await w.screenshotThemes('jobs');
+    writeFileSync(join(w.folder, 'api/knock'), '');
+    await w.editorShows(/knocked/);
     await jobs.getByLabel(/^Stop job/).click();
     await jobs.waitFor({ state: 'hidden' });
   });
