@@ -213,10 +213,10 @@ func TestEachLineIsAnsweredInOrderAndABadOneCostsOnlyItself(t *testing.T) {
 	}
 	lines.Scan()
 	c.wantParts(lines.Text(), "session/update")
-	toServer.Close()
+	_ = toServer.Close()
 	go func() { _, _ = io.Copy(io.Discard, fromServer) }()
 	c.must(<-ended)
-	serverOut.Close()
+	_ = serverOut.Close()
 }
 
 func TestAnEffortIsOfferedWhereTheModelHasOneAndSurvivesALoad(t *testing.T) {

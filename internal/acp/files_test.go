@@ -273,7 +273,8 @@ func TestARenameFitsAnUnsavedBufferThatWasNeverRead(t *testing.T) {
 	testenv.Program(t, "gopls")
 	const saved = "package main\n\nfunc main() { println(total()) }\n"
 	const unsaved = "package main\n\n// This was typed, and is long enough.\nvar sum2 = total()\n\nfunc main() { println(total()) }\n"
-	c := prepare(t, zed, files{"go.mod": "module shop\n\ngo 1.21\n", "price.go": "package main\n\nfunc total() int { return 1 }\n", "main.go": saved},
+	disk := files{"go.mod": "module shop\n\ngo 1.21\n", "price.go": "package main\n\nfunc total() int { return 1 }\n", "main.go": saved}
+	c := prepare(t, zed, disk,
 		llmtest.Calls("code_rename", object{"path": "price.go", "line": 3, "symbol": "total", "new_name": "sum"}), done)
 	c.env = []string{testenv.LanguageServers}
 	c.connect(nil)

@@ -185,7 +185,9 @@ func (b *Buffers) look(r *reader, real string) (buffer workspace.Buffer, shown b
 		b.known[real] = known
 	}
 	state := known.compare(r.sum(content), r.sum(saved), disk.Modified.After(r.began))
-	buffer = workspace.Buffer{URI: b.Workspace.URI(real), Real: real, Text: content, State: state, HasFile: true, EditedByAgent: known.editedByAgent}
+	buffer = workspace.Buffer{
+		URI: b.Workspace.URI(real), Real: real, Text: content, State: state, HasFile: true, EditedByAgent: known.editedByAgent,
+	}
 	known.differs, known.bom = buffer.HasUnsavedChanges(), whole[:len(whole)-len(content)]
 	return buffer, true
 }
