@@ -10,6 +10,7 @@ import (
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
 	"agent-ls/internal/text/markdown"
+	"agent-ls/internal/text/source"
 	"agent-ls/internal/workspace"
 )
 
@@ -30,7 +31,7 @@ func onSelection(act func(*server, target) error) commandFunc {
 		}
 		chosen := *args.Range
 		if s.isCursor(doc.Text, chosen) {
-			chosen = blockAt(doc.Text, chosen.Start.Line)
+			chosen = source.BlockAt(doc.Text, chosen.Start.Line)
 		}
 		return act(s, target{args, doc.Text, s.ws.Select(args.URI, &chosen)})
 	})
@@ -81,17 +82,11 @@ func (s *server) fixDiagnostics(t target) error {
 
 // carryOutInstruction does what an ai: comment says, to the block that the comment is in.
 func (s *server) carryOutInstruction(t target) error {
-	instruction, line, found := instructionIn(t.content, *t.Range)
+	instruction, line, found := source.InstructionIn(t.content, *t.Range)
 	if !found {
 		return errors.New("There is no longer an ai: comment there.")
 	}
-	lineAfter := line + strings.Count(instruction.Comment, "\n") + 1
-	block := blockAt(t.content, line)
-	// A comment that stands alone is about the block below it.
-	if strings.TrimSpace(strings.Join(linesOf(t.content, block.Start.Line, block.End.Line), "")) == instruction.Comment {
-		block.End = blockAt(t.content, lineAfter).End
-	}
-	block.End.Line = max(block.End.Line, lineAfter)
+	block := instruction.Subject(t.content, line)
 	prompt := fmt.Sprintf("Carry out the instruction in the comment on line %d: %s", line+1, instruction.Text)
 	return s.rewrite(s.ws.Select(t.URI, &block), prompt, instruction.Comment)
 }

@@ -105,7 +105,7 @@ func (s *server) executeCommand(ctx context.Context, params executeCommandParams
 	if !found {
 		return nil, rpc.InvalidParams("there is no command %q", params.Command)
 	}
-	s.typing.forget()
+	s.typing.Forget()
 	var argument json.RawMessage
 	if len(params.Arguments) > 0 {
 		argument = params.Arguments[0]

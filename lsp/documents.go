@@ -52,7 +52,7 @@ func (s *server) didChange(params documentParams) error {
 	}
 	s.session.DocumentChanged(doc.URI)
 	// While an answer streams into the document, only its writer can tell the user's changes from its own.
-	if s.chats.Get(doc.URI).Job() == nil && looksTyped(params.ContentChanges) {
+	if s.chats.Get(doc.URI).Job() == nil && mirror.LooksTyped(params.ContentChanges) {
 		s.NoteTyping(doc.URI)
 	}
 	if workspace.IsChat(doc.URI) {
@@ -85,3 +85,6 @@ func (s *server) didClose(params documentParams) error {
 	s.publishDiagnostics()
 	return nil
 }
+
+// NoteTyping records a keystroke of the user's.
+func (s *server) NoteTyping(docURI string) { s.typing.Note(docURI) }

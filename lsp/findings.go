@@ -11,6 +11,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/session"
 	"agent-ls/internal/text/markdown"
+	"agent-ls/internal/text/source"
 )
 
 // The findings of /review are diagnostics, each with the code actions Fix and Dismiss.
@@ -73,7 +74,7 @@ func (s *server) fixFinding(args commandArgs) error {
 	}
 	finding, block := all[i], all[i].Range
 	if doc := s.docs.Latest(finding.URI); doc != nil {
-		block = blockAt(doc.Text, finding.Range.Start.Line)
+		block = source.BlockAt(doc.Text, finding.Range.Start.Line)
 	}
 	selection := s.ws.Select(finding.URI, &block)
 	prompt := fmt.Sprintf("Fix what a review found on line %d:\n\n%s", finding.Range.Start.Line+1, markdown.Quote("text", finding.Message))

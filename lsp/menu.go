@@ -12,6 +12,7 @@ import (
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/rpc"
 	"agent-ls/internal/text"
+	"agent-ls/internal/text/source"
 	"agent-ls/internal/workspace"
 )
 
@@ -132,7 +133,7 @@ func (s *server) questionActions(docURI string) (menu []action) {
 
 // quickFixes offers to carry out an ai: comment, and to fix what other language servers report here.
 func (s *server) quickFixes(here commandArgs, content text.Rope, diagnostics []agentproto.Diagnostic) (menu []action) {
-	if instruction, _, found := instructionIn(content, *here.Range); found {
+	if instruction, _, found := source.InstructionIn(content, *here.Range); found {
 		menu = append(menu, action{`Do "` + shorten(instruction.Text) + `"`, commandInstruction, protocol.CodeActionKindQuickFix, here})
 	}
 	here.Diagnostics = slices.DeleteFunc(diagnostics, func(d agentproto.Diagnostic) bool { return d.Source == diagnosticSource })
@@ -142,14 +143,7 @@ func (s *server) quickFixes(here commandArgs, content text.Rope, diagnostics []a
 	return menu
 }
 
-func shorten(s string) string {
-	const most = 60
-	s = strings.Join(strings.Fields(s), " ")
-	if len(s) > most {
-		return text.Cut(s, most) + "…"
-	}
-	return s
-}
+func shorten(s string) string { return text.Shorten(s, 60) }
 
 func (s *server) turnActions(here commandArgs) (menu []action) {
 	chat := s.chats.Get(here.URI)

@@ -52,7 +52,7 @@ func (s *server) Offer(ctx context.Context, q *session.Question) {
 		return
 	}
 	// The prompt also waits until the chat file shows the diff, as some editors draw nothing while a prompt is up.
-	typedIn := s.typing.awaitPause(ctx, func() bool { return q.Place != nil && q.Place.IsBehind() })
+	typedIn := s.typing.AwaitPause(ctx, func() bool { return q.Place != nil && q.Place.IsBehind() })
 	inOpenChat := q.Place != nil && s.docs.Latest(q.Place.URI()) != nil
 	// A user who was writing in the chat sees the question there, and may only have paused to think.
 	if ctx.Err() != nil || inOpenChat && q.IsShownIn(typedIn) {

@@ -66,7 +66,7 @@ type server struct {
 	// toClose is the session again, for Serve, which can return while the read loop is still in initialize.
 	toClose atomic.Pointer[session.Session]
 
-	typing         typing
+	typing         mirror.Typing
 	diagnostics    diagnostics
 	progressTokens atomic.Int64
 }

@@ -136,11 +136,11 @@ const tuning = `
 complete.maxCandidates wire.maxShortReplyBytes
 mcp.maxBranches mcp.maxInlined mcp.maxInlinedBytes
 journal.maxAttempts journal.maxComparisons terminal.maxListedFiles prompt.maxStatusLines
-agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals lsp.maxCommentLines
+agent.maxInstructedPaths chatfile.maxChatsSearched chatfile.maxQuotedBytes chatfile.maxRefusals
 lsp.maxQuestionBytes policy.maxAllowedPaths tools.maxListingBytes tools.maxLocations tools.maxPathWarnings
 agent.maxAllowedPaths agent.maxQuotedBytes chatfile.maxOutputLines config.maxProblems history.maxHeaderBytes
-history.maxTitleRunes lsp.maxJoinedBytes lsp.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
-lsp.maxRefusals lsp.maxScannedBytes lsp.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
+history.maxTitleRunes lsp.maxJoinedBytes source.maxLineBytes lsp.maxQuestionLines lsp.maxQuotedBytes
+lsp.maxRefusals source.maxScannedBytes source.maxTermBytes mcp.maxNameBytes mcp.maxPages mcp.maxReportBytes mcp.maxTitleBytes
 openaichat.maxLeadingSpace search.MaxSkipped search.maxClassSize search.maxDFAMemory search.maxHeld search.maxIncludeDepth
 search.maxShapeLength search.maxShapes search.maxWorkers rpc.maxTopLevelBytes setup.maxEntriesSeen
 shell.maxNamedPaths shell.maxStashLogBytes record.MaxResultBytes intercept.maxLinks intercept.maxWaiting

@@ -42,10 +42,7 @@ func (l Library) skillList() (list string, leftOut int) {
 func listSkills(skills []Entry, descriptionBytes int) (list string, leftOut int) {
 	list = skillsHeading
 	for i, skill := range skills {
-		description := skill.Description
-		if len(description) > descriptionBytes {
-			description = text.Cut(description, descriptionBytes) + "…"
-		}
+		description := text.Shorten(skill.Description, descriptionBytes)
 		line := fmt.Sprintf("- %s (%s): %s\n", skill.Name, text.Printable(skill.File), description)
 		if len(list)+len(line) > maxSkillListBytes {
 			return list, len(skills) - i

@@ -13,6 +13,15 @@ func Cut(s string, limit int) string {
 	return s[:runeStart(s, max(0, min(limit, len(s))))]
 }
 
+// Shorten puts s on one line, and cuts it to at most limit bytes and an ellipsis.
+func Shorten(s string, limit int) string {
+	s = strings.Join(strings.Fields(s), " ")
+	if len(s) > limit {
+		return Cut(s, limit) + "…"
+	}
+	return s
+}
+
 // runeStart moves an offset that is within a valid character to its start.
 func runeStart(s string, offset int) int {
 	if offset == len(s) || utf8.RuneStart(s[offset]) {
