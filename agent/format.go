@@ -3,6 +3,7 @@ package agent
 // A formatter runs on a copy of the text that a call is about to write. So it works on unsaved buffers, and its result
 // lands together with the edit, as one change. The copy is in a short-lived folder beside the file, and has the file's
 // name, because formatters choose their language by the name and look for their settings in the folders above.
+// A formatter that reads its input is told the file's real path instead, so that its rules for that path apply too.
 
 import (
 	"cmp"
@@ -33,6 +34,8 @@ const (
 	maxFormattedBytes = 8 << 20
 	// maxFormatDiffBytes bounds the formatter's diff that the model is shown.
 	maxFormatDiffBytes = 2 << 10
+	// pathPlaceholder, in a formatter's arguments, stands for the file's path, and makes the formatter a filter.
+	pathPlaceholder = "{path}"
 )
 
 // format replaces the texts in a call's planned changes by their formatted ones. It returns what the model is to be told.
@@ -131,19 +134,33 @@ func (r *runner) runFormatter(ctx context.Context, formatter config.Formatter, p
 		return "", fmt.Errorf("needs a copy, which cannot be made: %w", err)
 	}
 	copyPath := filepath.Join(scratch.Name(), name)
-	line := cmdline.Join(append(slices.Clone(formatter.Command), copyPath))
+	line, resultPath := formatterLine(formatter.Command, p.Real, copyPath)
 	command := shell.Command{Line: line, Dir: p.Folder().Real, Timeout: hook.DefaultTimeout, SplitStdout: true}
 	if failure, _ := hook.Failure(r.runSandboxed(ctx, command, scratch.Name())); failure != "" {
 		relativeCopy, _ := filepath.Rel(p.Folder().Real, copyPath)
 		return "", errors.New(strings.NewReplacer(copyPath, p.Name, relativeCopy, p.Name).Replace(failure))
 	}
-	formatted, err := readFormatted(scratch, name)
+	formatted, err := readFormatted(scratch, filepath.Base(resultPath))
 	// The file keeps its line ends, as with every edit.
 	return text.WithEOL(formatted, text.EOL(content)), err
 }
 
+// formatterLine returns the command line that formats the copy of a file, and the path at which it leaves the result.
+func formatterLine(command []string, realPath, copyPath string) (line, resultPath string) {
+	var words []string
+	for _, word := range command {
+		words = append(words, strings.ReplaceAll(word, pathPlaceholder, realPath))
+	}
+	if slices.Equal(words, command) {
+		return cmdline.Join(append(words, copyPath)), copyPath
+	}
+	resultPath = copyPath + ".out"
+	return fmt.Sprintf("%s <%s >%s", cmdline.Join(words), cmdline.Join([]string{copyPath}), cmdline.Join([]string{resultPath})), resultPath
+}
+
 func readFormatted(scratch *os.Root, name string) (string, error) {
-	errUnusable := errors.New("left no usable text in the file. It must rewrite the file that its last argument names")
+	errUnusable := errors.New("left no usable text. It must rewrite the file that its last argument names, or with " +
+		pathPlaceholder + " among its arguments print the result")
 	if info, err := scratch.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return "", errUnusable
 	}

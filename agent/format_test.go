@@ -61,6 +61,15 @@ func TestANewFileIsFormattedAndCanBeWrittenAgainUnread(t *testing.T) {
 	ed.WantDisk("gen/d.go", "package  d\n")
 }
 
+func TestAFormatterWithThePlaceholderIsAFilterThatKnowsTheRealPath(t *testing.T) {
+	t.Parallel()
+	ed, _ := formatted(t, tidyGo, []string{"sh", "-c", `tr -s ' ' && echo "// ${0#--name="$PWD"/}"`, "--name={path}"}, untidyEdit)
+	ed.Ask("go")
+	ed.WantDisk("pkg/a.go", "package a\n\nvar x = 2\n// pkg/a.go\n")
+	entries, _ := os.ReadDir(ed.Path("pkg"))
+	wantSame(t, len(entries), 1)
+}
+
 func TestAFormatterThatFailsCostsOnlyTheFormatting(t *testing.T) {
 	t.Parallel()
 	for problem, script := range map[string]string{

@@ -199,3 +199,10 @@ func TestARepositorysHookRunsOnlyOnceApprovedAndOnlyInTheSandbox(t *testing.T) {
 	wantSame(t, len(ed.Questions()), 1)
 	ed.WantDisk("ran", "first\n")
 }
+
+func TestAHooksShortenedNameSaysThatItIsCut(t *testing.T) {
+	t.Parallel()
+	settings := args{"hooks": args{"Stop": []args{{"command": "true\nexit 1"}}}}
+	ed, _ := scripted(t, lsptest.Config{Settings: settings}, says("Done."))
+	wantIn(t, noticeTexts(ed.Ask("go")), "The Stop hook 'true…'")
+}

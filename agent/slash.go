@@ -143,7 +143,21 @@ func (t *turn) pointToNamesake(message string) {
 	}
 }
 
+// terminalCommands are those that `agent-ls chat` acts on itself, each with what does the same elsewhere.
+var terminalCommands = map[string]string{
+	"undo":   "Use the editor's Undo the last turn, or run: agent-ls undo",
+	"redo":   "Use the editor's Redo, or run: agent-ls redo",
+	"diff":   "To list the last turn's files, run: agent-ls undo --dry-run",
+	"new":    "Use the editor's New chat.",
+	"clear":  "Use the editor's New chat.",
+	"resume": "Open the earlier chat in the editor, or use: agent-ls run --continue",
+	"jobs":   "The editor's code actions list the jobs.",
+}
+
 func suggestCommand(name string, commands []agentproto.Command) string {
+	if instead, found := terminalCommands[strings.ToLower(name)]; found {
+		return fmt.Sprintf("/%s works only alone in agent-ls chat, so the message went to the model as text. %s", name, instead)
+	}
 	const shortest, longest = 3, 64
 	if len(name) < shortest || len(name) > longest {
 		return ""

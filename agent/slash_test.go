@@ -73,6 +73,7 @@ func TestTextThatIsNoCommand(t *testing.T) {
 	}
 	wantSame(t, startOf(typeIn(ed, "", "/sneak")).Mode, agentproto.ModeAgent)
 	wantIn(t, noticesOf(typeIn(ed, "", "/revie")), "Did you mean /review?")
+	wantIn(t, noticesOf(typeIn(ed, "", "/undo")), "went to the model as text", "agent-ls undo")
 }
 
 func TestCommandsWhileATurnRuns(t *testing.T) {

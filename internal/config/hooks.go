@@ -32,6 +32,7 @@ type Hook struct {
 }
 
 // Formatter is a program with its arguments. It gets a file's path as a last argument, and rewrites that file.
+// If an argument has "{path}", it reads the text and prints the result instead.
 type Formatter struct {
 	Command []string
 	// Repository is as in Hook.
