@@ -50,8 +50,8 @@ func measureCompletion(b *bench) {
 	defer model.Close()
 	provider["fim"] = "openai"
 
-	// typeInAll makes the same keystrokes with completion off and on, and returns the memory at the end.
-	typeInAll := func(completion object, each func(t *typist, at text.Position)) float64 {
+	// typeInAll makes the same keystrokes with completion off and on, and returns what the server has used.
+	typeInAll := func(completion object, each func(t *typist, at text.Position)) usage {
 		c := b.serve(dir, object{"completion": completion, "providers": object{"bench": provider}}, nil)
 		defer c.close()
 		for i := range 4 {
@@ -64,7 +64,7 @@ func measureCompletion(b *bench) {
 			each(t, text.Position{Line: i * 7919 % len(lines), Character: len(lines[0]) - 1})
 		}
 		used, _ := usageOf(c.cmd.Process.Pid) // It stays zero where the system does not tell.
-		return used.resident
+		return used
 	}
 	without := typeInAll(nil, func(t *typist, at text.Position) {
 		t.press(at, ";")
@@ -83,7 +83,10 @@ func measureCompletion(b *bench) {
 	})
 	b.print(row{"added to a suggestion in 10,000 lines, p99", added.percentile(99), "ms", 1, fmt.Sprintf("median %.2f ms", added.median())})
 	b.print(row{"typing through a suggestion, p99", cached.percentile(99), "ms", 1, fmt.Sprintf("median %.2f ms", cached.median())})
-	if with > 0 {
-		b.print(row{"memory that completion adds", with - without, "MiB", 5, fmt.Sprintf("%.1f MiB with it, %.1f without", with, without)})
+	if with.resident > 0 {
+		b.print(row{"memory that completion adds", with.resident - without.resident, "MiB", 5,
+			fmt.Sprintf("%.1f MiB with it, %.1f without", with.resident, without.resident)})
+		each := millis(with.processor-without.processor) / float64(len(added))
+		b.print(row{"processor time of a suggestion, mean", each, "ms", noTarget, "other load changes this least"})
 	}
 }

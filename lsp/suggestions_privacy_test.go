@@ -51,7 +51,9 @@ func TestPrivateFilesAreNeverSent(t *testing.T) {
 			} {
 				ed.link(link, target)
 			}
-			ed.WriteDisk(".env", "")
+			for _, target := range []string{".env", "run.log", outside} {
+				ed.WriteDisk(target, "")
+			}
 			ed.OpenText("public.py", "public = 1\n")
 			ed.OpenText("main.py", "")
 			for i, name := range []string{
@@ -77,6 +79,25 @@ func TestPrivateFilesAreNeverSent(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSecondFolderBehindALinkKeepsItsOwnFilesBack(t *testing.T) {
+	ed := startTypist(t, "llama.cpp", "1", lsptest.Config{Settings: args{"secrets": []string{"vault/*.py"}}})
+	actual, second := filepath.Join(ed.Home, "actual"), filepath.Join(ed.Home, "second")
+	ed.WriteDisk(filepath.Join(actual, ".gitignore"), "/out.py\n")
+	ed.WriteDisk(filepath.Join(actual, ".git/HEAD"), "")
+	ed.WriteDisk(filepath.Join(actual, "plain.py"), "")
+	ed.WriteDisk(filepath.Join(actual, "vault/a.py"), "")
+	ed.link(second, actual)
+	ed.link(filepath.Join(second, "vault/link.py"), filepath.Join(actual, "plain.py"))
+	ed.Notify("workspace/didChangeWorkspaceFolders", args{"event": args{"added": []args{{"uri": ed.URI(second)}}}})
+	for _, name := range []string{"out.py", "vault/a.py", "vault/link.py"} {
+		ed.OpenText(filepath.Join(second, name), "private = ")
+		ed.wantSuggestion(filepath.Join(second, name), "private = ", "")
+	}
+	ed.OpenText(filepath.Join(second, "new.py"), "x = ")
+	ed.wantSuggestion(filepath.Join(second, "new.py"), "x = ", "1")
+	wantNotIn(t, ed.wantRequests(1)[0].Raw, "private")
 }
 
 func TestDocumentThatIsNoFileIsNeverSent(t *testing.T) {

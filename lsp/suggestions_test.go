@@ -140,7 +140,9 @@ func TestSuggestionInEachFormat(t *testing.T) {
 }
 
 func TestPresetsKnowTheirFormat(t *testing.T) {
-	for provider, format := range map[string]string{"llama.cpp": "llama.cpp", "ollama": "ollama", "openai": "openai", "mistral": "mistral"} {
+	for provider, endpoint := range map[string]string{
+		"llama.cpp": "/infill", "ollama": "/api/generate", "openai": "/v1/completions", "deepseek": "/beta/completions", "mistral": "/v1/fim/completions",
+	} {
 		for _, path := range []string{"", "/v1"} {
 			t.Run(provider+path, func(t *testing.T) {
 				ed := startTypist(t, "", "1", lsptest.Config{})
@@ -150,12 +152,21 @@ func TestPresetsKnowTheirFormat(t *testing.T) {
 				}}})
 				ed.OpenText("a.py", "x = ")
 				ed.wantSuggestion("a.py", "x = ", "1")
-				if sent := ed.wantRequests(1)[0]; sent.Format != format || sent.MaxTokens != 9 || sent.Header.Get("X-Team") != "a" {
+				if sent := ed.wantRequests(1)[0]; sent.Path != endpoint || sent.MaxTokens != 9 || sent.Header.Get("X-Team") != "a" {
 					t.Errorf("sent %+v", sent)
 				}
 			})
 		}
 	}
+}
+
+func TestAnswerThatIsNotStreamed(t *testing.T) {
+	ed := startTypist(t, "mistral", "", lsptest.Config{})
+	ed.model.Fill(func(llmtest.Infill) llmtest.Step {
+		return llmtest.Raw(http.StatusOK, "{\n"+`"choices": [{"message": {"content": "1"}, "finish_reason": "stop"}]`+"\n}")
+	})
+	ed.OpenText("a.py", "x = ")
+	ed.wantSuggestion("a.py", "x = ", "1")
 }
 
 // In each case, ‸ is the cursor.

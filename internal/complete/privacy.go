@@ -3,6 +3,7 @@ package complete
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agent-ls/internal/policy"
 	"agent-ls/internal/workspace"
@@ -34,7 +35,7 @@ func (g *gate) admit(doc workspace.Place) (name string, allowed bool) {
 	}
 	p, err := g.ws.Resolve(spelled)
 	// With --unconfined, Resolve accepts any path. And if a link has been changed, the buffer still holds the old file's text.
-	if err != nil || !slices.Contains(g.ws.Folders(), p.Folder()) || p.Real != doc.Real {
+	if err != nil || !slices.Contains(g.ws.Folders(), p.Folder()) || !strings.EqualFold(p.Real, doc.Real) {
 		return "", false
 	}
 	// Both the link's name and its target count, in every folder that they lie in, as folders can be nested.

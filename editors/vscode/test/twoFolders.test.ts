@@ -41,5 +41,5 @@ describe('in a window with two folders', { skip: unless('go', 'code-server', 'ch
         await w.tidy();
       }
     });
-  for (const stories of [screens, turns, review, suggestions, providers]) stories(story);
+  for (const stories of [screens, turns, review, providers, suggestions]) stories(story);
 });

@@ -23,7 +23,7 @@ func InfillFormats() []string { return []string{"llama.cpp", "ollama", "openai",
 
 // Infill is a request to fill in the middle.
 type Infill struct {
-	Format, Model string
+	Format, Path, Model string
 	// Prefix has the cursor's line too, which llama.cpp gets apart.
 	Prefix, Suffix string
 	// Extra is llama.cpp's field for other files.
@@ -61,7 +61,7 @@ func (s *Server) serveInfill(format string) http.HandlerFunc {
 			return // The client left.
 		}
 		request, invalid := parseInfill(format, body)
-		request.Header, request.Remote, request.Ended = r.Header, r.RemoteAddr, r.Context().Done()
+		request.Path, request.Header, request.Remote, request.Ended = r.URL.Path, r.Header, r.RemoteAddr, r.Context().Done()
 		var filler func(Infill) Step
 		var key string
 		s.locked(func() {

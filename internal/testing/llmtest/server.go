@@ -75,6 +75,7 @@ func New(steps ...Step) *Server {
 	for format, path := range infillPaths {
 		mux.Handle("POST "+path, s.serveInfill(format))
 	}
+	mux.Handle("POST /beta/completions", s.serveInfill("openai")) // DeepSeek's
 	s.http = httptest.NewUnstartedServer(mux)
 	s.http.Config.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.http.Start()
