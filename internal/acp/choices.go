@@ -60,17 +60,10 @@ func (c *conversation) showChoice(before, after session.Choices) {
 	c.showOptions()
 }
 
-// showCommands tells the client of the commands, if they have changed. Zed refuses to send any other.
+// showCommands tells the client of the commands. Zed refuses to send any other.
 func (c *conversation) showCommands() {
-	commands := c.Commands(c.project.session.Context())
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if slices.Equal(commands, c.shownCommands) {
-		return
-	}
-	c.shownCommands = commands
 	var described []object
-	for _, command := range commands {
+	for _, command := range c.Commands(c.project.session.Context()) {
 		entry := object{"name": command.Name, "description": command.Description}
 		if command.ArgumentHint != "" {
 			entry["input"] = object{"hint": command.ArgumentHint}

@@ -19,6 +19,9 @@ import (
 // modelListWait is how long opening a conversation waits for the providers' models. A later list follows as an update.
 const modelListWait = time.Second
 
+// Zed 0.226 misses the commands that come while it is still drawing a conversation, so they are sent again after this time.
+const commandsRepeat = time.Second
+
 // conversation is one that the client has open.
 type conversation struct {
 	*session.HeldConversation
@@ -28,8 +31,6 @@ type conversation struct {
 	mu sync.Mutex
 	// latest is the prompt that runs or ran last, or nil.
 	latest *prompt
-	// shownCommands are those that the client was last told of.
-	shownCommands []agentproto.Command
 }
 
 type conversationParams struct{ SessionID string }
@@ -121,6 +122,7 @@ func (c *conversation) open(answer object) rpc.Followed {
 	c.server.conversations[c.ID] = c
 	return rpc.Followed{Result: answer, Then: func() {
 		p.session.Go(c.showCommands)
+		time.AfterFunc(commandsRepeat, func() { p.session.Go(c.showCommands) })
 		if isLate {
 			p.session.Go(func() {
 				<-listed

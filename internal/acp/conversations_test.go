@@ -164,6 +164,12 @@ func TestModelsAreOfferedAndChosen(t *testing.T) {
 func TestCommandsAreAnnouncedAndRun(t *testing.T) {
 	c := start(t, noFiles, files{".agents/commands/greet.md": "Greet $ARGUMENTS warmly."}, done)
 	c.wantParts(fmt.Sprint(c.await("available_commands_update", "").AvailableCommands), "{undo}", "{redo}", "{compact}", "{greet}")
+	// Zed can miss the first list.
+	c.locked(func() {
+		first := slices.IndexFunc(c.updates, func(u update) bool { return u.AvailableCommands != nil })
+		c.updates = c.updates[first+1:]
+	})
+	c.await("available_commands_update", "")
 	c.say("/greet Ada")
 	c.wantParts(c.model.Requests()[0].Last().Text, "Greet Ada warmly.")
 }
