@@ -410,8 +410,8 @@ func TestUndoNamesTheIgnoredFilesThatItLeavesAndTakesBackAMoveAmongThem(t *testi
 }
 
 func TestANewFolderOfOnlyIgnoredFilesIsNoChange(t *testing.T) {
-	inProjects(t, allWays, files{".gitignore": "*.o\n", "a.txt": "old\n"}, func(p project) {
-		const caches = "mkdir -p .lint_cache/v obj/x && echo '*' > .lint_cache/.gitignore && touch .lint_cache/v/seen obj/x/a.o"
+	inProjects(t, allWays, files{".gitignore": "*.o\n__pycache__/\n", "a.txt": "old\n"}, func(p project) {
+		const caches = "mkdir -p .lint_cache/v obj/x __pycache__ && echo '*' > .lint_cache/.gitignore && touch .lint_cache/v/seen obj/x/a.o"
 		result := p.agent(caches + " && mkdir empty && echo new > a.txt")
 		wantEqual(p.t, len(result.Changes), 2)
 		undone := p.undo(result)

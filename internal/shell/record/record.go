@@ -216,7 +216,8 @@ func (r *Recorder) Finish() Outcome {
 		isNew, isGone := change.Before.Kind == workspace.Absent, change.After.Kind == workspace.Absent
 		switch {
 		case isNew && !touched.holdsOriginal && ignoredNow.has(change.Path, change.After.Kind == workspace.Dir):
-			if !isGone {
+			// Caches are not worth naming: one run of Python leaves a __pycache__ in every package.
+			if !isGone && !ignoredNow.inCache(change.Path) {
 				outcome.Ignored = addOutermost(outcome.Ignored, change.Path.Name)
 			}
 		case isGone && !touched.removed && r.others.sawWritten(abs) && !r.liesBelowLink(abs):
