@@ -221,6 +221,22 @@ func TestABufferIsNotSavedOverWhatACommandWrote(t *testing.T) {
 	}
 }
 
+func TestAChangeBetweenTurnsIsToldFromTheUsersOwnSave(t *testing.T) {
+	for name, story := range map[string]struct{ buffer, wantDisk string }{
+		"a stash was popped":        {"milk\neggs\nbread\n", "milk\neggs\nham\n"},
+		"the user saved, and typed": {"milk\neggs\nham\nbread\n", "tea\neggs\nham\nbread\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := start(t, zed, todo, reads("todo.txt"), done, reads("todo.txt"), swaps("todo.txt", "milk", "tea"), done)
+			c.say("look")
+			c.writeDisk("todo.txt", "milk\neggs\nham\n")
+			c.typeInto("todo.txt", story.buffer)
+			c.say("go")
+			c.wantDisk("todo.txt", story.wantDisk)
+		})
+	}
+}
+
 func TestABufferThatMissedAChangeIsNotTakenForUnsaved(t *testing.T) {
 	c := start(t, showsBuffers, todo, swaps("todo.txt", "milk", "tea"), swaps("todo.txt", "eggs", "ham"), done, reads("todo.txt"), done)
 	c.typeInto("todo.txt", "milk\neggs\n")

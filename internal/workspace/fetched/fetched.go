@@ -71,6 +71,8 @@ type knownFile struct {
 	// basis is the file's text from which the buffer descends, and diverged one that it is known to lack.
 	basis, diverged        text.Sum
 	differs, editedByAgent bool
+	// basisLines are the lines of basis.
+	basisLines lineSet
 	// bom is the byte order mark that the editor showed as part of the text, if any. A write puts it back.
 	bom string
 }
@@ -184,7 +186,7 @@ func (b *Buffers) look(r *reader, real string) (buffer workspace.Buffer, shown b
 		known = &knownFile{}
 		b.known[real] = known
 	}
-	state := known.compare(r.sum(content), r.sum(saved), disk.Modified.After(r.began))
+	state := known.compare(r, content, saved, disk.Modified.After(r.began))
 	buffer = workspace.Buffer{
 		URI: b.Workspace.URI(real), Real: real, Text: content, State: state, HasFile: true, EditedByAgent: known.editedByAgent,
 	}
@@ -192,21 +194,23 @@ func (b *Buffers) look(r *reader, real string) (buffer workspace.Buffer, shown b
 	return buffer, true
 }
 
-// compare works out a buffer's state. Between turns, a file that changes is taken to have been saved from its buffer.
-func (k *knownFile) compare(buffer, file text.Sum, fileChangedInTurn bool) workspace.BufferState {
+// compare works out a buffer's state. A file that changes between turns is taken to have been saved from its buffer,
+// unless its new lines show otherwise.
+func (k *knownFile) compare(r *reader, shown, saved string, fileChangedInTurn bool) workspace.BufferState {
+	buffer, file, wasSeen := r.sum(shown), r.sum(saved), k.basis != text.Sum{}
 	switch {
 	case buffer == file:
-		*k = knownFile{basis: file}
+		*k = knownFile{basis: file, basisLines: linesOf(saved)}
 		return workspace.Saved
 	case file == k.basis:
 		return workspace.Unsaved
 	case buffer == k.basis:
 		return workspace.Outdated
-	case fileChangedInTurn || file == k.diverged:
+	case fileChangedInTurn, file == k.diverged, wasSeen && cameFromElsewhere(k.basisLines, linesOf(saved), linesOf(shown)):
 		k.diverged = file
 		return workspace.Diverged
 	}
-	k.basis = file
+	k.basis, k.basisLines = file, linesOf(saved)
 	return workspace.Unsaved
 }
 

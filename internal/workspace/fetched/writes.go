@@ -71,7 +71,8 @@ func (b *Buffers) write(r *reader, real, before, after string) error {
 	if err == nil {
 		// If the file has changed, the editor has saved it. So the buffer descends from it.
 		saved, _, _ := b.saved(real)
-		b.known[real].basis, b.known[real].editedByAgent = r.sum(saved), true
+		known := b.known[real]
+		known.basis, known.basisLines, known.editedByAgent = r.sum(saved), linesOf(saved), true
 	}
 	now, shown := b.look(r, real)
 	isUnchanged := shown && now.Text == before
