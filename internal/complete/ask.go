@@ -68,7 +68,8 @@ func redact(prompt *fim.Prompt, without func(string) string) bool {
 	for i, piece := range prompt.Pieces {
 		prompt.Pieces[i].Text = without(piece.Text)
 	}
-	return whole == prompt.Prefix+prompt.Suffix
+	rest, hasPrefix := strings.CutPrefix(whole, prompt.Prefix)
+	return hasPrefix && rest == prompt.Suffix
 }
 
 // connection is the search for the model's address and key. Its other fields are set once done is closed.

@@ -6,22 +6,32 @@ import (
 	"strings"
 )
 
-// asComments writes pieces as comments in the language of the named file, for a format that has no field for them.
-func asComments(name string, pieces []Piece) string {
-	if len(pieces) == 0 {
-		return ""
+// prefixWithComments puts the pieces before the prefix, as comments, for a format that has no field for them.
+func (p Prompt) prefixWithComments() string {
+	if len(p.Pieces) == 0 {
+		return p.Prefix
 	}
-	opener, closer := commentMarks(name)
+	opener, closer := commentMarks(p.Name)
+	size := len(p.Prefix)
+	for _, piece := range p.Pieces {
+		size += 2 * len(piece.Text) // This leaves room for the marks.
+	}
 	var out strings.Builder
-	write := func(line string) { out.WriteString(opener + " " + line + closer + "\n") }
-	for _, piece := range pieces {
+	out.Grow(size)
+	write := func(line string) {
+		for _, part := range [...]string{opener, " ", line, closer, "\n"} {
+			out.WriteString(part)
+		}
+	}
+	for _, piece := range p.Pieces {
 		write("From " + piece.Name + ":")
 		for line := range strings.Lines(piece.Text) {
 			write(strings.TrimSuffix(line, "\n"))
 		}
 		out.WriteString("\n")
 	}
-	write("File " + name + ":")
+	write("File " + p.Name + ":")
+	out.WriteString(p.Prefix)
 	return out.String()
 }
 

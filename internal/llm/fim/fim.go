@@ -105,7 +105,7 @@ func (m *Model) encode(p Prompt) wire.Object {
 		body["response_fields"] = []string{"content", "stop", "stop_type"}
 		return body
 	}
-	body["prompt"], body["suffix"] = asComments(p.Name, p.Pieces)+p.Prefix, p.Suffix
+	body["prompt"], body["suffix"] = p.prefixWithComments(), p.Suffix
 	if p.Suffix == "" {
 		body["suffix"] = "\n" // Ollama takes a request with no suffix for a chat.
 	}

@@ -125,9 +125,9 @@ function M.attach(client, buf)
     watched_clients[client.id] = true
     local request = client.request
     ---@diagnostic disable-next-line: duplicate-set-field
-    function client.request(self, method, params, handler, bufnr, ...)
+    function client.request(self, method, params, handler, bufnr)
       if method ~= METHOD or not handler then
-        return request(self, method, params, handler, bufnr, ...)
+        return request(self, method, params, handler, bufnr)
       elseif bufnr ~= vim.api.nvim_get_current_buf() or not is_wanted(bufnr) then
         return false
       end
@@ -163,7 +163,7 @@ function M.toggle(scope)
   if not vim.lsp.inline_completion then
     return util.warn('Inline completion needs Neovim 0.12. Until then, suggestions are in the completion menu.')
   end
-  local buf, languages = vim.api.nvim_get_current_buf(), require('agent-ls.config').completion
+  local buf, languages = vim.api.nvim_get_current_buf(), assert(require('agent-ls.config').completion)
   local client, filetype = require('agent-ls.server').connect(), vim.bo[buf].filetype
   if not vim.tbl_get(client.server_capabilities, 'experimental', 'agent', 'completion') then
     return util.warn('Set completion.model, then run :Agent restart. See :help agent-ls-completion.')
