@@ -105,7 +105,7 @@ func (t *turn) compact(ctx context.Context) error {
 	}
 	t.recordAndEmit(record, agentproto.Event{
 		Type: agentproto.EventNotice, Level: agentproto.LevelInfo, Code: agentproto.NoticeCompacted,
-		Message: "Compacted the conversation to fit the model's context window.",
+		Message: "Compacted the conversation: the model goes on from a summary.",
 	})
 	t.compactedTo = t.estimate()
 	return nil

@@ -32,7 +32,7 @@ func (s *server) checkProvider(ctx context.Context, params agentproto.CheckProvi
 }
 
 func (s *server) describeContext(_ context.Context, params agentproto.DescribeContextParams) (any, error) {
-	items, err := s.session.DescribeAttachments(s.attachmentsIn(params.Context))
+	items, err := s.session.DescribeAttachments(s.session.AttachmentsIn(params.Context))
 	return agentproto.DescribeContextResult{Items: items}, err
 }
 

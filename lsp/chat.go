@@ -13,7 +13,7 @@ func (s *server) chat(ctx context.Context, params agentproto.ChatParams) (any, e
 	req := session.Request{
 		Message: params.Message, ConversationID: params.ConversationID, ReplaceTurnID: params.ReplaceTurnID,
 		Model: params.Model, Mode: params.Mode, Unattended: params.Unattended, NoCommands: params.NoCommands, Typed: params.Typed,
-		Attachments: s.attachmentsIn(params.Context), Resume: params.Resume, ReuseContext: params.ReuseContext, Effort: params.Effort,
+		Attachments: s.session.AttachmentsIn(params.Context), Resume: params.Resume, ReuseContext: params.ReuseContext, Effort: params.Effort,
 	}
 	if params.EditRange != nil {
 		if err := required("editRange.uri", params.EditRange.URI); err != nil {
@@ -40,7 +40,7 @@ func (s *server) steer(_ context.Context, params agentproto.SteerParams) (any, e
 		return nil, err
 	}
 	accepted, err := s.session.SteerWith(session.Request{
-		ConversationID: params.ConversationID, Message: params.Message, Attachments: s.attachmentsIn(params.Context), Typed: params.Typed,
+		ConversationID: params.ConversationID, Message: params.Message, Attachments: s.session.AttachmentsIn(params.Context), Typed: params.Typed,
 	})
 	return agentproto.SteerResult{Accepted: accepted}, err
 }

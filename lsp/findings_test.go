@@ -73,7 +73,7 @@ func TestFindingsAreDiagnosticsToFixOrDismiss(t *testing.T) {
 }
 
 func TestReviewOfABranch(t *testing.T) {
-	ed, model := startRepository(t, says("- sum.go:4: warning: Odd."), says("Nothing found."))
+	ed, model := startRepository(t, says("- sum.go:4: warning: Odd."), says("Nothing found."), says("Nothing found."))
 	wantIn(t, ed.Ask("/review").Text, "nothing to review")
 	git(t, ed, "checkout", "-qb", "topic")
 	changed := strings.Replace(sumSource, "+", "*", 1)
@@ -91,6 +91,8 @@ func TestReviewOfABranch(t *testing.T) {
 	ed.Ask("/review HEAD~1 only names")
 	wantIn(t, model.Requests()[1].Last().Text, "changes since HEAD~1", "+\treturn a * b", "\n\nonly names")
 	awaitFindings(ed)
+	ed.Ask("/review mian")
+	wantIn(t, model.Requests()[2].Last().Text, `uncommitted changes (no commit is named "mian")`)
 }
 
 func TestFindingsAsModelsWriteThem(t *testing.T) {

@@ -115,3 +115,12 @@ func TestSettingsProblemsShowOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatNobodyCouldAllowIsNotCalledTheUsersDenial(t *testing.T) {
+	u := newUser(t, swap("milk", "tea"))
+	got := u.run(exitFailed, "run", "swap")
+	wantParts(t, got.stderr, "Not run", "no terminal to ask on")
+	if strings.Contains(got.stderr, "You denied") {
+		t.Error(got.stderr)
+	}
+}

@@ -117,9 +117,13 @@ func (v *turnView) showResult(result *agentproto.ToolResult) {
 		return
 	}
 	v.showChanges(result.Changes)
-	if result.OK {
+	switch {
+	case result.OK:
 		v.note(dim, "  "+oneLine(result.Summary))
-	} else {
+	case result.Code == agentproto.CodeDenied && v.denial() != nil:
+		// The summary would say that the user denied it.
+		v.note(red, "  Not run")
+	default:
 		v.note(red, "  Failed: "+oneLine(result.Summary))
 	}
 }

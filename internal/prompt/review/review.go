@@ -61,7 +61,12 @@ func (s Source) Prepare(ctx context.Context, words string, room int) Review {
 	} else if len(repositories) == 0 {
 		return Review{Subject: "There is nothing to review, as the workspace is in no git repository. Name the files: /review @path"}
 	}
+	aside := ""
 	if fields := strings.Fields(words); len(fields) > 0 {
+		if len(fields) == 1 && !strings.HasPrefix(words, "@") {
+			// One word that names no commit may be a focus, or a mistyped base.
+			aside = fmt.Sprintf(" (no commit is named %.60q)", fields[0])
+		}
 		if diff, base := diffSince(ctx, repositories, fields[:1], room); base != "" {
 			return orNothing("the changes since "+fields[0], diff, strings.TrimSpace(strings.TrimPrefix(words, fields[0])))
 		}
@@ -71,16 +76,16 @@ func (s Source) Prepare(ctx context.Context, words string, room int) Review {
 		diff += r.diff(ctx, "HEAD", r.uncommitted, room-len(diff))
 	}
 	if diff != "" {
-		return newReview("the uncommitted changes", diff, words)
+		return newReview("the uncommitted changes"+aside, diff, words)
 	}
 	diff, base := diffSince(ctx, repositories, usualBases, room)
 	switch {
 	case diff == "" && words != "":
-		return newReview("what the user names below", "", words)
+		return newReview("what the user names below"+aside, "", words)
 	case base == "":
 		return Review{Subject: "There is nothing to review: nothing is uncommitted, and no base branch was found. Name one: /review BASE"}
 	}
-	return orNothing("this branch's changes since "+base, diff, words)
+	return orNothing("this branch's changes since "+base+aside, diff, words)
 }
 
 // diffSince returns the changes since each repository's branch left the first of the bases that it has, and such a base.
