@@ -11,10 +11,10 @@ import { unless } from './support/programs';
 import { twoFolders } from './support/project';
 import { Workbench } from './support/workbench';
 
-describe('in a window with two folders', { skip: unless('go', 'code-server', 'chromium') }, () => {
+describe('in a window with two folders', { skip: unless('go', 'code-server', 'chromium', 'bwrap') }, () => {
   let w: Workbench;
   before(async () => {
-    await (w = new Workbench()).start(twoFolders, { folders: ['api', 'web'] });
+    await (w = new Workbench()).start(twoFolders, { folders: ['api', 'web'], sandbox: true });
     await w.ready();
     const model = { input_price: 3, output_price: 15, reasoning_effort: 'medium' };
     const settings = {

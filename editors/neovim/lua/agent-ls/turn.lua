@@ -54,7 +54,7 @@ function M.start(turn, params, buf)
       local err, answer = server.try('agent/chat', all, function(cancel)
         turn.cancel = cancel
       end)
-      turn.failure_data = err and type(err.data) == 'table' and err.data or nil
+      turn.failure_data = err and type(err.data) == 'table' and err.data or nil --[[@as table?]]
       return err and error(err.message, 0) or answer
     end)
     running[params.streamToken] = nil

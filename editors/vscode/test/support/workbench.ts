@@ -44,8 +44,11 @@ export class Workbench {
     () => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }),
   ];
 
-  /** With `folders`, the window is a workspace of those folders below `folder`. */
-  async start(files: Record<string, string>, { trusted = true, folders = [] as string[] } = {}): Promise<void> {
+  /** With `folders`, the window is a workspace of those folders below `folder`. `sandbox` puts bwrap on its PATH. */
+  async start(
+    files: Record<string, string>,
+    { trusted = true, sandbox = false, folders = [] as string[] } = {},
+  ): Promise<void> {
     for (const [name, text] of Object.entries(files)) write(join(this.folder, name), text);
     write(join(this.root, 'data/User/settings.json'), JSON.stringify(userSettings));
     write(join(this.root, 'data/Machine/settings.json'), '{}');
@@ -57,7 +60,7 @@ export class Workbench {
     const home = join(this.root, 'home');
     mkdirSync(home);
     // No key or provider of the real user's gets in. The launcher takes its node from the PATH.
-    const programs = [codeServer, findProgram('bwrap') ?? codeServer].map((program) => dirname(program));
+    const programs = [codeServer, sandbox && findProgram('bwrap')].flatMap((path) => (path ? [dirname(path)] : []));
     const env = { HOME: home, PATH: [...programs, '/usr/bin', '/bin'].join(':'), EXTENSIONS_GALLERY: '{}' };
     // VS Code takes its PATH from a login shell, which would drop the sandbox's folder.
     write(join(home, '.profile'), `export PATH='${env.PATH}'\n`);

@@ -47,8 +47,11 @@ end
 ---@async
 function M.rewind()
   local c, start = conversation.current, choose('Go back to before')
-  local title = start and ('Go back to before "%s"'):format(util.cut(util.one_line(start.message or ''), 30))
-  if start and undo.preview(title, 'agent/rewind', { conversationId = c.id, turnId = start.turnId }) then
+  if not start then
+    return
+  end
+  local title = ('Go back to before "%s"'):format(util.cut(util.one_line(start.message or ''), 30))
+  if undo.preview(title, 'agent/rewind', { conversationId = c.id, turnId = start.turnId }) then
     -- The turn that was running must have ended before its conversation is replaced.
     util.poll(2000, function()
       return not c.turn

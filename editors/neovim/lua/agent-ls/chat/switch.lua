@@ -56,6 +56,7 @@ end
 ---@async
 ---@return agent-ls.Conversation?
 function M.latest()
+  ---@type table?
   local row = util.list(server.request('agent/listConversations').conversations)[1]
   return row and not row.running and M.read(row.conversationId) or nil
 end

@@ -86,6 +86,7 @@ end
 ---@param raise? boolean
 function M.list(files, raise)
   local entries = vim.tbl_map(function(file)
+    ---@type agent-ls.Hunk[]
     local hunks = util.list(file.hunks)
     local text = file.kind .. (hunks[1] and (', %s to review'):format(util.count(#hunks, 'hunk')) or '')
     text = text .. (file.files and ', ' .. util.count(file.files, 'file') or '')
