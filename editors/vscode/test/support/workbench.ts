@@ -187,7 +187,10 @@ export class Workbench {
   /** Leaves an empty conversation, no open editor, nothing to review and no scripted step. */
   async tidy(): Promise<void> {
     if (await this.button('Stop').isVisible()) await this.button('Stop').click();
-    if (await this.page.locator('.tab.dirty').count()) await this.command('File: Save All Files');
+    const dirty = this.page.locator('.tab.dirty');
+    if (await dirty.count()) await this.command('File: Save All Files');
+    // Closing an editor whose save is still under way would ask about its changes.
+    await dirty.first().waitFor({ state: 'hidden' });
     if (await this.page.locator('.tab').count()) await this.command('View: Close All Editors');
     if (await this.toast('').isVisible()) await this.command('Notifications: Clear All Notifications');
     if (await this.button('Keep all').isVisible()) await this.button('Keep all').click();
