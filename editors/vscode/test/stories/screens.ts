@@ -108,6 +108,9 @@ export function screens(story: Story): void {
     await w.send('Take your time');
     await w.chat.getByText('Soon.').waitFor();
     await w.command('View: Show Explorer');
+    // The command returns before the view is hidden, and a turn that ends in sight leaves no sign.
+    await w.page.locator('.explorer-folders-view').waitFor();
+    await w.open('cart.ts');
     await w.model.release();
     await w.status.getByText('finished').click();
     await w.ready();

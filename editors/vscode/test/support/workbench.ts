@@ -186,6 +186,8 @@ export class Workbench {
 
   /** Leaves an empty conversation, no open editor, nothing to review and no scripted step. */
   async tidy(): Promise<void> {
+    // A story that failed with the chat hidden must not take the rest with it.
+    if (await this.page.locator('.explorer-folders-view').isVisible()) await this.status.click();
     if (await this.button('Stop').isVisible()) await this.button('Stop').click();
     const dirty = this.page.locator('.tab.dirty');
     if (await dirty.count()) await this.command('File: Save All Files');
