@@ -20,7 +20,7 @@ type Sort string
 // The orders of a listing.
 const (
 	// SortName is tree order: in each folder its folders, each followed by its contents, then its
-	// files, ignoring case. A cut list keeps the listByLevel entries.
+	// files, ignoring case. A cut list keeps the shallowest entries.
 	SortName Sort = "name"
 	// SortSize and SortModified give a flat list: largest or newest first, then by path.
 	SortSize     Sort = "size"
@@ -119,6 +119,21 @@ func (l *lister) sortAndCut() {
 	}
 }
 
+// dropLowest drops at least half of the entries beyond the limit. The whole walk waits for it, so it sorts only their
+// ranks, and the entries themselves only if too many of those tie.
+func (l *lister) dropLowest() {
+	ranks := make([]int64, len(l.entries))
+	for i, e := range l.entries {
+		ranks[i] = l.rank(e)
+	}
+	slices.Sort(ranks)
+	least := ranks[len(ranks)-l.Limit]
+	l.entries, l.truncated = slices.DeleteFunc(l.entries, func(e Entry) bool { return l.rank(e) < least }), true
+	if len(l.entries) > l.Limit+l.Limit/2 {
+		l.sortAndCut()
+	}
+}
+
 // listByRank finds the largest or newest entries. It holds at most twice the limit at a time.
 func (l *lister) listByRank(ctx context.Context) error {
 	defer l.sortAndCut()
@@ -136,8 +151,8 @@ func (l *lister) listByRank(ctx context.Context) error {
 	return l.walk(ctx, 1, l.Depth, byBytes, describe, func(e Entry) bool {
 		l.entries = append(l.entries, e)
 		if len(l.entries) == 2*l.Limit {
-			l.sortAndCut()
-			cutoff.Store(new(l.entries[l.Limit-1]))
+			l.dropLowest()
+			cutoff.Store(new(slices.MaxFunc(l.entries, l.byRank)))
 		}
 		return true
 	})
