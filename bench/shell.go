@@ -11,8 +11,7 @@ import (
 )
 
 // measureShell runs one command in Go's src, in a folder with only that tree's secret files, and in an empty folder.
-// The first two get the same sandbox, so their difference is the cost of walking the tree: twice for undo, and once
-// to find the secret files.
+// The first two get the same sandbox, so their difference is what the size of the tree costs.
 func measureShell(b *bench) {
 	const written = "written.txt"
 	source := b.goSource()
@@ -32,7 +31,7 @@ func measureShell(b *bench) {
 	first := contestants[0]()
 	times := interleave(b.size(15, 1), contestants...)
 	large, small, empty := times[0].median(), times[1].median(), times[2].median()
-	b.print(row{"what tracking Go's src adds to shell_run", large - small, "ms", 100,
+	b.print(row{"what the size of Go's src adds to shell_run", large - small, "ms", 100,
 		fmt.Sprintf("%.1f ms, with only its secrets %.1f ms, in an empty folder %.1f ms", large, small, empty)})
 	b.print(row{"the first shell_run there", millis(first), "ms", noTarget, ""})
 }
