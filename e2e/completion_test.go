@@ -26,3 +26,24 @@ func TestHelixAcceptsASuggestionFromItsMenu(t *testing.T) {
 	helix.save(d)
 	d.awaitFile("notes.py", "def f():\r\n    é = total(😀)\r\n    done()\r\n")
 }
+
+func TestNeovimLosesNoKeyWhenTheProviderFails(t *testing.T) {
+	d := newDesk(t)
+	d.useSettings(d.model.InfillSettings("llama.cpp"))
+	d.model.Fill(func(llmtest.Infill) llmtest.Step { return llmtest.Fails(500, strings.Repeat("Out of memory. ", 10)) })
+	d.write("notes.py", "x =\n")
+	d.write(d.home+"/.config/nvim/plugin/completion.lua", "vim.lsp.inline_completion.enable()\n")
+	neovim.start(d, "notes.py")
+	d.typeText("A")
+	want := "x ="
+	// By the second try, the message about the first has come. Neovim's prompt for Enter would take a space as its answer.
+	d.until("a second try", func() bool {
+		d.typeText(" 1")
+		want += " 1"
+		return within(time.Second, func() bool { return len(d.model.Infills()) > 1 })
+	})
+	d.press("Escape")
+	d.see("Completion is paused.")
+	exCommand(d, "w")
+	d.awaitFile("notes.py", want+"\n")
+}

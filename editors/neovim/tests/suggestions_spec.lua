@@ -155,6 +155,28 @@ T['switches off for a buffer or a language'] = function()
   t.same(requests(), 2)
 end
 
+T['tells of a failure only after Insert mode'] = function()
+  t.configure({ completion = { model = 'missing/filler' } })
+  t.open('a.txt', 'x=')
+  require('agent-ls.server').start_with_first_file()
+  attached()
+  local handlers, has_come = t.client().handlers, false
+  local show = handlers['window/showMessage']
+  handlers['window/showMessage'] = function(err, params, context)
+    has_come = has_come or vim.startswith(params.message, 'Completion is paused.')
+    show(err, params, context)
+  end
+  t.keys('A')
+  t.wait(function()
+    return has_come
+  end)
+  t.keys('<C-o>0<Esc>Ay')
+  holds('x=y')
+  t.lacks(t.notified(), 'Completion is paused.')
+  t.keys('<C-c>')
+  t.told('Completion is paused.')
+end
+
 T['leaves inline completion off while no model is set'] = function()
   t.open('a.txt', '')
   vim.cmd('Agent completion')

@@ -46,12 +46,21 @@ func Neovim(command string) string {
 -- agent-ls: add this to init.lua (Neovim 0.11 or later). It runs beside your other servers.
 -- Code actions (gra) work on a selection or at the cursor. To chat, write a message
 -- in any *.chat.md file and pick the code action "Agent: Send".
+local function show_message(err, params, context)
+  -- A long message asks for Enter, and would swallow a key that you type. So it waits for the end of Insert mode.
+  if not vim.fn.mode():match('[iR]') then
+    return vim.lsp.handlers['window/showMessage'](err, params, context)
+  end
+  local try_again = vim.schedule_wrap(function() show_message(err, params, context) end)
+  vim.api.nvim_create_autocmd('ModeChanged', { once = true, callback = try_again })
+end
 vim.lsp.config('agent_ls', {
   cmd = { ` + quote(command) + ` },
   root_dir = function(buffer, on_dir)
     on_dir(vim.fs.root(buffer, '.git') or vim.fn.getcwd())
   end,
   flags = { debounce_text_changes = 0 },
+  handlers = { ['window/showMessage'] = show_message },
 })
 vim.lsp.enable('agent_ls')
 -- No server attaches to a buffer that has no filetype.

@@ -13,8 +13,21 @@ local function forward(module, name)
   end
 end
 
+--- A long message asks for Enter, and would swallow a key that the user types. So it waits for the end of Insert mode.
+---@type lsp.Handler
+local function show_message(err, params, context)
+  if not vim.fn.mode():match('[iR]') then
+    return vim.lsp.handlers['window/showMessage'](err, params, context)
+  end
+  local try_again = vim.schedule_wrap(function()
+    show_message(err, params, context)
+  end)
+  vim.api.nvim_create_autocmd('ModeChanged', { once = true, callback = try_again })
+end
+
 ---@type table<string, lsp.Handler>
 return {
+  ['window/showMessage'] = show_message,
   ['workspace/applyEdit'] = forward('buffers', 'apply_edit'),
   ['agent/save'] = forward('buffers', 'save'),
   ['agent/approve'] = forward('approval', 'ask'),
