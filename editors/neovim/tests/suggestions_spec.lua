@@ -155,6 +155,30 @@ T['switches off for a buffer or a language'] = function()
   t.same(requests(), 2)
 end
 
+T['goes on after the buffer is reloaded, renamed or reopened'] = function()
+  start('a.txt', '', { ['='] = 'abc' })
+  t.keys('ix=')
+  t.sees('x=abc')
+  for number, command in ipairs({
+    'edit!',
+    'saveas b.txt',
+    'bdelete! | edit b.txt',
+    'lua for _, on in ipairs({ false, true }) do vim.lsp.inline_completion.enable(on, { bufnr = 0 }) end',
+    'Agent restart',
+  }) do
+    local before = t.client()
+    t.keys('<Esc>:' .. command .. '<CR>')
+    t.wait(function()
+      return command ~= 'Agent restart' or t.client() ~= before
+    end)
+    attached()
+    t.keys('o' .. number)
+    t.keys('=')
+    t.same(vim.v.errmsg, '')
+    t.sees(number .. '=abc')
+  end
+end
+
 T['tells of a failure only after Insert mode'] = function()
   t.configure({ completion = { model = 'missing/filler' } })
   t.open('a.txt', 'x=')

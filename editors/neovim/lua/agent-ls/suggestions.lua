@@ -100,7 +100,13 @@ local function receive(client, neovims_handler)
       local now = spot()
       local cursor = { line = now.row, character = now.col }
       local items = text == '' and {} or { { insertText = text, range = { start = cursor, ['end'] = cursor } } }
-      neovims_handler(nil, { items = items }, { client_id = client.id, method = METHOD, bufnr = at.buf })
+      -- The handler fails once Neovim has set the buffer's completion up anew, as after :edit! or :saveas. Not every
+      -- such case has an event. The next request brings a handler that works.
+      local context = { client_id = client.id, method = METHOD, bufnr = at.buf }
+      local is_taken = pcall(neovims_handler, nil, { items = items }, context)
+      if not is_taken then
+        offer = nil
+      end
     end
   end
   return function(_, result)
