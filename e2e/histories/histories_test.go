@@ -133,8 +133,12 @@ func (h *history) restore(t *turn) {
 	namedSomething := len(result.Conflicts)+len(result.Notes) > 0
 	h.told += fmt.Sprint(result.Conflicts, result.Notes)
 	for line, where := range before {
-		// A redo removes again what the user let the turn remove.
-		if isUsers(line) && after[line] == "" && (!t.undone || !t.mayRemove[line]) {
+		// A redo removes again what the user let the turn remove. And where another turn has removed a line, and can
+		// bring it back, a copy that this turn's redo made may go again.
+		isHeldByAnother := slices.ContainsFunc(h.turns, func(other *turn) bool {
+			return t.wasUndoneBefore && other != t && !other.undone && slices.Contains(other.removed, line)
+		})
+		if isUsers(line) && after[line] == "" && (!t.undone || !t.mayRemove[line]) && !isHeldByAnother {
 			h.Fatalf("%s lost %s, which was in %s", method, line, where)
 		}
 	}
@@ -196,7 +200,9 @@ func (h *history) lines() map[string]string {
 
 // isInTwoFiles is true of a line whose file was, say, renamed by the user and then saved again under its old name.
 func (h *history) isInTwoFiles(line string) bool {
-	lacksLine := func(name string) bool { return !slices.Contains(uniqueLine.FindAllString(h.ed.Disk(name), -1), line) }
+	lacksLine := func(name string) bool {
+		return !slices.Contains(uniqueLine.FindAllString(h.ed.Disk(name)+h.ed.Buffer(name), -1), line)
+	}
 	return len(slices.DeleteFunc(h.files(), lacksLine)) > 1
 }
 

@@ -112,6 +112,9 @@ func (h *history) git(args ...string) (ok bool) {
 // reloadCleanBuffers does what editors do when a file changes under a buffer that has no unsaved text.
 func (h *history) reloadCleanBuffers() {
 	for _, name := range h.buffers() {
+		if saved, wasSaved := h.ed.TakeSave(name); wasSaved {
+			h.savedText[name] = saved
+		}
 		switch buffer, disk := h.ed.Buffer(name), h.ed.Disk(name); buffer {
 		case disk:
 			h.savedText[name] = disk

@@ -21,6 +21,8 @@ type buffer struct {
 	// unsent holds the changes that the server has not been told of.
 	unsent []mirror.ContentChange
 	cursor int
+	// savedAs is the text that was last saved, until TakeSave has returned it.
+	savedAs *string
 }
 
 // WriteDisk writes a file behind the editor's back.
@@ -114,8 +116,21 @@ func (e *Editor) save(uri string) error {
 	if err == nil {
 		err = os.WriteFile(path, raw, 0o644)
 	}
+	b.savedAs = new(b.text.String())
 	e.Notify("textDocument/didSave", Args{"textDocument": Args{"uri": uri}})
 	return err
+}
+
+// TakeSave returns the text with which a buffer was saved since the last call, also where the server asked for that.
+func (e *Editor) TakeSave(name string) (saved string, wasSaved bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	b := e.buffers[e.URI(name)]
+	if b == nil || b.savedAs == nil {
+		return "", false
+	}
+	saved, b.savedAs = *b.savedAs, nil
+	return saved, true
 }
 
 // Type makes the edit that plan returns for the buffer's text at that very moment, and leaves the cursor after it.
