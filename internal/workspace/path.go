@@ -142,7 +142,7 @@ func (w *Workspace) openOutside(name, resolved string, otherwise error) (Path, e
 }
 
 func errOutside(name string) error {
-	return Errorf(agentproto.CodeOutsideWorkspace, "%s is outside the workspace. Use a path relative to it, such as one that directory_list gives.", name)
+	return Errorf(agentproto.CodeOutsideWorkspace, `%s is outside the workspace. Use a path relative to the workspace, whose top folder is ".".`, name)
 }
 
 func checkSpelling(name string, windows bool) error {

@@ -94,6 +94,17 @@ T['accepts by word, by line and whole, with one request'] = function()
   holds('\t😀 = größe(a, b)\n\tsecond()\n\tthird()\n\tlast!\nend')
 end
 
+T['leaves no grey text after CTRL-C'] = function()
+  start('a.txt', 'x=\n', { ['x='] = 'abc' })
+  t.keys('A')
+  t.sees('x=abc')
+  t.keys('<C-c>')
+  t.wait(function()
+    return not t.screen():find('x=abc', 1, true)
+  end, 5000)
+  holds('x=')
+end
+
 T['accepts the right text just after a keystroke'] = function()
   start('a.txt', '', { ['x='] = 'abc' })
   for keys, want in pairs({

@@ -82,7 +82,14 @@ local function watch(buf)
   })
   local group = vim.api.nvim_create_augroup('agent-ls.suggestions', {})
   vim.api.nvim_create_autocmd('CursorMovedI', { group = group, callback = refresh })
-  -- After CTRL-C, Neovim still holds its last suggestion.
+  -- After CTRL-C, Neovim still draws and holds its last suggestion.
+  vim.api.nvim_create_autocmd('ModeChanged', {
+    group = group,
+    pattern = 'i*:n',
+    callback = function()
+      vim.api.nvim_buf_clear_namespace(0, vim.api.nvim_create_namespace('nvim.lsp.inline_completion'), 0, -1)
+    end,
+  })
   vim.api.nvim_create_autocmd('InsertEnter', { group = group, callback = vim.schedule_wrap(refresh) })
 end
 
