@@ -126,7 +126,7 @@ func (f *faults) decodeStruct(into reflect.Value, schema *jsonschema.Schema, obj
 	}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		if schema.Properties[name] == nil {
-			f.add(prefix+text.Cut(name, 100), faultValue, "is not an argument; the known ones are %s", strings.Join(schema.PropertyOrder, ", "))
+			f.add(prefix+text.Cut(name, 100), faultValue, "is not an argument, so leave it out (the known ones are %s)", strings.Join(schema.PropertyOrder, ", "))
 		}
 	}
 }

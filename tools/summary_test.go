@@ -65,3 +65,10 @@ func TestAnEditSaysWhereOnlyOpenFilesWereChecked(t *testing.T) {
 	lint(ed, "a.ts")
 	wantIn(t, wantOK(t, ed.Tool("file_edit", swap("a.ts", "const a", "const b"))).Content, "Only open files were checked")
 }
+
+func TestASmallModelsSlipsAreAnsweredWithTheFix(t *testing.T) {
+	ed := start(t, files{"a.txt": "a\n"})
+	wantFailure(t, ed.Tool("file_read", args{"path": "a.txt", "recursive": false}), agentproto.CodeInvalidArguments,
+		"recursive is not an argument, so leave it out", "the known ones are path")
+	wantFailure(t, ed.Tool("file_read", args{"path": "../a.txt"}), agentproto.CodeOutsideWorkspace, `whose top folder is "."`)
+}
