@@ -16,7 +16,7 @@ import (
 	"agent-ls/internal/workspace"
 )
 
-// The menu of code actions is built on the read loop, so nothing in this file may touch the disk.
+// The menu is built on the read loop, so it may not touch the disk. Only the undo actions are added later, off that loop.
 
 // automaticTrigger is the triggerKind of a request that the editor made by itself, as the cursor moved.
 const automaticTrigger = 2

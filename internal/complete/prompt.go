@@ -57,11 +57,7 @@ func wholeLines(content text.Rope, from, to int) (start, end int) {
 }
 
 func plainText(content text.Rope, start, end int) string {
-	return withLF(strings.TrimPrefix(content.Slice(start, end), "\uFEFF"))
-}
-
-func withLF(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
+	return text.WithLF(strings.TrimPrefix(content.Slice(start, end), "\uFEFF"))
 }
 
 // piecesFor returns the lines around the user's last places in other files, ordered by name. The top of the file

@@ -75,7 +75,7 @@ func (s *shaper) linesOf(answer string) (lines []string, ended bool) {
 		answer, _, found = strings.Cut(answer, marker)
 		ended = ended || found
 	}
-	lines = strings.Split(withLF(answer), "\n")
+	lines = strings.Split(text.WithLF(answer), "\n")
 	if !isBlank(s.before) {
 		s.style.Apply(lines[1:])
 	} else {

@@ -175,7 +175,7 @@ func readRegular(file *os.File) ([]byte, error) {
 }
 
 func parseTOML(name, content string) source {
-	document := []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(content))
+	document := []byte(text.WithLF(content))
 	src := source{name: name}
 	if err := toml.Unmarshal(document, &src.values); err != nil {
 		line := 0

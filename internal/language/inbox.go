@@ -20,7 +20,7 @@ type inbox struct {
 	published map[string]publication
 	// working holds the tokens of the work that is in progress.
 	working map[string]bool
-	// loadErrors is by token too.
+	// loadErrors says why the server cannot load the project, by the token of the progress that shows it.
 	loadErrors map[string]string
 	lastHeard  time.Time
 	// changed is closed, and replaced, with each message.

@@ -113,7 +113,7 @@ func (f Finder) read(p place, maxBytes int64) (file textFile, err error) {
 	if err != nil || strings.Contains(content, "\x00") {
 		return file, whyNotText(node.Data)
 	}
-	file.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(content, "\uFEFF"))
+	file.text = text.WithLF(strings.TrimLeft(content, "\uFEFF"))
 	return file, nil
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"agent-ls/internal/agentproto"
 	"agent-ls/internal/llm"
+	"agent-ls/internal/text"
+	"agent-ls/internal/workspace"
 )
 
 var severityNames = map[int]string{2: "warning", 3: "info", 4: "hint"}
@@ -54,4 +56,20 @@ func (s *Session) labelOf(uri string) string {
 		return uri
 	}
 	return s.ws.LabelOf(p)
+}
+
+// AttachText attaches a text that the client took from a document. A whole file is attached as that file, so that the model
+// may edit it without reading it again. So is a secret or a denied file, for the rules to decide about.
+func (s *Session) AttachText(uri, label, sent string) Attachment {
+	name, isFile := workspace.FilePath(uri)
+	if p, err := s.ws.Resolve(name); isFile && err == nil && (!s.MayQuote(p) || s.holds(p, sent)) {
+		return Attachment{Document: workspace.Selection{URI: uri}}
+	}
+	return Attachment{Label: label, Text: sent}
+}
+
+func (s *Session) holds(p workspace.Path, want string) bool {
+	node, errLoad := s.ws.Load(p)
+	content, _, errText := node.Text()
+	return cmp.Or(errLoad, errText) == nil && node.Kind == workspace.File && text.Fingerprint(content) == text.Fingerprint(want)
 }

@@ -19,6 +19,11 @@ func WithEOL(s, eol string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\n", eol)
 }
 
+// WithLF turns every line end of s into LF, a lone CR too.
+func WithLF(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
+}
+
 // Sum is a text's fingerprint. It is the same in every process.
 type Sum = [sha256.Size]byte
 

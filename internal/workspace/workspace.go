@@ -40,7 +40,7 @@ type Workspace struct {
 	home       string
 	unconfined bool
 	private    func() []string
-	// privateInLowerCase saves converting them for each path that is resolved.
+	// privateInLowerCase is private in lower case, so that resolving a path need not convert those paths again.
 	privateInLowerCase func() []string
 	// applying is held while changes land, so that no two interleave.
 	applying chan struct{}

@@ -262,16 +262,11 @@ func (r *reader) sum(content string) text.Sum {
 	if r.ShowsBuffers {
 		content += "." // Here a final line end is the user's typing, and must count.
 	}
-	return text.Fingerprint(withLF(content))
-}
-
-// withLF also converts a lone CR, as Zed and Python do.
-func withLF(content string) string {
-	return strings.ReplaceAll(text.WithEOL(content, "\n"), "\r", "\n")
+	return text.Fingerprint(text.WithLF(content))
 }
 
 // isCutShort reports whether an editor may have left out the end of a file, or all of it. Writing that back would lose the rest.
 func isCutShort(shown, saved string) bool {
-	shown, saved = strings.TrimSuffix(withLF(shown), "\n"), strings.TrimSuffix(withLF(saved), "\n")
+	shown, saved = strings.TrimSuffix(text.WithLF(shown), "\n"), strings.TrimSuffix(text.WithLF(saved), "\n")
 	return len(shown) < len(saved) && strings.HasPrefix(saved, shown)
 }

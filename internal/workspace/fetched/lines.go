@@ -4,6 +4,8 @@ import (
 	"hash/crc64"
 	"slices"
 	"strings"
+
+	"agent-ls/internal/text"
 )
 
 // lineSet remembers which lines a text had, without keeping the text: it is their sorted hashes. Blank lines and indentation are left out.
@@ -12,7 +14,7 @@ type lineSet []uint64
 func linesOf(content string) lineSet {
 	var set lineSet
 	table := crc64.MakeTable(crc64.ISO)
-	for line := range strings.Lines(withLF(content)) {
+	for line := range strings.Lines(text.WithLF(content)) {
 		if line = strings.TrimSpace(line); line != "" {
 			set = append(set, crc64.Checksum([]byte(line), table))
 		}

@@ -52,7 +52,7 @@ func (b *Buffers) EditUnopened(ctx context.Context, uri, before, after string, _
 	now, shown := b.look(r, real)
 	saved, disk, isText := b.saved(real)
 	eol := text.EOL(before)
-	survives := func(content string) bool { return text.WithEOL(withLF(content), eol) == content }
+	survives := func(content string) bool { return text.WithEOL(text.WithLF(content), eol) == content }
 	switch {
 	case shown && now.HasUnsavedChanges(), isText && saved != before:
 		return workspace.ErrRefused

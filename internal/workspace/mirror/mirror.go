@@ -43,7 +43,7 @@ type Mirror struct {
 	docs     map[string]*document // by the editor's URI
 	tooLarge map[string]string    // the files of the open documents that are too large to mirror, by URI
 	changed  chan struct{}        // closed and replaced whenever a document opens, changes, is saved or closes
-	visits   int                  // counts them, for visit.order
+	visits   int                  // the number of visits so far, from which each gets its order
 }
 
 // document is one open buffer. Mirror.mu guards it, and readers take a copy.
